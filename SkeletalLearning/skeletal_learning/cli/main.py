@@ -1,0 +1,40 @@
+"""The program's entry: choose a command, run it, and turn errors into one line and an exit code."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+
+from .. import __version__
+from ..errors import USER_ERRORS, describe
+from . import train
+from .console import complain
+
+COMMANDS = (train,)
+
+
+def parser() -> argparse.ArgumentParser:
+    """The parser of every command. Each sets `run`, which returns the exit code."""
+    top = argparse.ArgumentParser(
+        prog="skeletal-learning",
+        description="Skeletal and implicit models of anatomical shapes, from meshes and label maps.",
+        epilog="Start with `skeletal-learning demo`. Every command has its own --help.",
+    )
+    top.add_argument("--version", action="version", version=f"skeletal-learning {__version__}")
+    commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in COMMANDS:
+        module.add_commands(commands)
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command line."""
+    args = parser().parse_args(argv)
+    try:
+        return int(args.run(args))
+    except USER_ERRORS as error:
+        complain(describe(error))
+        return 1
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return 130

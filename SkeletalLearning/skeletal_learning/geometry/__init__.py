@@ -1,0 +1,1 @@
+"""Geometry on plain arrays. Nothing here imports torch, and only `polydata` and `distance` import vtk."""

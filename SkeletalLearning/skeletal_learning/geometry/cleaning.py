@@ -1,0 +1,126 @@
+"""Turning triangles as people save them into closed, outward-facing parts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+
+from .arrays import Array, sum_by
+from .mesh import Mesh
+
+WELD_TOLERANCE = 1e-7  # of the bounding box's longest side
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """A closed mesh whose connected parts are numbered from the largest volume down. Each faces away from its inside."""
+
+    mesh: Mesh
+    part_of_face: Array
+    volumes: Array
+    patched: Array  # for each part, the area that closes its holes over the area that it had
+
+    def part(self, index: int) -> Mesh:
+        """One part on its own."""
+        return self.mesh.subset(self.part_of_face == index)
+
+
+def _components(pairs: Array, size: int) -> Array:
+    graph = coo_matrix((np.ones(len(pairs), dtype=bool), (pairs[:, 0], pairs[:, 1])), shape=(size, size))
+    return connected_components(graph, directed=False)[1]
+
+
+def _edges(faces: Array) -> Array:
+    return np.column_stack([faces.ravel(), faces[:, [1, 2, 0]].ravel()])
+
+
+def _keys(edges: Array) -> Array:
+    """One integer for each edge, whichever way it runs."""
+    return (np.minimum(*edges.T).astype(np.int64) << 32) | np.maximum(*edges.T)
+
+
+def is_watertight(faces: Array) -> bool:
+    """Whether each edge is run along once in each direction."""
+    a, b = _edges(faces).astype(np.int64).T
+    forward = np.sort(a << 32 | b)
+    return bool(np.diff(forward).all()) and np.array_equal(forward, np.sort(b << 32 | a))
+
+
+def count_handles(mesh: Mesh) -> int:
+    """The genus of one closed part."""
+    edges = 1 + np.count_nonzero(np.diff(np.sort(_keys(_edges(mesh.faces)))))
+    return max(int(2 - len(mesh.vertices) + edges - len(mesh.faces)) // 2, 0)
+
+
+def weld(vertices: Array) -> tuple[Array, Array]:
+    """The index of each distinct position's first vertex, and each vertex's place among those."""
+    cells = np.rint((vertices - vertices.min(0)) / (WELD_TOLERANCE * np.ptp(vertices, axis=0).max()))
+    return _distinct_rows(cells)
+
+
+def _distinct_rows(rows: Array) -> tuple[Array, Array]:
+    order = np.lexsort(rows.T)
+    new = np.concatenate([[True], np.diff(rows[order], axis=0).any(1)])
+    place = np.empty(len(rows), dtype=np.intp)
+    place[order] = np.cumsum(new) - 1
+    return order[new], place
+
+
+def _welded(mesh: Mesh) -> Mesh:
+    """Coincident vertices joined, without the faces that this collapses or that are listed twice."""
+    first, place = weld(mesh.vertices)
+    faces = place[mesh.faces]
+    faces = faces[(faces != faces[:, [1, 2, 0]]).all(1)]
+    if len(faces):
+        faces = faces[_distinct_rows(np.sort(faces, axis=1))[0]]
+    return Mesh(mesh.vertices[first], faces)
+
+
+def _oriented(faces: Array) -> Array:
+    """Faces turned to agree with most of those that they are joined to by two-sided edges."""
+    edges, count = _edges(faces), len(faces)
+    keys = _keys(edges)
+    order = np.argsort(keys)
+    _, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
+    one, other = order[starts[sizes == 2]], order[starts[sizes == 2] + 1]
+    clash = edges[one, 0] == edges[other, 0]
+    # Each face appears twice, as it is and turned over; agreeing copies are linked.
+    links = np.column_stack([one // 3, other // 3 + count * clash])
+    side = _components(np.concatenate([links, (links + count) % (2 * count)]), 2 * count)
+    votes = np.bincount(side[:count], minlength=side.max() + 1) + np.linspace(0, 0.5, side.max() + 1)
+    return np.where((votes[side[:count]] < votes[side[count:]])[:, None], faces[:, ::-1], faces)
+
+
+def _patched(mesh: Mesh) -> Mesh:
+    """The mesh, followed by a fan of faces over each hole."""
+    edges = _edges(mesh.faces)
+    _, first, place = np.unique(_keys(edges), return_index=True, return_inverse=True)
+    surplus = np.bincount(place, np.where(edges[:, 0] == edges[first[place], 0], 1, -1)).astype(np.intp)
+    rim = np.repeat(np.where(surplus[:, None] > 0, edges[first, ::-1], edges[first]), np.abs(surplus), axis=0)
+    if not len(rim):
+        return mesh
+    hole = np.unique(_components(rim, len(mesh.vertices))[rim[:, 0]], return_inverse=True)[1]
+    centres = sum_by(hole, mesh.vertices[rim[:, 0]], hole.max() + 1) / np.bincount(hole)[:, None]
+    fans = np.column_stack([rim, len(mesh.vertices) + hole])
+    return Mesh(np.concatenate([mesh.vertices, centres]), np.concatenate([mesh.faces, fans]))
+
+
+def closed_parts(mesh: Mesh) -> Parts:
+    """Weld, orient and close a mesh where it needs that, and find its parts."""
+    given = len(mesh.faces)
+    if not is_watertight(mesh.faces):
+        mesh = _welded(mesh)
+        given = len(mesh.faces)
+        mesh = _patched(Mesh(mesh.vertices, _oriented(mesh.faces))) if given else mesh
+    joined = _components(np.concatenate([mesh.faces[:, :2], mesh.faces[:, 1:]]), len(mesh.vertices))
+    part = np.unique(joined[mesh.faces[:, 0]], return_inverse=True)[1]
+    volumes = np.bincount(part, mesh.cone_volumes)
+    had = np.bincount(part[:given], mesh.areas[:given], len(volumes))
+    patched = np.bincount(part[given:], mesh.areas[given:], len(volumes)) / np.maximum(had, 1e-300)
+    if (volumes < 0).any():
+        mesh = Mesh(mesh.vertices, np.where((volumes < 0)[part, None], mesh.faces[:, ::-1], mesh.faces))
+    order = np.argsort(-np.abs(volumes), kind="stable")
+    return Parts(mesh, np.argsort(order)[part], np.abs(volumes)[order], patched[order])

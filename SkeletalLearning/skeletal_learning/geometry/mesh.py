@@ -1,0 +1,77 @@
+"""A triangle mesh and its exact integrals."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Array, dot, norm, sum_by, unit
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Vertices (n, 3) and triangles (m, 3), anticlockwise seen from outside."""
+
+    vertices: Array
+    faces: Array
+
+    @cached_property
+    def corners(self) -> Array:
+        """The first, second and third corner of every face: (3, m, 3)."""
+        return self.vertices.take(self.faces.T, axis=0)
+
+    @cached_property
+    def area_vectors(self) -> Array:
+        """Each face's normal, as long as its area."""
+        a, b, c = self.corners
+        return np.cross(b - a, c - a) / 2
+
+    @cached_property
+    def areas(self) -> Array:
+        """Each face's area."""
+        return norm(self.area_vectors)
+
+    @cached_property
+    def area(self) -> float:
+        """The total area."""
+        return float(self.areas.sum())
+
+    @cached_property
+    def cone_volumes(self) -> Array:
+        """Signed volumes of the cones from the vertex mean to each face."""
+        return dot(self.corners[0] - self.vertices.mean(0), self.area_vectors) / 3
+
+    @property
+    def volume(self) -> float:
+        """The enclosed volume, negative if the mesh is inside out."""
+        return float(self.cone_volumes.sum())
+
+    @cached_property
+    def vertex_normals(self) -> Array:
+        """Unit normals, weighted by the areas of the faces around each vertex."""
+        return unit(sum(sum_by(corner, self.area_vectors, len(self.vertices)) for corner in self.faces.T))
+
+    @cached_property
+    def centre(self) -> Array:
+        """The centre of the surface's area."""
+        return (self.areas @ self.corners).sum(0) / (3 * self.area)
+
+    def covariance(self) -> Array:
+        """The second moments of the surface's area about its centre."""
+        corners = self.corners - self.centre
+        terms = (*corners, corners.sum(0))
+        return sum((term.T * self.areas) @ term for term in terms) / (12 * self.area)
+
+    def transformed(self, matrix: Array) -> Mesh:
+        """The mesh under a 4 x 4 affine matrix; a mirror image still faces outward."""
+        faces = self.faces if np.linalg.det(matrix[:3, :3]) > 0 else self.faces[:, ::-1]
+        return Mesh(self.vertices @ matrix[:3, :3].T + matrix[:3, 3], faces)
+
+    def subset(self, keep: Array) -> Mesh:
+        """The faces picked by a mask, with only the vertices that they use."""
+        faces = self.faces[keep]
+        used = np.zeros(len(self.vertices), dtype=bool)
+        used[faces] = True
+        return Mesh(self.vertices[used], (np.cumsum(used) - 1)[faces])

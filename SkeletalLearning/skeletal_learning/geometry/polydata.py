@@ -1,0 +1,58 @@
+"""Between arrays and vtkPolyData."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
+from vtkmodules.vtkFiltersCore import vtkTriangleFilter
+
+from ..errors import InputError
+from .arrays import Array
+from .mesh import Mesh
+
+
+def to_polydata(points: Array, cells: Array, arrays: Mapping[str, Array] | None = None) -> vtkPolyData:
+    """Points joined as vertices (n, 1), lines (n, 2) or triangles (n, 3), with named point arrays.
+
+    The first array becomes the active scalars, and one named Normals the normals.
+    """
+    polydata, positions, connections = vtkPolyData(), vtkPoints(), vtkCellArray()
+    positions.SetData(numpy_to_vtk(np.asarray(points, dtype=float), deep=True))
+    offsets = np.arange(len(cells) + 1) * cells.shape[1]
+    connections.SetData(*(numpy_to_vtkIdTypeArray(ids.astype(np.int64), deep=True) for ids in (offsets, cells.ravel())))
+    polydata.SetPoints(positions)
+    (polydata.SetVerts, polydata.SetLines, polydata.SetPolys)[cells.shape[1] - 1](connections)
+    data = polydata.GetPointData()
+    for index, (name, values) in enumerate((arrays or {}).items()):
+        array = numpy_to_vtk(values, deep=True)
+        array.SetName(name)
+        (data.SetNormals if name == "Normals" else data.AddArray if index else data.SetScalars)(array)
+    return polydata
+
+
+def surface_polydata(mesh: Mesh, arrays: Mapping[str, Array] | None = None) -> vtkPolyData:
+    """A mesh with normals for smooth shading."""
+    return to_polydata(mesh.vertices, mesh.faces, {**(arrays or {}), "Normals": mesh.vertex_normals.astype(np.float32)})
+
+
+def from_polydata(polydata: vtkPolyData) -> Mesh:
+    """A copy of the points, with polygons and strips as triangles. Lines and vertex cells are left out."""
+    if not polydata.GetNumberOfPoints():
+        raise InputError("the mesh is empty")
+    vertices = vtk_to_numpy(polydata.GetPoints().GetData()).astype(float)
+    if not np.isfinite(vertices).all():
+        raise InputError("the mesh has coordinates that are not finite (NaN or infinite)")
+    for cells in (polydata.GetPolys(), polydata.GetStrips()):
+        index = vtk_to_numpy(cells.GetConnectivityArray())
+        if not cells.IsValid() or (index.size and not 0 <= index.min() <= index.max() < len(vertices)):
+            raise InputError("the mesh is damaged: its faces refer to points that it does not have")
+    if polydata.GetNumberOfStrips() or polydata.GetPolys().IsHomogeneous() not in (0, 3):
+        triangles = vtkTriangleFilter()
+        triangles.SetInputData(polydata)
+        triangles.Update()
+        polydata = triangles.GetOutput()
+    return Mesh(vertices, vtk_to_numpy(polydata.GetPolys().GetConnectivityArray()).reshape(-1, 3).astype(np.intp))

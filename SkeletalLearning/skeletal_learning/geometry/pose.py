@@ -1,0 +1,43 @@
+"""Rigid frames: a shape's canonical pose, and the rotation between corresponding points."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Array
+from .mesh import Mesh
+
+RADIUS_IN_RMS = 1.8  # puts an elongated organ roughly in the unit sphere
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """A centre, a rotation whose columns are the longest to shortest axes, and a size."""
+
+    centre: Array
+    axes: Array
+    scale: float
+
+    @classmethod
+    def of(cls, mesh: Mesh) -> Pose:
+        """From exact surface moments, so the meshing has no say. The axes' signs are arbitrary."""
+        variances, axes = np.linalg.eigh(mesh.covariance())
+        axes = axes[:, ::-1]
+        return cls(mesh.centre, axes * np.sign(np.linalg.det(axes)), RADIUS_IN_RMS * float(np.sqrt(variances.sum())))
+
+    def to_local(self, points: Array) -> Array:
+        """World points in the canonical frame."""
+        return (points - self.centre) @ (self.axes / self.scale)
+
+    def to_world(self, points: Array) -> Array:
+        """Canonical points in the world."""
+        return points @ (self.axes.T * self.scale) + self.centre
+
+
+def best_rotation(source: Array, target: Array) -> Array:
+    """The rotation R for which centred `source @ R` is closest to centred `target`."""
+    left, _, right = np.linalg.svd((source - source.mean(0)).T @ (target - target.mean(0)))
+    left[:, -1] *= np.sign(np.linalg.det(left @ right))
+    return left @ right

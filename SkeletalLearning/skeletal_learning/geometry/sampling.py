@@ -1,0 +1,63 @@
+"""Surface samples that depend on the shape alone, not on how it is cut into triangles."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Array, dot, unit
+from .mesh import Mesh
+from .rays import lattice_crossings
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Points on a surface, with its outward normals and the share of its area that each stands for."""
+
+    points: Array
+    normals: Array
+    weights: Array
+    faces: Array
+    _lines: Array
+
+    @classmethod
+    def of(cls, mesh: Mesh, count: int) -> Samples:
+        """About `count` points, where the lines of a lattice cross the mesh.
+
+        The lattice is symmetric about each coordinate plane, so mirroring the mesh mirrors the samples.
+        """
+        spacing = float(np.sqrt(np.abs(mesh.area_vectors).sum() / count))
+        points, faces, lines = lattice_crossings(mesh, spacing)
+        normals = unit(mesh.area_vectors[faces])
+        weights = 1 / np.maximum(np.abs(normals).sum(1), 1)
+        return cls(points, normals, weights / weights.sum(), faces, lines)
+
+    def thinned(self, stride: int) -> Samples:
+        """The samples of a lattice `stride` times as wide: about one in `stride` squared."""
+        keep = ~(self._lines % stride).any(1)
+        weights = self.weights[keep]
+        return Samples(
+            self.points[keep], self.normals[keep], weights / weights.sum(), self.faces[keep], self._lines[keep] // stride
+        )
+
+    def cloud(self, count: int) -> Array:
+        """`count` points with their normals (count, 6), in farthest-point order."""
+        chosen = farthest_points(self.points, count)
+        return np.hstack([self.points[chosen], self.normals[chosen]]).astype(np.float32)
+
+
+def farthest_points(points: Array, count: int) -> Array:
+    """Indices that start farthest from the origin and go on to whichever point is farthest from those before.
+
+    Every prefix is itself an even sample. Indices repeat once the points run out.
+    """
+    squares, ones = dot(points, points), np.ones(len(points))
+    rows = np.column_stack([points, squares, ones])
+    columns = np.vstack([-2 * points.T, ones, squares])
+    chosen = np.empty(count, dtype=np.intp)
+    gaps, index = np.full(len(points), np.inf), squares.argmax()
+    for i in range(count):
+        chosen[i] = index
+        index = np.minimum(gaps, rows[index].dot(columns), out=gaps).argmax()
+    return chosen

@@ -1,0 +1,1 @@
+"""Files and VTK objects, in and out."""

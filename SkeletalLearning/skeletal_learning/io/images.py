@@ -1,0 +1,120 @@
+"""Image files as voxels with their full voxel-to-LPS matrix."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..geometry.arrays import Array
+from ..geometry.spaces import conversion
+from .names import suffix
+
+MOST_VOXELS = 2**31
+NIFTI_UNITS_IN_MM = {"meter": 1000.0, "micron": 0.001}
+NRRD_SIGNS = {
+    "left-posterior-superior": (1, 1, 1),
+    "right-anterior-superior": (-1, -1, 1),
+    "left-anterior-superior": (1, -1, 1),
+    "lps": (1, 1, 1),
+    "ras": (-1, -1, 1),
+    "las": (1, -1, 1),
+}
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A named segment of a Slicer segmentation."""
+
+    name: str
+    layer: int
+    label: int
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """Voxels (layers, i, j, k), the 4 x 4 matrix from (i, j, k) to LPS mm, and any named segments."""
+
+    layers: Array
+    matrix: Array
+    segments: tuple[Segment, ...] = ()
+
+
+def read_image(path: Path) -> Image:
+    """Read a NIfTI, MGZ or NRRD file."""
+    try:
+        image = _read_nrrd(path) if suffix(path).endswith(".nrrd") else _read_nibabel(path)
+    except (InputError, PermissionError):
+        raise
+    except (OSError, EOFError, ValueError, KeyError, TypeError, StopIteration, zlib.error) as error:
+        raise InputError(f"the file is truncated or damaged, or is not a {suffix(path)} image") from error
+    if image.layers.ndim != 4 or image.layers.dtype.kind not in "biuf" or (len(image.layers) > 1 and not image.segments):
+        raise InputError("the image is not one three-dimensional volume; save the frame or channel that you want on its own")
+    if not np.isfinite(image.matrix).all() or not np.linalg.det(image.matrix):
+        raise InputError("the image's voxel-to-world matrix is singular or not finite")
+    return image
+
+
+def _require_size(shape: Any) -> None:
+    if math.prod(map(int, shape)) > MOST_VOXELS:
+        raise InputError(f"the image has {' x '.join(map(str, shape))} voxels, over the limit of {MOST_VOXELS:,}; crop it")
+
+
+def _read_nibabel(path: Path) -> Image:
+    import nibabel
+    from nibabel.filebasedimages import ImageFileError
+    from nibabel.freesurfer.mghformat import MGHError
+    from nibabel.spatialimages import HeaderDataError
+
+    try:
+        image: Any = nibabel.load(path, mmap=False)
+    except (ImageFileError, HeaderDataError, MGHError) as error:
+        raise ValueError from error
+    _require_size(image.shape)
+    matrix = conversion("RAS", "LPS") @ image.affine if suffix(path) == ".mgz" else _nifti_matrix(image.header)
+    voxels = np.asanyarray(image.dataobj)
+    return Image(voxels.reshape(voxels.shape[:3])[None] if math.prod(voxels.shape[3:]) == 1 else voxels[None], matrix)
+
+
+def _nifti_matrix(header: Any) -> Array:
+    """The matrix that Slicer uses, in mm."""
+    if header["sform_code"] or header["qform_code"]:
+        use_sform = header["sform_code"] == 1 or not header["qform_code"]
+        matrix = conversion("RAS", "LPS") @ (header.get_sform() if use_sform else header.get_qform())
+    else:
+        matrix = np.diag([*header["pixdim"][1:4], 1]).astype(float)
+    matrix[:3] *= NIFTI_UNITS_IN_MM.get(header.get_xyzt_units()[0], 1)
+    return matrix
+
+
+def _read_nrrd(path: Path) -> Image:
+    import nrrd
+
+    try:
+        with path.open("rb") as file:
+            header = nrrd.read_header(line.decode(errors="replace") for line in file)
+            _require_size(header["sizes"])
+            voxels = nrrd.read_data(header, file, str(path))
+    except nrrd.NRRDError as error:
+        raise ValueError from error
+    directions = np.asarray(header.get("space directions", np.diag(header.get("spacings", np.ones(voxels.ndim)))))
+    spatial = np.isfinite(directions).all(1)
+    if directions[spatial].shape != (3, 3):
+        raise InputError("the image is not three-dimensional")
+    matrix = np.eye(4)
+    matrix[:3] = np.column_stack([directions[spatial].T, header.get("space origin", np.zeros(3))])
+    matrix[:3] *= np.array(NRRD_SIGNS.get(header.get("space", "").lower(), (1, 1, 1)))[:, None]
+    layers = voxels[None] if spatial.all() else np.moveaxis(voxels, int(spatial.argmin()), 0)
+    segments: list[Segment] = []
+    while f"Segment{len(segments)}_Name" in header:
+        key = f"Segment{len(segments)}"
+        layer = int(header.get(f"{key}_Layer", len(segments)))  # older segmentations have one layer a segment
+        if not 0 <= layer < len(layers):
+            raise ValueError
+        segments.append(Segment(header[f"{key}_Name"], layer, int(header.get(f"{key}_LabelValue", 1))))
+    return Image(layers, matrix, tuple(segments))

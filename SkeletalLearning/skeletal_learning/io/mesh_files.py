@@ -1,0 +1,75 @@
+"""Mesh files, under Slicer's rule: LPS unless the file is marked SPACE=RAS."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkCommonDataModel import vtkPolyData
+from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
+
+from ..errors import InputError
+from ..storage import PathLike, replacing
+from .names import suffix
+
+READERS = {
+    ".vtk": ("vtkIOLegacy", "vtkDataSetReader"),
+    ".vtp": ("vtkIOXML", "vtkXMLPolyDataReader"),
+    ".stl": ("vtkIOGeometry", "vtkSTLReader"),
+    ".obj": ("vtkIOGeometry", "vtkOBJReader"),
+    ".ply": ("vtkIOPLY", "vtkPLYReader"),
+}
+HEADER_BYTES = 2048
+
+
+@contextmanager
+def _complaints() -> Iterator[vtkStringOutputWindow]:
+    """Collect what VTK reports: its readers raise nothing, and go on with part of a file."""
+    before, window = vtkOutputWindow.GetInstance(), vtkStringOutputWindow()
+    vtkOutputWindow.SetInstance(window)
+    try:
+        yield window
+    finally:
+        vtkOutputWindow.SetInstance(before)
+
+
+def read_polydata(path: Path) -> tuple[vtkPolyData, str]:
+    """A mesh file as it is stored, and its space."""
+    with path.open("rb") as file:
+        header = file.read(HEADER_BYTES)
+    module, name = READERS[suffix(path)]
+    reader = getattr(import_module(f"vtkmodules.{module}"), name)()
+    reader.SetFileName(str(path))
+    with _complaints() as window:
+        reader.Update()
+    data: Any = reader.GetOutput()
+    complaints = window.GetOutput().lower()
+    if data is None or reader.GetErrorCode() or "error" in complaints or "premature" in complaints:
+        raise InputError(f"the file is truncated or damaged, or is not a {suffix(path)} mesh")
+    mark = data.GetFieldData().GetAbstractArray("SPACE") if suffix(path) == ".vtp" else None
+    is_ras = b"SPACE=RAS" in header or (mark is not None and "RAS" in mark.GetVariantValue(0).ToString())
+    if data.IsA("vtkUnstructuredGrid"):
+        skin = import_module("vtkmodules.vtkFiltersGeometry").vtkDataSetSurfaceFilter()
+        skin.SetInputData(data)
+        skin.Update()
+        data = skin.GetOutput()
+    if not data.IsA("vtkPolyData"):
+        raise InputError("the file holds an image, not a mesh; save it as .nrrd or .nii.gz")
+    return data, "RAS" if is_ras else "LPS"
+
+
+def write_polydata(path: PathLike, polydata: vtkPolyData) -> None:
+    """Write LPS coordinates as a binary .vtk file that says so, in the version that every VTK reads."""
+    with replacing(path) as scratch, _complaints():
+        writer = vtkPolyDataWriter()
+        writer.SetInputData(polydata)
+        writer.SetFileName(str(scratch))
+        writer.SetHeader("SkeletalLearning output. SPACE=LPS")
+        writer.SetFileTypeToBinary()
+        writer.SetFileVersion(42)
+        if not writer.Write() or writer.GetErrorCode():
+            raise OSError(f"cannot write {path}: the disk is full or the folder is read-only")

@@ -1,0 +1,134 @@
+"""Any input as one clean surface, with an account of what was changed on the way."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Union
+
+import numpy as np
+from vtkmodules.vtkCommonDataModel import vtkPolyData
+
+from ..errors import InputError
+from ..geometry import spaces
+from ..geometry.cleaning import Parts, closed_parts
+from ..geometry.mesh import Mesh
+from ..geometry.rays import contains
+from ..storage import PathLike
+from .mesh_files import read_polydata
+from .names import MESH_SUFFIXES, SHAPE_SUFFIXES, suffix
+from ..geometry.polydata import from_polydata
+from .selection import Selection
+
+Shape = Union[vtkPolyData, PathLike]
+
+COMPARABLE = 0.2  # a part with this share of the largest one's volume is never dropped unasked
+NOTABLE = 0.05  # a change to this share of the volume or area needs a look
+MOST_PATCHED = 0.25
+FLATTEST = 1e-5  # volume over area to the power 1.5; a sphere has 0.094
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A closed, outward-facing mesh. `notes` say what was changed; `concerns` are the changes that need a look."""
+
+    mesh: Mesh
+    space: str | None
+    notes: tuple[str, ...] = ()
+    concerns: tuple[str, ...] = ()
+
+
+class _Account:
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self.concerns: list[str] = []
+
+    def add(self, text: str, concern: bool = False) -> None:
+        self.notes.append(text)
+        if concern:
+            self.concerns.append(text)
+
+
+def load_surface(shape: Shape, selection: Selection = Selection(), space: str | None = None) -> Surface:
+    """The one surface that a vtkPolyData or a file means. A file gives LPS; a vtkPolyData stays in `space`."""
+    account = _Account()
+    mesh, space, voxel_volume = _read(shape, selection, spaces.checked(space), account)
+    parts = _solid_parts(mesh)
+    index = _choose_part(parts, selection.part, account)
+    mesh = parts.part(index)
+    if parts.patched[index] > MOST_PATCHED:
+        raise InputError("the mesh is an open sheet, or much of it is missing; it must enclose a volume")
+    if mesh.volume <= FLATTEST * mesh.area**1.5:
+        raise InputError("the mesh is flat: it encloses no volume")
+    if parts.patched[index]:
+        account.add(f"closed holes of {parts.patched[index]:.1%} of the surface's area", parts.patched[index] > NOTABLE)
+    lost = 1 - parts.volumes.sum() / voxel_volume if voxel_volume else 0
+    if lost > NOTABLE:
+        account.add(f"smoothing the voxels took away {lost:.0%} of their volume", lost > 3 * NOTABLE)
+    if np.ptp(mesh.vertices, axis=0).max() < 0.5:
+        account.add("the shape is under 0.5 across: if it is in metres, so is every length reported as mm")
+    return Surface(mesh, space, tuple(account.notes), tuple(account.concerns))
+
+
+def _read(shape: Shape, selection: Selection, space: str | None, account: _Account) -> tuple[Mesh, str | None, float]:
+    """The raw mesh, its space and, for an image, its voxels' volume."""
+    if isinstance(shape, vtkPolyData):
+        if selection.picks_voxels:
+            raise InputError("label, segment and threshold apply to images, and this is a mesh")
+        return from_polydata(shape), space, 0
+    path = Path(shape)
+    if space == "RAS":
+        raise InputError("a file says its own space and gives LPS; use to_space('RAS') on the result")
+    if not path.is_file():
+        raise InputError("this is a folder, not a file" if path.is_dir() else "there is no such file")
+    if suffix(path) not in SHAPE_SUFFIXES:
+        raise InputError(f"this file type is not supported; use {', '.join(SHAPE_SUFFIXES)}")
+    if not path.stat().st_size:
+        raise InputError("the file is empty")
+    if suffix(path) in MESH_SUFFIXES:
+        polydata, stored = read_polydata(path)
+        return from_polydata(polydata).transformed(spaces.conversion(stored, "LPS")), "LPS", 0
+
+    from .images import read_image
+    from .labelmaps import object_surface
+
+    mesh, volume, cut = object_surface(read_image(path), selection)
+    if cut:
+        account.add("the object touches the image's border, which may cut it; it was closed there", concern=True)
+    return mesh, "LPS", volume
+
+
+def _solid_parts(mesh: Mesh) -> Parts:
+    if not len(mesh.faces):
+        raise InputError("the mesh has points but no faces; a closed surface is needed")
+    parts = closed_parts(mesh) if mesh.area else None
+    if parts is None or not len(parts.volumes):
+        raise InputError("the mesh is flat: it encloses no volume")
+    return parts
+
+
+def _choose_part(parts: Parts, choice: int | None, account: _Account) -> int:
+    """The part to fit. Parts inside it are cavities, and are filled; others are dropped."""
+    count, index = len(parts.volumes), (choice or 1) - 1
+    if choice is not None and not 1 <= choice <= count:
+        raise InputError(f"there is no part {choice}: the object has {count}")
+    if count == 1:
+        return 0
+    some_face = np.unique(parts.part_of_face, return_index=True)[1]
+    others = np.arange(count) != index
+    inside = others & contains(parts.part(index), parts.mesh.corners[:, some_face].mean(0))
+    apart = others & ~inside
+    shares = parts.volumes / max(parts.volumes[index], 1e-300)
+    rivals = np.flatnonzero(~inside & (shares >= COMPARABLE))
+    if choice is None and len(rivals) > 1:
+        named = "; ".join(
+            "{}: {:,.0f} mm3 at ({:.0f}, {:.0f}, {:.0f})".format(i + 1, parts.volumes[i], *parts.part(i).centre)
+            for i in rivals[:6]
+        )
+        raise InputError(f"the object has {len(rivals)} separate parts of comparable size; choose one with --part ({named})")
+    for which, action, asked in ((apart, "dropped {} separate part{}", choice), (inside, "filled {} inner void{}", None)):
+        if which.any():
+            text, share = action.format(which.sum(), "s" * bool(which.sum() > 1)), shares[which].sum()
+            size = f"{share:.1%}" if share > 0.001 else "under 0.1%"
+            account.add(f"{text}, {size} of the volume", share > NOTABLE and not asked)
+    return index

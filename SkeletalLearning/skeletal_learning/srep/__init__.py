@@ -1,0 +1,1 @@
+"""S-reps: the representation, its fitting and its quality."""

@@ -1,0 +1,1 @@
+"""Generated shapes, losses and the training loop."""

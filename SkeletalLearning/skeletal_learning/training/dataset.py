@@ -1,0 +1,49 @@
+"""Training sets in memory, and the batches drawn from them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from ..geometry.arrays import Array
+from ..geometry.grid import SIGNS
+from ..progress import Progress
+from ..threads import one_thread
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Clouds (shapes, points, 6) with normals and their label points (shapes, labels, 3), in canonical pose."""
+
+    clouds: Array
+    labels: Array
+
+    @classmethod
+    def generate(
+        cls, draw: Callable[[np.random.Generator], tuple[Array, Array]], count: int, seed: int, progress: Progress
+    ) -> Dataset:
+        """`count` draws of a cloud and its labels. Each has its own seed, so a larger set extends a smaller one."""
+        examples = []
+        with one_thread():
+            for index in range(count):
+                examples.append([array.astype(np.float16) for array in draw(np.random.default_rng([seed, 0, index]))])
+                progress("generating shapes", index + 1, count, "")
+        return cls(*map(np.stack, zip(*examples)))
+
+    def batch(self, rng: np.random.Generator, size: int, device: torch.device) -> tuple[Tensor, Tensor, Array]:
+        """Random shapes, slightly stretched and sheared, with some axes reversed. Also says which of them are mirrored."""
+        picks = rng.integers(len(self.clouds), size=size)
+        signs = SIGNS[rng.integers(len(SIGNS), size=size)]
+        strain = rng.normal(size=(size, 3, 3)) * (0.015 + np.diag([0.015, 0.06, 0.08]))
+        matrices = (np.eye(3) + strain) * signs[:, None]
+        clouds, labels, forward, inverse = (
+            torch.from_numpy(array.astype(np.float32)).to(device)
+            for array in (self.clouds[picks], self.labels[picks], matrices, np.linalg.inv(matrices))
+        )
+        normals = normalize(clouds[..., 3:] @ inverse.mT, dim=-1)
+        return torch.cat([clouds[..., :3] @ forward, normals], -1), labels @ forward, signs.prod(1) < 0

@@ -1,0 +1,210 @@
+"""Shapes with known s-reps: an ellipsoid and its grid pushed through one random smooth map."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..geometry.arrays import Array, dot, unit
+from ..geometry.grid import Grid
+from ..geometry.mesh import Mesh
+from ..geometry.pose import Pose
+from ..geometry.splines import dense_skin, skin_mesh_grid
+
+STATIONS = np.linspace(-1.3, 1.3, 53)  # places along the length at which the centre line is integrated
+MODES = 5  # cosine terms of each profile along the length
+
+
+def _zeros(*shape: int) -> Array:
+    return field(default_factory=lambda: np.zeros(shape))  # type: ignore[return-value]
+
+
+def _profile(coefficients: Array, u: Array) -> Array:
+    """Cosine series (..., MODES) evaluated at u in [-1, 1]."""
+    return coefficients @ np.cos(np.arange(MODES)[:, None] * (np.clip(u, -1, 1) + 1) * (np.pi / 2))
+
+
+def _ripple(waves: Array, points: Array) -> Array:
+    """A sum of plane waves, each a row of wave vector (3), phase (1) and amplitudes (the rest)."""
+    return np.sin(points @ waves[:, :3].T + waves[:, 3]) @ waves[:, 4:]
+
+
+@dataclass(frozen=True, eq=False)
+class Warp:
+    """A smooth map of the unit ball onto a slab of half-length one. The defaults give an ellipsoid."""
+
+    width: float  # semi-axes
+    thickness: float
+    bluntness: Array = _zeros(3)  # in [0, 1): how squarely the width and thickness end, and the thickness at the sides
+    girth: Array = _zeros(2, MODES)  # log profiles of the width, and of the thickness relative to it
+    wedge: float = 0.0  # log thickness gained from the middle to one side
+    relief: Array = _zeros(0, 6)  # waves of log thickness and of height
+    outline: Array = _zeros(0, 6)  # waves that move the slab in its own plane
+    cupping: Array = _zeros(MODES)  # radians turned from the middle to a side
+    turning: Array = _zeros(3, MODES)  # radians per unit length: twist, bend out of the plane, bend in the plane
+    noise: Array = _zeros(0, 7)  # waves that move space
+    lobes: Array = _zeros(0, 7)  # Gaussian pushes: a point of the unit ball (3), a radius (1) and a displacement (3)
+
+    def __call__(self, ball: Array, medial: int = 0) -> Array:
+        """Map points of the unit ball. The first `medial` go to the medial sheet, which is narrower than the middle plane."""
+        ball = np.concatenate([ball, self.lobes[:, :3]])
+        u, v, w = ball.T
+        flat = ball * [1, 1, 0]
+        girth, relief = _profile(self.girth, u), _ripple(self.relief, flat)
+        width = self.width * np.exp(girth[0])
+        thickness = self.thickness * np.exp(0.6 * girth[0] + girth[1] + self.wedge * v + relief[:, 0])
+        width = width / np.sqrt(1 - self.bluntness[0] * u**2)
+        thickness = thickness / np.sqrt(1 - self.bluntness[1] * u**2 - self.bluntness[2] * v**2)
+        plane = np.column_stack([u, v])
+        plane[:medial] *= np.maximum(1 - np.column_stack([thickness, thickness / width])[:medial] ** 2, 0.15)
+        moved = _ripple(self.outline, flat)
+        x, y, z = plane[:, 0] + moved[:, 0], (plane[:, 1] + moved[:, 1]) * width, w * thickness + relief[:, 1]
+        angle = _profile(self.cupping, u) / self.width * y
+        across = y * np.sinc(angle / np.pi) - z * np.sin(angle)
+        up = y * np.sin(angle / 2) * np.sinc(angle / (2 * np.pi)) + z * np.cos(angle)
+        points = self._sweep(x, across, up)
+        points, centres = np.split(points + _ripple(self.noise, points), [len(points) - len(self.lobes)])
+        offsets = points[:, None] - centres
+        return points + np.exp(-dot(offsets, offsets) / (2 * self.lobes[:, 3] ** 2)) @ self.lobes[:, 4:]
+
+    def _sweep(self, x: Array, y: Array, z: Array) -> Array:
+        """Carry each cross-section along the bent and twisted centre line."""
+        step = STATIONS[1] - STATIONS[0]
+        frames = Rotation.from_rotvec(_profile(self.turning, STATIONS).T * step).as_matrix()
+        for i in range(1, len(frames)):
+            frames[i] = frames[i - 1] @ frames[i]
+        line = (np.cumsum(frames[:, :, 0], axis=0) - frames[:, :, 0] / 2) * step
+        table = np.concatenate([line, frames[:, :, 1], frames[:, :, 2]], axis=1)
+        at = np.stack([np.interp(x, STATIONS, column) for column in table.T], axis=1)
+        return at[:, :3] + y[:, None] * at[:, 3:6] + z[:, None] * at[:, 6:]
+
+    def mesh(self, density: int = 4) -> Mesh:
+        """The mapped sphere, with about 146 `density` squared vertices."""
+        sphere = unit_sphere(density)
+        return Mesh(self(sphere.vertices), sphere.faces)
+
+    def nodes(self, grid: Grid) -> Array:
+        """The mapped grid. It is the exact s-rep of an ellipsoid, and near to medial otherwise."""
+        medial_ratio = max(self.width - self.thickness**2 / self.width, 0) / (1 - self.thickness**2)
+        ball = grid.on_unit_ball(1 - medial_ratio**2)
+        return self(ball, medial=grid.sheet_size)
+
+    def folds(self) -> bool:
+        """Whether the map crushes or inverts some part of the ball."""
+        probes = 0.99 * unit_sphere(2).vertices[::2]
+        steps = np.vstack([np.zeros(3), 1e-4 * np.eye(3)])
+        mapped = self((probes + steps[:, None]).reshape(-1, 3)).reshape(4, -1, 3)
+        volumes = np.linalg.det((mapped[1:] - mapped[0]).transpose(1, 0, 2))
+        return bool(volumes.min() < 0.04 * np.median(volumes))
+
+
+@lru_cache(maxsize=4)
+def unit_sphere(density: int) -> Mesh:
+    """A sphere meshed along the default grid."""
+    grid = Grid()
+    skin = grid.on_unit_ball(0.8)[grid.sheet_size + grid.skin_index]
+    return Mesh(unit(dense_skin(skin, grid, density)), skin_mesh_grid(grid, density).skin_faces)
+
+
+@dataclass(frozen=True)
+class Family:
+    """A kind of shape: its share of the draws, and ranges or deviations of its `Warp`."""
+
+    share: float
+    width: tuple[float, float]
+    flatness: tuple[float, float]  # thickness over width
+    bend_in_plane: tuple[float, float]  # radians per unit length
+    bend_out_of_plane: float
+    cupping: float
+    girth: float
+
+
+FAMILIES = {
+    "slab": Family(0.40, (0.17, 0.48), (0.35, 0.85), (0.0, 1.2), 0.35, 0.35, 0.20),
+    "arch": Family(0.17, (0.07, 0.22), (0.25, 0.85), (0.0, 1.2), 0.70, 0.35, 0.30),
+    "crescent": Family(0.11, (0.08, 0.28), (0.25, 0.75), (1.2, 2.5), 0.15, 0.20, 0.20),
+    "leaflet": Family(0.16, (0.40, 0.97), (0.04, 0.30), (0.0, 0.5), 0.45, 0.45, 0.12),
+    "round": Family(0.16, (0.40, 0.92), (0.45, 0.92), (0.0, 0.5), 0.25, 0.20, 0.12),
+}
+
+
+def random_warp(rng: np.random.Generator) -> Warp:
+    """One draw from the families, which may fold. One in five is mild, down to a plain ellipsoid."""
+    families = list(FAMILIES.values())
+    family = families[rng.choice(len(families), p=[each.share for each in families])]
+    wild = rng.uniform(0.6, 1.2) if rng.random() < 0.8 else max(rng.uniform(-0.2, 0.6), 0)
+    width = float(np.exp(rng.uniform(*np.log(family.width))))
+    thickness = width * rng.uniform(*family.flatness)
+
+    def waves(count: int, frequency: float, amplitudes: list[float]) -> Array:
+        vectors = rng.normal(size=(count, 3)) * frequency
+        sizes = rng.normal(size=(count, len(amplitudes))) * amplitudes * wild / np.sqrt(count)
+        return np.column_stack([vectors, rng.uniform(0, 2 * np.pi, count), sizes])
+
+    def series(*deviations: float) -> Array:
+        return rng.normal(size=MODES) * deviations * wild
+
+    in_plane = rng.uniform(*family.bend_in_plane) * min(wild / 0.6, 1) * rng.choice([-1, 1])
+    turning = [
+        series(0.3, 0.3, 0.25, 0.15, 0.1) * (1.2 - width),
+        series(1, 0.7, 0.6, 0.4, 0.3) * family.bend_out_of_plane,
+        series(0, 0.5, 0.5, 0.4, 0.3) * (1 - width) + np.eye(MODES)[0] * in_plane,
+    ]
+    lobe_count = rng.integers(0, 4)
+    sites = unit(rng.normal(size=(lobe_count, 3)) * [1.5, 1, 0.5])
+    radii = rng.uniform(0.35, 0.8, (lobe_count, 1)) * min(width, 0.35)
+    blunt = rng.uniform(0, 0.9) * min(wild, 1)
+    return Warp(
+        width=width * (1 - 0.2 * blunt),
+        thickness=thickness * (1 - 0.2 * blunt),
+        bluntness=blunt * np.array([1 - width / 2, rng.uniform(0.6, 1), rng.uniform(0, 1)]),
+        girth=np.stack([series(0, 1.4, 0.9, 0.7, 0.5) * family.girth, series(0, 0.12, 0.12, 0.1, 0.08)]),
+        wedge=rng.normal() * 0.25 * wild,
+        relief=waves(6, 2.5, [0.15, 0.25 * min(thickness + 0.04, 0.2)]),
+        outline=waves(6, 2.0, [0.07, 0.13]),
+        cupping=series(1, 0.6, 0.4, 0.2, 0) * family.cupping,
+        turning=np.stack(turning),
+        noise=np.vstack([waves(8, 4, [0.025] * 3), waves(12, 11, [min(0.009, thickness / 8)] * 3)]),
+        lobes=np.column_stack([sites, radii, rng.normal(size=(lobe_count, 3)) * radii * 0.5 * wild]),
+    )
+
+
+def with_staircase(mesh: Mesh, rng: np.random.Generator) -> Mesh:
+    """The mesh with the terraces that voxels of a random size and direction leave after smoothing."""
+    axes = Rotation.from_quat(rng.normal(size=4)).as_matrix()
+    voxel, strength = rng.uniform(0.04, 0.14, 3), max(rng.uniform(-0.3, 0.5), 0)
+    phase = 2 * np.pi * (mesh.vertices @ axes) / voxel
+    return Mesh(mesh.vertices - (strength * voxel / (2 * np.pi) * np.sin(phase)) @ axes.T, mesh.faces)
+
+
+def random_shape(rng: np.random.Generator, grid: Grid) -> tuple[Mesh, Array]:
+    """A surface and its grid's nodes, both in the surface's canonical pose."""
+    while True:
+        warp = random_warp(rng)
+        if warp.folds():
+            continue
+        mesh = with_staircase(warp.mesh(), rng)
+        pose = Pose.of(mesh)
+        nodes = pose.to_local(warp.nodes(grid))
+        # Nothing in a wide shape shows which way its spine ran, so it must follow the longest axis.
+        spine = unit(nodes[-grid.lines] - nodes[-grid.lines // 2])
+        if warp.width < 0.45 or abs(spine[0]) > 0.94:
+            return Mesh(pose.to_local(mesh.vertices), mesh.faces), nodes
+
+
+def sample_shape() -> Mesh:
+    """The built-in shape: a bent slab with a thick head and a thin tail, the size of a hippocampus in mm."""
+    warp = Warp(
+        width=0.27,
+        thickness=0.15,
+        bluntness=np.array([0.6, 0.6, 0.2]),
+        girth=np.array([[0, 0.26, 0.1, 0.04, 0], [0, 0.08, 0.1, 0, 0]]),
+        wedge=0.12,
+        cupping=np.array([0.2, 0.1, 0, 0, 0]),
+        turning=np.array([[0.2, 0, 0, 0, 0], [0.15, -0.3, 0, 0, 0], [0.8, 0, 0.3, 0, 0]]),
+    )
+    mesh = warp.mesh(5)
+    return Mesh(23 * (mesh.vertices - mesh.centre) @ Pose.of(mesh).axes, mesh.faces)
