@@ -1,1 +1,44 @@
+"""Skeletal and implicit models of anatomical shapes.
+
+>>> import skeletal_learning as sl
+>>> srep = sl.fit_srep(sl.sample_shape(), space="LPS")
+>>> srep.quality.verdict, srep.thickness.shape
+('good', (24, 3))
+
+Names are imported on first use, so importing the package loads neither torch nor vtk.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import InputError
+    from .loading import load
+    from .sample import sample_shape
+    from .srep.fitting import fit_srep
+    from .srep.model import SRep
+    from .srep.quality import Quality
+
 __version__ = "0.1.0"
+__all__ = ["InputError", "Quality", "SRep", "fit_srep", "load", "sample_shape"]
+
+_HOMES = {
+    "InputError": "errors",
+    "Quality": "srep.quality",
+    "SRep": "srep.model",
+    "fit_srep": "srep.fitting",
+    "load": "loading",
+    "sample_shape": "sample",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import USER_ERRORS, describe
-from . import train
+from . import fit, train
 from .console import complain
 
-COMMANDS = (train,)
+COMMANDS = (fit, train)
 
 
 def parser() -> argparse.ArgumentParser:

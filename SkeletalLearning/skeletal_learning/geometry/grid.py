@@ -77,6 +77,13 @@ class Grid:
         up, down = self.skin_index[:, : self.steps + 2], self.skin_index[:, : self.steps : -1]
         return np.concatenate([_triangles(up), _triangles(down)[:, ::-1]])
 
+    def skins(self, nodes: Array) -> tuple[Array, Array]:
+        """The bases and the tips of the spokes, each laid out as the skin."""
+        bases, tips = nodes[self.base_index[self.skin_index]], nodes[self.sheet_size + self.skin_index]
+        crest = self.steps + 1
+        bases[:, crest] += CREST_SHIFT * (tips[:, crest] - bases[:, crest])
+        return bases, tips
+
     def reflect_skin(self, skin: Array, signs: Array) -> Array:
         """A (lines, ring, ...) table relabelled by reversing the grid's axes where `signs` is negative."""
         line = np.arange(self.lines) * signs[0] * signs[1] + (signs[0] < 0) * (self.lines // 2)

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+import os
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 MESH_SUFFIXES = (".vtk", ".vtp", ".stl", ".obj", ".ply")
@@ -18,3 +22,34 @@ def suffix(path: Path) -> str:
 def stem(path: Path) -> str:
     """The file's name without its format's extension."""
     return path.name[: len(path.name) - len(suffix(path))]
+
+
+def distinct_names(paths: Sequence[Path]) -> list[str]:
+    """A name for each file, distinct even where letter case is ignored.
+
+    It is the stem. Files that share one are told apart by the folders in which they differ, and else by their formats.
+    """
+    names = [stem(path) for path in paths]
+    groups = defaultdict(list)
+    for index, name in enumerate(names):
+        groups[name.casefold()].append(index)
+    for group in (group for group in groups.values() if len(group) > 1):
+        folders = [Path(os.path.abspath(paths[index])).parts[1:-1] for index in group]
+        shared = set.intersection(*map(set, folders))
+        for index, own in zip(group, folders):
+            own_folders = [folder for folder in own if folder not in shared]
+            ending = [suffix(paths[index])[1:]] if folders.count(own) > 1 else []
+            names[index] = "_".join([*own_folders, names[index], *ending])
+    return numbered(names)
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """The names, with _2, _3 and so on after any that repeat."""
+    reserved, taken, result = {name.casefold() for name in names}, set(), []
+    for name in names:
+        candidates = (f"{name}_{number}" for number in itertools.count(2))
+        free = name if name.casefold() not in taken else next(each for each in candidates if each.casefold() not in reserved)
+        taken.add(free.casefold())
+        reserved.add(free.casefold())
+        result.append(free)
+    return result

@@ -193,18 +193,3 @@ def random_shape(rng: np.random.Generator, grid: Grid) -> tuple[Mesh, Array]:
         spine = unit(nodes[-grid.lines] - nodes[-grid.lines // 2])
         if warp.width < 0.45 or abs(spine[0]) > 0.94:
             return Mesh(pose.to_local(mesh.vertices), mesh.faces), nodes
-
-
-def sample_shape() -> Mesh:
-    """The built-in shape: a bent slab with a thick head and a thin tail, the size of a hippocampus in mm."""
-    warp = Warp(
-        width=0.27,
-        thickness=0.15,
-        bluntness=np.array([0.6, 0.6, 0.2]),
-        girth=np.array([[0, 0.26, 0.1, 0.04, 0], [0, 0.08, 0.1, 0, 0]]),
-        wedge=0.12,
-        cupping=np.array([0.2, 0.1, 0, 0, 0]),
-        turning=np.array([[0.2, 0, 0, 0, 0], [0.15, -0.3, 0, 0, 0], [0.8, 0, 0.3, 0, 0]]),
-    )
-    mesh = warp.mesh(5)
-    return Mesh(23 * (mesh.vertices - mesh.centre) @ Pose.of(mesh).axes, mesh.faces)

@@ -1,0 +1,138 @@
+"""From a shape to its s-rep: pose, network, refinement, labelling and assessment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..geometry.arrays import Array
+from ..geometry.grid import Grid
+from ..geometry.mesh import Mesh
+from ..geometry.pose import Pose
+from ..geometry.sampling import Samples
+from ..geometry.splines import resample_nodes
+from ..io.selection import Selection
+from ..io.surface import Shape, Surface, load_surface
+from ..network.srep_net import CLOUD_SIZE, GRID
+from ..network.weights_file import load_network
+from ..storage import PathLike
+from ..threads import one_thread
+from . import refinement
+from .assessment import assessed
+from .labelling import own_turn
+from .model import SRep
+from .prediction import predict_nodes
+
+LARGEST_GRID = Grid(64, 6)
+CLEAR_MARGIN = 1.15  # the second-best turn must match a reference this many times worse than the best
+
+
+def fit_srep(
+    shape: Shape,
+    *,
+    space: str | None = None,
+    label: int | Sequence[int] | None = None,
+    segment: str | None = None,
+    threshold: float | None = None,
+    part: int | None = None,
+    lines: int = 24,
+    steps: int = 2,
+    refine: bool = True,
+    reference: SRep | PathLike | None = None,
+    model: PathLike | None = None,
+    device: str = "auto",
+) -> SRep:
+    """Fit an s-rep to a closed surface or to an object of a label map.
+
+    Args:
+        shape: A vtkPolyData, which keeps its coordinates, or the path of a mesh or image, which gives LPS.
+        space: "RAS" or "LPS": the space of a vtkPolyData. Without it the result cannot be saved.
+        label: The label to fit, or several to join.
+        segment: The name of the segment to fit, in a `.seg.nrrd` file.
+        threshold: The level that bounds the object, in a probability map or level set.
+        part: Which separate piece of the object to fit; 1 is the largest.
+        lines: The grid's lines from spine to crest; even.
+        steps: The intervals on each line.
+        refine: False gives the network's prediction alone.
+        reference: An s-rep, or its file, whose labelling of ends and faces to follow.
+        model: A weights file to use instead of the shipped one.
+        device: Where the network runs: "auto", "cpu", "cuda" or "mps".
+
+    Returns:
+        The s-rep. Look at `quality.verdict`: a shape that one sheet cannot describe comes back as "failed".
+
+    Raises:
+        InputError: The shape or a setting cannot be used.
+    """
+    fitter = SRepFitter(lines, steps, refine, reference, model, device)
+    return fitter.fit(load_surface(shape, Selection.of(label, segment, threshold, part), space))
+
+
+@dataclass(frozen=True, eq=False)
+class PosedSurface:
+    """A surface with its canonical pose, and its mesh and samples in that pose."""
+
+    surface: Surface
+    pose: Pose
+    mesh: Mesh
+    samples: Samples
+
+    @classmethod
+    def of(cls, surface: Surface) -> PosedSurface:
+        """Pose and sample a surface."""
+        pose = Pose.of(surface.mesh)
+        mesh = Mesh(pose.to_local(surface.mesh.vertices), surface.mesh.faces)
+        return cls(surface, pose, mesh, Samples.of(mesh, refinement.SAMPLE_COUNT))
+
+
+class SRepFitter:
+    """Checks the settings of `fit_srep` once, and then fits any number of surfaces."""
+
+    def __init__(
+        self,
+        lines: int = 24,
+        steps: int = 2,
+        refine: bool = True,
+        reference: SRep | PathLike | None = None,
+        model: PathLike | None = None,
+        device: str = "auto",
+    ) -> None:
+        self.grid = Grid(lines, steps)
+        if lines > LARGEST_GRID.lines or steps > LARGEST_GRID.steps:
+            raise InputError(
+                f"a fit has at most {LARGEST_GRID.lines} lines and {LARGEST_GRID.steps} steps; interpolate it for more"
+            )
+        self.refine = refine
+        self.reference = reference if reference is None or isinstance(reference, SRep) else SRep.load(reference)
+        self.network = load_network("srep", model, device)
+
+    def fit(self, surface: Surface) -> SRep:
+        """The surface's s-rep, with its quality."""
+        with one_thread():
+            posed = PosedSurface.of(surface)
+            nodes = self.nodes(posed)
+            nodes = nodes[self.grid.turns[own_turn(self.grid, nodes, posed.samples)]]
+            srep, doubts = self._srep(posed, nodes), []
+            if self.reference is not None:
+                misfits = srep.misfits_to(self.reference)
+                srep = srep.turned(int(misfits.argmin()))
+                if np.sort(misfits)[1] < CLEAR_MARGIN * misfits.min():
+                    doubts.append("two labellings of the grid match the reference about equally well")
+            return self._assessed(posed, srep, doubts)
+
+    def nodes(self, posed: PosedSurface) -> Array:
+        """The grid's nodes in the canonical pose, in any of their four turns."""
+        nodes = resample_nodes(predict_nodes(self.network, posed.samples.thinned(2).cloud(CLOUD_SIZE)), GRID, self.grid)
+        return refinement.refine(self.grid, nodes, posed.mesh, posed.samples) if self.refine else nodes
+
+    def _srep(self, posed: PosedSurface, nodes: Array) -> SRep:
+        return SRep(*self.grid.skins(posed.pose.to_world(nodes)), posed.surface.space)
+
+    def _assessed(self, posed: PosedSurface, srep: SRep, doubts: Sequence[str]) -> SRep:
+        surface, probes = posed.surface, posed.samples.thinned(2)
+        srep = assessed(srep, surface.mesh, posed.pose.to_world(probes.points), probes.weights, posed.pose.scale)
+        assert srep.quality is not None
+        return replace(srep, quality=replace(srep.quality.doubted(*surface.concerns, *doubts), notes=surface.notes))

@@ -1,0 +1,39 @@
+"""Which end is line 0, and which face is up: choosing among a grid's four turns."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..geometry.arrays import Array, norm
+from ..geometry.grid import TURNS, Grid
+from ..geometry.pose import best_rotation
+from ..geometry.sampling import Samples
+
+SAME_POSE_BONUS = 0.01  # of the shape's size: decides between turns that fit equally, as an ellipsoid's do
+
+
+def own_turn(grid: Grid, nodes: Array, samples: Samples) -> int:
+    """The turn that the shape's own lopsidedness picks: line 0 at the bulkier end, and the ends bent towards line L/4 and up.
+
+    Only two of those three can be had, so the least marked gives way.
+    """
+    template = grid.on_unit_ball(0.8)[grid.sheet_size :]
+    x, y, z = (samples.points @ best_rotation(nodes[grid.sheet_size :], template)).T
+    leanings = np.array([x * (x * x - y * y - z * z), y * x * x, z * (x * x + y * y)]) @ samples.weights
+    return int((TURNS @ leanings).argmax())
+
+
+def turn_misfits(grid: Grid, nodes: Array, reference: Array) -> Array:
+    """For each turn, the root mean square distance to the reference's nodes after the best similarity, over their size."""
+    target = _standardised(reference)
+    misfits = []
+    for turned in _standardised(nodes)[grid.turns]:
+        rotation = best_rotation(turned, target)
+        misfit = np.sqrt(np.mean(norm(turned @ rotation - target) ** 2))
+        misfits.append(misfit + SAME_POSE_BONUS * (3 - np.trace(rotation)) / 4)
+    return np.array(misfits)
+
+
+def _standardised(points: Array) -> Array:
+    centred = points - points.mean(0)
+    return centred / np.sqrt(np.mean(norm(centred) ** 2))
