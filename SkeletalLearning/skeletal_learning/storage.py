@@ -63,7 +63,7 @@ def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
     with Path(path).open("rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                if sum(member.file_size for member in archive.zip.infolist()) > LARGEST_ARCHIVE:  # type: ignore[union-attr]
+                if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > LARGEST_ARCHIVE:
                     raise ValueError
                 arrays = dict(archive)
             header = json.loads(arrays.pop("header").tobytes())

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from contextlib import AbstractContextManager
 from functools import cache
-import sys
 
 from threadpoolctl import ThreadpoolController
 

@@ -22,7 +22,9 @@ def _labels(text: str) -> tuple[int, ...]:
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
     """The input files and the options that choose an object in them."""
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=f"meshes or images: {' '.join(SHAPE_SUFFIXES)}")
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help=f"meshes or images: {' '.join(SHAPE_SUFFIXES)}"
+    )
     add_selection(parser)
 
 
@@ -31,7 +33,9 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("choosing the object")
     group.add_argument("--label", type=_labels, metavar="N[,N]", help="a label of a label map, or several to join")
     group.add_argument("--segment", metavar="NAME", help="a segment of a .seg.nrrd file")
-    group.add_argument("--threshold", type=float, metavar="LEVEL", help="the level that bounds it in a probability map or level set")
+    group.add_argument(
+        "--threshold", type=float, metavar="LEVEL", help="the level that bounds it in a probability map or level set"
+    )
     group.add_argument("--part", type=int, metavar="N", help="one of its separate pieces; 1 is the largest")
 
 

@@ -35,4 +35,6 @@ def add_output(parser: argparse.ArgumentParser, default: str | None = None) -> N
 
 def add_device(parser: Any) -> None:
     """`--device`."""
-    parser.add_argument("--device", default="auto", help="cpu, cuda, cuda:N or mps (default: a GPU if it works, else the CPU)")
+    parser.add_argument(
+        "--device", default="auto", help="cpu, cuda, cuda:N or mps (default: a GPU if it works, else the CPU)"
+    )

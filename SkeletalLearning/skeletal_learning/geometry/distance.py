@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from vtkmodules.vtkCommonCore import reference
 from vtkmodules.vtkCommonDataModel import vtkGenericCell, vtkStaticCellLocator
 
-from .polydata import to_polydata
 from .arrays import Array
 from .mesh import Mesh
+from .polydata import to_polydata
 
 
 class ClosestPoints:
@@ -23,11 +25,11 @@ class ClosestPoints:
 
     def __call__(self, points: Array) -> tuple[Array, Array]:
         """The closest point of the mesh to each point, and its face."""
-        feet, faces = [], []
-        find, cell, face, sub, squared = self._locator.FindClosestPoint, vtkGenericCell(), reference(0), reference(0), reference(0.0)
-        for point in points.tolist():
-            foot = [0.0, 0.0, 0.0]
+        feet, faces, foot = [], [], [0.0, 0.0, 0.0]
+        cell, face, sub, squared = vtkGenericCell(), reference(0), reference(0), reference(0.0)
+        find: Any = self._locator.FindClosestPoint
+        for point in zip(*points.T.tolist()):  # no list a point, which would set off the garbage collector
             find(point, foot, cell, face, sub, squared)
-            feet.append(foot)
+            feet.extend(foot)
             faces.append(face.get())
-        return np.array(feet), self._solid[faces]
+        return np.array(feet).reshape(-1, 3), self._solid[faces]

@@ -106,7 +106,7 @@ class Grid:
         return np.pi - 2 * np.pi * np.arange(self.lines) / self.lines
 
     def on_unit_ball(self, spine: float) -> Array:
-        """The nodes of an ellipsoid, with its medial ellipse scaled to the unit disc and its surface to the unit sphere.
+        """An ellipsoid's nodes, with its medial ellipse scaled to the unit disc and its surface to the unit sphere.
 
         `spine` is the spine's share of the sheet's length: 1 - (B / A)^2 for a medial ellipse with semi-axes A and B.
         """
@@ -120,7 +120,7 @@ class Grid:
 
 
 def _triangles(index: Array) -> Array:
-    """Split the cells of a (lines, steps) table. Diagonals lean away from the spine's ends, where two cells share two edges."""
+    """Split a (lines, steps) table's cells. Diagonals lean away from the spine's ends, where two cells share two edges."""
     following = np.roll(index, -1, axis=0)
     a, b, c, d = index[:, :-1], following[:, :-1], following[:, 1:], index[:, 1:]
     leaving = ((4 * np.arange(len(index)) + 1) // len(index) % 2 == 0)[:, None, None]

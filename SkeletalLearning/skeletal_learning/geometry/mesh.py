@@ -51,7 +51,7 @@ class Mesh:
     @cached_property
     def vertex_normals(self) -> Array:
         """Unit normals, weighted by the areas of the faces around each vertex."""
-        return unit(sum(sum_by(corner, self.area_vectors, len(self.vertices)) for corner in self.faces.T))
+        return unit(np.sum([sum_by(corner, self.area_vectors, len(self.vertices)) for corner in self.faces.T], axis=0))
 
     @cached_property
     def centre(self) -> Array:
@@ -62,7 +62,7 @@ class Mesh:
         """The second moments of the surface's area about its centre."""
         corners = self.corners - self.centre
         terms = (*corners, corners.sum(0))
-        return sum((term.T * self.areas) @ term for term in terms) / (12 * self.area)
+        return np.sum([(term.T * self.areas) @ term for term in terms], axis=0) / (12 * self.area)
 
     def transformed(self, matrix: Array) -> Mesh:
         """The mesh under a 4 x 4 affine matrix; a mirror image still faces outward."""

@@ -13,8 +13,8 @@ from vtkmodules.vtkFiltersGeneral import vtkDiscreteFlyingEdges3D
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh
-from .images import Image
 from ..geometry.polydata import from_polydata
+from .images import Image
 from .selection import Selection
 
 Box = tuple[slice, ...]
@@ -26,7 +26,7 @@ def _listed(values: Sequence[object]) -> str:
 
 def _box(voxels: Array) -> Box:
     """The smallest box round the voxels that are not zero."""
-    shadow = voxels.any(2)
+    shadow = np.asarray(voxels.any(2))
     if not shadow.any():
         raise InputError("the image is empty: no voxel belongs to the object")
     i, j = (slice(found[0], found[-1] + 1) for found in (np.flatnonzero(shadow.any(1)), np.flatnonzero(shadow.any(0))))
@@ -118,7 +118,12 @@ def mask_surface(mask: Array) -> Mesh:
 def object_surface(image: Image, selection: Selection) -> tuple[Mesh, float, bool]:
     """The selected object's surface in LPS, its voxels' volume, and whether the image's border cuts it."""
     mask, corner = object_mask(image, selection)
-    mesh = mask_surface(mask)
+    if image.segments or np.linalg.det(image.matrix) > 0:
+        mesh = mask_surface(mask)
+    else:  # Slicer reverses the slices of a left-handed volume as it loads it, which changes the triangles
+        reverse = np.diag([1.0, 1, -1, 1])
+        reverse[2, 3] = mask.shape[2] - 1
+        mesh = mask_surface(mask[..., ::-1]).transformed(reverse)
     # Slicer crops a segmentation's image to its segments, so there the border cuts nothing.
     cut = not image.segments and bool((corner == 0).any() or (corner + mask.shape == image.layers.shape[1:]).any())
     volume = np.count_nonzero(mask) * abs(np.linalg.det(image.matrix))

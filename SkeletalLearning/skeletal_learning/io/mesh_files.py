@@ -8,12 +8,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
 
 from ..errors import InputError
 from ..storage import PathLike, replacing
+from . import ply
 from .names import suffix
 
 READERS = {
@@ -31,25 +32,31 @@ def _complaints() -> Iterator[vtkStringOutputWindow]:
     """Collect what VTK reports: its readers raise nothing, and go on with part of a file."""
     before, window = vtkOutputWindow.GetInstance(), vtkStringOutputWindow()
     vtkOutputWindow.SetInstance(window)
+    verbosity = vtkLogger.GetCurrentVerbosityCutoff()
+    vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
     try:
         yield window
     finally:
         vtkOutputWindow.SetInstance(before)
+        vtkLogger.SetStderrVerbosity(verbosity)
 
 
 def read_polydata(path: Path) -> tuple[vtkPolyData, str]:
     """A mesh file as it is stored, and its space."""
     with path.open("rb") as file:
         header = file.read(HEADER_BYTES)
+    damaged = InputError(f"the file is truncated or damaged, or is not a {suffix(path)} mesh")
+    if suffix(path) == ".ply" and not ply.is_complete(path.read_bytes()):
+        raise damaged
     module, name = READERS[suffix(path)]
     reader = getattr(import_module(f"vtkmodules.{module}"), name)()
     reader.SetFileName(str(path))
     with _complaints() as window:
         reader.Update()
-    data: Any = reader.GetOutput()
+        data: Any = reader.GetOutput()
     complaints = window.GetOutput().lower()
     if data is None or reader.GetErrorCode() or "error" in complaints or "premature" in complaints:
-        raise InputError(f"the file is truncated or damaged, or is not a {suffix(path)} mesh")
+        raise damaged
     mark = data.GetFieldData().GetAbstractArray("SPACE") if suffix(path) == ".vtp" else None
     is_ras = b"SPACE=RAS" in header or (mark is not None and "RAS" in mark.GetVariantValue(0).ToString())
     if data.IsA("vtkUnstructuredGrid"):

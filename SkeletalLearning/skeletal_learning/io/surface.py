@@ -13,11 +13,11 @@ from ..errors import InputError
 from ..geometry import spaces
 from ..geometry.cleaning import Parts, closed_parts
 from ..geometry.mesh import Mesh
+from ..geometry.polydata import from_polydata
 from ..geometry.rays import contains
 from ..storage import PathLike
 from .mesh_files import read_polydata
 from .names import MESH_SUFFIXES, SHAPE_SUFFIXES, suffix
-from ..geometry.polydata import from_polydata
 from .selection import Selection
 
 Shape = Union[vtkPolyData, PathLike]

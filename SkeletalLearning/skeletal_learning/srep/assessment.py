@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry.arrays import Array, dot, norm, unit
+from ..geometry.branches import longest_side_branch
 from ..geometry.cleaning import count_handles
 from ..geometry.distance import ClosestPoints
 from ..geometry.mesh import Mesh
@@ -39,6 +40,7 @@ def assessed(srep: SRep, surface: Mesh, probes: Array, weights: Array, size: flo
         sheet_points_outside=int(np.sum(~contains(surface, distinct(srep.sheet, grid.sheet_index)))),
         surface_volume_mm3=surface.volume,
         handles=count_handles(surface),
+        side_branch=longest_side_branch(probes),
     )
     verdict, reason = _verdict(quality, srep, size)
     return replace(srep, quality=replace(quality, verdict=verdict, reason=reason), distances=there)
@@ -51,6 +53,7 @@ def _verdict(quality: Quality, srep: SRep, size: float) -> tuple[str, str]:
     # Each figure, the most that is good, the most that is usable, and what to say beyond the first.
     rules = [
         (quality.handles, 0, np.inf, f"the surface has {quality.handles} handle(s) or tunnel(s), which a sheet cannot have"),
+        (quality.side_branch, 0.06, np.inf, "the shape branches"),
         (mean / size, 0.01, 0.03, f"the boundary is {mean:.2g} mm from the surface on average"),
         (worst / size, 0.12, 0.4, f"part of the boundary is {worst:.2g} mm from the surface"),
         (volume_error, 0.06, 0.25, f"the volume is off by {volume_error:.0%}"),

@@ -28,4 +28,4 @@ def cell_directions(spokes: Array) -> Array:
 
 def crossed_cells(bases: Array, tips: Array) -> Array:
     """Which cells (lines, cells) turn over."""
-    return (dot(np.cross(*cell_diagonals(bases, tips)), cell_directions(tips - bases)) <= 0).any(0)
+    return dot(np.cross(*cell_diagonals(bases, tips)), cell_directions(tips - bases)).min(0) <= 0

@@ -13,7 +13,7 @@ SAME_POSE_BONUS = 0.01  # of the shape's size: decides between turns that fit eq
 
 
 def own_turn(grid: Grid, nodes: Array, samples: Samples) -> int:
-    """The turn that the shape's own lopsidedness picks: line 0 at the bulkier end, and the ends bent towards line L/4 and up.
+    """The turn that the shape itself picks: line 0 at the bulkier end, and the ends bent towards line L/4 and up.
 
     Only two of those three can be had, so the least marked gives way.
     """

@@ -32,6 +32,7 @@ class Quality:
     sheet_points_outside: int
     surface_volume_mm3: float
     handles: int
+    side_branch: float
     verdict: str = GOOD
     reason: str = ""
     notes: tuple[str, ...] = ()

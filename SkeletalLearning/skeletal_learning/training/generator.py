@@ -18,10 +18,6 @@ STATIONS = np.linspace(-1.3, 1.3, 53)  # places along the length at which the ce
 MODES = 5  # cosine terms of each profile along the length
 
 
-def _zeros(*shape: int) -> Array:
-    return field(default_factory=lambda: np.zeros(shape))  # type: ignore[return-value]
-
-
 def _profile(coefficients: Array, u: Array) -> Array:
     """Cosine series (..., MODES) evaluated at u in [-1, 1]."""
     return coefficients @ np.cos(np.arange(MODES)[:, None] * (np.clip(u, -1, 1) + 1) * (np.pi / 2))
@@ -38,18 +34,27 @@ class Warp:
 
     width: float  # semi-axes
     thickness: float
-    bluntness: Array = _zeros(3)  # in [0, 1): how squarely the width and thickness end, and the thickness at the sides
-    girth: Array = _zeros(2, MODES)  # log profiles of the width, and of the thickness relative to it
-    wedge: float = 0.0  # log thickness gained from the middle to one side
-    relief: Array = _zeros(0, 6)  # waves of log thickness and of height
-    outline: Array = _zeros(0, 6)  # waves that move the slab in its own plane
-    cupping: Array = _zeros(MODES)  # radians turned from the middle to a side
-    turning: Array = _zeros(3, MODES)  # radians per unit length: twist, bend out of the plane, bend in the plane
-    noise: Array = _zeros(0, 7)  # waves that move space
-    lobes: Array = _zeros(0, 7)  # Gaussian pushes: a point of the unit ball (3), a radius (1) and a displacement (3)
+    # in [0, 1): how squarely the width and thickness end, and the thickness at the sides
+    bluntness: Array = field(default_factory=lambda: np.zeros(3))
+    # log profiles of the width, and of the thickness relative to it
+    girth: Array = field(default_factory=lambda: np.zeros((2, MODES)))
+    # log thickness gained from the middle to one side
+    wedge: float = 0.0
+    # waves of log thickness and of height
+    relief: Array = field(default_factory=lambda: np.zeros((0, 6)))
+    # waves that move the slab in its own plane
+    outline: Array = field(default_factory=lambda: np.zeros((0, 6)))
+    # radians turned from the middle to a side
+    cupping: Array = field(default_factory=lambda: np.zeros(MODES))
+    # radians per unit length: twist, bend out of the plane, bend in the plane
+    turning: Array = field(default_factory=lambda: np.zeros((3, MODES)))
+    # waves that move space
+    noise: Array = field(default_factory=lambda: np.zeros((0, 7)))
+    # Gaussian pushes: a point of the unit ball (3), a radius (1) and a displacement (3)
+    lobes: Array = field(default_factory=lambda: np.zeros((0, 7)))
 
     def __call__(self, ball: Array, medial: int = 0) -> Array:
-        """Map points of the unit ball. The first `medial` go to the medial sheet, which is narrower than the middle plane."""
+        """Map points of the unit ball. The first `medial` go to the medial sheet, a part of the middle plane."""
         ball = np.concatenate([ball, self.lobes[:, :3]])
         u, v, w = ball.T
         flat = ball * [1, 1, 0]

@@ -67,7 +67,9 @@ class SRepLoss(nn.Module):
             feet = gather(cloud, squared_distances(on_skin, oriented).min(-1).indices)
             partners = squared_distances(oriented, on_skin).min(-1).indices
             near = squared_distances(torch.cat([tips, FACING / 2 * normalize(spokes, dim=-1)], -1), oriented)
-            normals = normalize(((near.amin(-1, keepdim=True) - near) / 0.002).clamp_(min=-30).exp_() @ cloud[..., 3:], dim=-1)
+            normals = normalize(
+                ((near.amin(-1, keepdim=True) - near) / 0.002).clamp_(min=-30).exp_() @ cloud[..., 3:], dim=-1
+            )
         there = ((skin - feet[..., :3]) * feet[..., 3:]).sum(-1).abs().mean()
         back = ((gather(skin, partners) - cloud[..., :3]) * cloud[..., 3:]).sum(-1).abs().mean()
         lengths = _length(spokes)

@@ -1,0 +1,157 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import brentq
+
+import skeletal_learning as sl
+from shapes import branching, ellipsoid, gap, motion, moved, polydata, remeshed, torus, voxelised, write_nifti
+from skeletal_learning.geometry.arrays import norm
+from skeletal_learning.geometry.cleaning import is_watertight
+from skeletal_learning.geometry.distance import ClosestPoints
+from skeletal_learning.geometry.grid import Grid
+from skeletal_learning.geometry.mesh import Mesh
+from skeletal_learning.geometry.polydata import from_polydata
+from skeletal_learning.training.generator import random_shape
+
+
+def fit(mesh, **options):
+    return sl.fit_srep(polydata(mesh), space="LPS", **options)
+
+
+def ellipsoid_thickness(x, y, a, b, c):
+    """Twice the distance from (x, y, 0) to the ellipsoid."""
+    long, wide = a - c * c / a, b - c * c / b
+    height = 1 - (x / long) ** 2 - (y / wide) ** 2
+    if height > 0:
+        return 2 * norm(np.array([a * x / long - x, b * y / wide - y, c * np.sqrt(height)]))
+    t = brentq(lambda t: (a * x / (a * a + t)) ** 2 + (b * y / (b * b + t)) ** 2 - 1, -c * c, 0)
+    return 2 * np.hypot(x * t / (a * a + t), y * t / (b * b + t))
+
+
+@pytest.mark.parametrize("axes", [(20, 10, 5), (13, 7.3, 2.5), (20, 8, 6), (15, 12, 3)])
+def test_an_ellipsoid_gets_its_medial_sheet_and_thickness(axes):
+    srep = fit(ellipsoid(axes, density=8).transformed(motion(3))).transformed(np.linalg.inv(motion(3)))
+    a, b, c = axes
+    x, y, z = srep.sheet.reshape(-1, 3).T
+    assert np.abs(z).max() < 0.01 * c
+    assert srep.thickness.ravel() == pytest.approx([ellipsoid_thickness(*point, *axes) for point in zip(x, y)], rel=0.02)
+    assert np.hypot(x / (a - c * c / a), y / (b - c * c / b))[2::3].mean() == pytest.approx(0.9, abs=0.035)
+    assert (srep.length, srep.width, srep.volume) == pytest.approx((2 * a, 2 * b, 4 / 3 * np.pi * a * b * c), rel=0.01)
+
+
+def test_the_same_input_gives_the_same_output(shape, srep):
+    assert np.array_equal(fit(shape).tips, srep.tips)
+
+
+@settings(max_examples=6)
+@given(seed=st.integers(0, 1000), scale=st.sampled_from([1e-3, 1, 40]))
+def test_position_units_and_meshing_change_nothing(shape, srep, seed, scale):
+    copy = remeshed(shape, seed).transformed(motion(seed, scale))
+    again = fit(Mesh(copy.vertices, copy.faces[:, ::-1]))
+    assert norm(moved(again.nodes, np.linalg.inv(motion(seed, scale))) - srep.nodes).max() < 0.02
+
+
+def test_a_mirror_image_gets_the_mirrored_grid(shape, srep):
+    mirror = motion(1, mirror=True)
+    assert (
+        gap(fit(shape.transformed(mirror), reference=srep.transformed(mirror)).nodes, srep.transformed(mirror).nodes) < 0.02
+    )
+
+
+def test_two_voxel_grids_agree(shape, tmp_path):
+    first, second = (
+        sl.fit_srep(write_nifti(tmp_path / f"{seed}.nii.gz", *voxelised(shape, motion(seed)[:3, :3]))) for seed in (1, 2)
+    )
+    assert gap(first.nodes, second.nodes) < 0.5
+    assert np.abs(first.thickness - second.thickness).mean() < 0.25
+
+
+@pytest.mark.parametrize("turn", range(4))
+def test_a_reference_decides_the_labelling(shape, srep, turn):
+    reference = srep.turned(turn).interpolate(12, 3).transformed(motion(5, 2.0))
+    again = fit(shape, reference=reference)
+    assert gap(again.nodes, srep.turned(turn).nodes) < 1e-9
+    assert again.distances == pytest.approx(srep.turned(turn).distances)
+    assert again.quality.verdict == "good"
+
+
+def test_a_symmetric_shape_says_that_a_reference_cannot_label_it(srep):
+    assert "reference" in fit(ellipsoid((20, 10, 5)), reference=srep).quality.reason
+
+
+def test_refinement_improves_on_the_network(shape, srep):
+    raw = fit(shape, refine=False).quality
+    assert srep.quality.mean_distance_mm < raw.mean_distance_mm < 0.15
+    assert srep.quality.spoke_angle_deg < raw.spoke_angle_deg
+
+
+def test_generated_shapes_that_training_never_saw_fit():
+    fits = [fit(random_shape(np.random.default_rng([99, i]), Grid())[0]).quality for i in range(20)]
+    assert np.mean([each.mean_distance_mm for each in fits]) < 0.003
+    assert sum(each.crossed_cells + each.sheet_points_outside > 0 for each in fits) <= 1
+
+
+@pytest.mark.parametrize(("lines", "steps"), [(10, 1), (26, 3)])
+def test_other_grid_sizes(shape, srep, lines, steps):
+    other = fit(shape, lines=lines, steps=steps)
+    assert other.thickness.shape == (lines, steps + 1)
+    assert other.quality.verdict == "good"
+    assert other.volume == pytest.approx(srep.volume, rel=0.02)
+
+
+def test_the_boundary_is_closed_and_passes_through_the_tips(srep):
+    assert is_watertight(srep.boundary.faces)
+    assert norm(ClosestPoints(srep.boundary)(srep.tips.reshape(-1, 3))[0] - srep.tips.reshape(-1, 3)).max() < 1e-9
+
+
+def test_a_denser_grid_keeps_the_shape_and_identical_spine_copies(srep):
+    dense = srep.interpolate(96, 8)
+    assert dense.tips[::4, :9:4] == pytest.approx(srep.up_tips)
+    assert dense.thickness[::4, ::4] == pytest.approx(srep.thickness)
+    assert dense.volume == pytest.approx(srep.volume, rel=0.005)
+    assert np.array_equal(dense.tips[1:, 0], dense.tips[:0:-1, 0])
+
+
+def test_quality_measures_the_distance_both_ways(shape, srep):
+    boundary = srep.boundary_polydata()
+    assert [boundary.GetPointData().GetArrayName(i) for i in range(2)] == ["Thickness", "Distance"]
+    there = norm(ClosestPoints(shape)(from_polydata(boundary).vertices)[0] - srep.boundary.vertices)
+    back = norm(ClosestPoints(srep.boundary)(shape.vertices)[0] - shape.vertices)
+    assert srep.distances == pytest.approx(there)
+    assert srep.quality.from_surface_mean_mm == pytest.approx(back.mean(), rel=0.3)
+    assert srep.quality.surface_volume_mm3 == pytest.approx(shape.volume)
+
+
+def test_scaling_drops_a_quality_that_no_longer_holds(srep):
+    assert srep.transformed(motion(0)).quality == srep.quality
+    assert srep.transformed(motion(0, 2.0)).quality is None
+    with pytest.raises(sl.InputError, match="space"):
+        replace(srep, space=None).to_space("RAS")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        torus,
+        lambda: torus(8, 6),
+        lambda: branching([[20, 0, 0], [-12, 14, 0], [-12, -14, 0]], 6),
+        lambda: branching([[22, 0, 0], [-22, 0, 0], [0, 14, 0]]),
+        lambda: branching([[20, 0, 0], [-10, 14, 6], [-10, -14, 6], [0, 0, -16]]),
+    ],
+)
+def test_what_one_sheet_cannot_describe_is_never_good(make):
+    quality = fit(make()).quality
+    assert quality.verdict != "good"
+    assert all(word in quality.reason for word in ("one sheet", "points", "rbf"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_one_fit_needs_under_a_gigabyte():
+    code = "from skeletal_learning import *; fit_srep(sample_shape()); print(open('/proc/self/status').read())"
+    status = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
+    assert int(status.split("VmHWM:")[1].split()[0]) < 1_000_000

@@ -1,0 +1,182 @@
+import nibabel
+import numpy as np
+import pytest
+import vtk
+
+from shapes import box, ellipsoid, joined, motion, polydata, voxelised, write_mesh, write_nifti, write_nrrd
+from skeletal_learning import InputError
+from skeletal_learning.geometry.cleaning import is_watertight
+from skeletal_learning.geometry.mesh import Mesh
+from skeletal_learning.io.selection import Selection
+from skeletal_learning.io.surface import load_surface
+
+CENTRE = (30, -20, 10)
+BODY = ellipsoid((14, 9, 6), CENTRE, 4)
+RAS = np.diag([-1.0, -1, 1, 1])
+GRIDS = {
+    "plain": np.eye(3),
+    "oblique and anisotropic": motion(1)[:3, :3] * [0.5, 0.7, 1.5],
+    "left-handed": np.array([[-1.0, 0, 0], [0, 0, 1], [0, 1, 0]]).T * [-1, 1, 1],
+}
+
+
+def assert_is_the_body(surface, exact=False):
+    assert surface.space == "LPS"
+    assert is_watertight(surface.mesh.faces)
+    assert surface.mesh.centre == pytest.approx(CENTRE, abs=1e-3 if exact else 0.15)
+    assert surface.mesh.volume == pytest.approx(BODY.volume, rel=1e-4 if exact else 0.03)
+
+
+def save(path, data, mark=None, binary=True):
+    kind = path.suffix.lower()
+    names = {".vtk": "PolyData", ".vtp": "XMLPolyData", ".stl": "STL", ".ply": "PLY", ".obj": "OBJ"}
+    writer = getattr(vtk, f"vtk{names[kind]}Writer")()
+    if kind in (".vtk", ".stl", ".ply"):
+        writer.SetFileType(2 if binary else 1)
+        if mark:
+            (writer.AddComment if kind == ".ply" else writer.SetHeader)(f"3D Slicer output. SPACE={mark}")
+    if mark and kind == ".vtp":
+        field = vtk.vtkStringArray()
+        field.SetName("SPACE")
+        field.InsertNextValue(mark)
+        data.GetFieldData().AddArray(field)
+    writer.SetInputData(data)
+    writer.SetFileName(str(path))
+    writer.Write()
+    if mark and kind == ".obj":
+        path.write_text(f"# 3D Slicer output. SPACE={mark}\n" + path.read_text())
+    return path
+
+
+@pytest.mark.parametrize("mark", [None, "LPS", "RAS"])
+@pytest.mark.parametrize("suffix", [".vtk", ".vtp", ".stl", ".obj", ".ply"])
+def test_mesh_files_follow_slicers_rule_for_spaces(tmp_path, suffix, mark):
+    stored = BODY.transformed(RAS) if mark == "RAS" else BODY
+    path = save(tmp_path / f"a{suffix}", polydata(stored), mark).rename(tmp_path / f"müller v1.2{suffix.upper()}")
+    assert_is_the_body(load_surface(path), exact=True)
+
+
+def test_strips_and_quads():
+    strips, cube = vtk.vtkStripper(), vtk.vtkCubeSource()
+    strips.SetInputData(polydata(BODY))
+    strips.Update()
+    cube.Update()
+    assert_is_the_body(load_surface(strips.GetOutput(), space="lps"), exact=True)
+    assert load_surface(cube.GetOutput()).mesh.volume == pytest.approx(1)
+
+
+@pytest.mark.parametrize("grid", GRIDS)
+@pytest.mark.parametrize("suffix", [".nii", ".NII.GZ", ".nrrd", ".mgz"])
+def test_label_maps_use_the_whole_matrix(tmp_path, suffix, grid):
+    mask, matrix = voxelised(BODY, GRIDS[grid])
+    path = tmp_path / f"a{suffix.lower()}"
+    if suffix == ".mgz":
+        nibabel.save(nibabel.MGHImage(mask.astype(np.uint8), RAS @ matrix), path)
+    else:
+        (write_nrrd if suffix == ".nrrd" else write_nifti)(path, mask, matrix)
+    assert_is_the_body(load_surface(path.rename(tmp_path / f"é.1{suffix}")))
+
+
+def test_a_nifti_with_only_a_qform_in_metres_and_a_fourth_axis(tmp_path):
+    mask, matrix = voxelised(BODY, GRIDS["oblique and anisotropic"])
+    image = nibabel.Nifti1Image(17 * mask[..., None].astype(np.float32), None)
+    image.set_qform(np.diag([1e-3, 1e-3, 1e-3, 1]) @ RAS @ matrix, code=1)
+    image.header.set_xyzt_units("meter")
+    nibabel.save(image, tmp_path / "a.nii")
+    assert_is_the_body(load_surface(tmp_path / "a.nii", Selection((17,))))
+
+
+def test_labels_are_chosen_and_joined(tmp_path):
+    mask, matrix = voxelised(BODY)
+    path = write_nifti(tmp_path / "a.nii", (mask * (1 + (np.indices(mask.shape)[0] > 16))).astype(np.int16), matrix)
+    assert_is_the_body(load_surface(path, Selection((1, 2))))
+    assert load_surface(path, Selection((2,))).mesh.centre[0] > CENTRE[0] + 3
+    with pytest.raises(InputError, match=r"--label.*1, 2"):
+        load_surface(path)
+    with pytest.raises(InputError, match="no voxel with label 9"):
+        load_surface(path, Selection((1, 9)))
+
+
+def test_segments_are_found_by_name_on_any_layer(tmp_path):
+    mask, matrix = voxelised(BODY)
+    fields = {"Segment0_Name": "all", "Segment0_Layer": "0", "Segment1_Name": "Hippocampe é", "Segment1_Layer": "1"}
+    path = write_nrrd(tmp_path / "a.seg.nrrd", np.stack([np.ones_like(mask), mask]), matrix, Segment0_LabelValue="1")
+    path.write_bytes(
+        path.read_bytes().replace(b"\n\n", "".join(f"\n{k}:={v}" for k, v in fields.items()).encode() + b"\n\n", 1)
+    )
+    assert_is_the_body(load_surface(path, Selection(segment="Hippocampe é")))
+    for selection in (Selection(), Selection(segment="other"), Selection((1,))):
+        with pytest.raises(InputError, match="'all', 'Hippocampe é'"):
+            load_surface(path, selection)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_threshold_takes_the_side_that_is_off_the_border(tmp_path, sign):
+    mask, matrix = voxelised(BODY)
+    path = write_nifti(tmp_path / "a.nii", (sign * (mask - 0.3)).astype(np.float32), matrix)
+    assert_is_the_body(load_surface(path, Selection(threshold=0)))
+    with pytest.raises(InputError, match="--threshold"):
+        load_surface(path)
+
+
+def test_an_object_cut_by_the_border_is_closed_and_reported(tmp_path):
+    mask, matrix = voxelised(BODY)
+    surface = load_surface(write_nifti(tmp_path / "a.nii", mask[:20], matrix))
+    assert is_watertight(surface.mesh.faces)
+    assert "border" in surface.concerns[0]
+
+
+def test_specks_and_voids_go_and_are_reported():
+    mesh = joined(ellipsoid((1, 1, 1)), BODY, ellipsoid((1, 1, 1), CENTRE))
+    surface = load_surface(polydata(mesh), space="LPS")
+    assert_is_the_body(surface, exact=True)
+    assert [note.split(",")[0] for note in surface.notes] == ["dropped 1 separate part", "filled 1 inner void"]
+    assert not surface.concerns
+
+
+def test_comparable_parts_need_a_choice():
+    both = polydata(joined(ellipsoid((14, 9, 7)), BODY))
+    with pytest.raises(InputError, match=r"--part.*2: 3,1\d\d mm3 at \(30, -20, 10\)"):
+        load_surface(both)
+    assert_is_the_body(load_surface(both, Selection(part=2), "LPS"), exact=True)
+
+
+@pytest.mark.parametrize(
+    ("mesh", "message"),
+    [
+        (Mesh(np.zeros((0, 3)), np.zeros((0, 3), int)), "empty"),
+        (Mesh(BODY.vertices, BODY.faces[:0]), "no faces"),
+        (Mesh(BODY.vertices * [1, 1, np.nan], BODY.faces), "not finite"),
+        (Mesh(BODY.vertices * [1, 1, 0], BODY.faces), "flat"),
+        (Mesh(BODY.vertices * 0, BODY.faces), "flat"),
+        (Mesh(BODY.vertices, BODY.faces[: len(BODY.faces) // 2]), "open"),
+        (Mesh(box().vertices, box().faces + 1), "damaged"),
+    ],
+)
+def test_unusable_geometry_is_refused(mesh, message):
+    with pytest.raises(InputError, match=message):
+        load_surface(polydata(mesh))
+
+
+@pytest.mark.parametrize("share", [0, 0.01, 0.3, 0.7, 0.95])
+@pytest.mark.parametrize(
+    "name", ["a.vtk", "text.vtk", "a.vtp", "a.stl", "a.ply", "text.ply", "text.stl", "a.nii", "a.nii.gz", "a.nrrd"]
+)
+def test_a_truncated_file_is_refused(tmp_path, name, share):
+    path = tmp_path / name
+    if ".n" in name:
+        (write_nrrd if "nrrd" in name else write_nifti)(path, *voxelised(BODY))
+    else:
+        save(path, polydata(BODY), binary="text" not in name)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(InputError):
+        load_surface(path)
+
+
+def test_wrong_paths_are_named(tmp_path):
+    (tmp_path / "a.txt").write_text("text")
+    for path, message in ((tmp_path / "a.vtk", "no such file"), (tmp_path, "folder"), (tmp_path / "a.txt", "not supported")):
+        with pytest.raises(InputError, match=message):
+            load_surface(path)
+    with pytest.raises(InputError, match="to_space"):
+        load_surface(write_mesh(tmp_path / "a.vtk", BODY), space="RAS")

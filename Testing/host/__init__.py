@@ -1,0 +1,1 @@
+"""Slicer's own libraries, wired together as the application wires them."""
