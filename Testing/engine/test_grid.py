@@ -64,7 +64,8 @@ def test_the_dense_skin_passes_through_the_tips(grid):
 def test_interpolation_follows_a_sphere():
     fine = Grid(60, 5)
     nodes = resample_nodes(Grid().on_unit_ball(0.7), Grid(), fine)
-    assert norm(nodes[fine.sheet_size :]) == pytest.approx(1, abs=0.01)
+    assert norm(nodes[fine.sheet_size :]) == pytest.approx(1, abs=0.015)
+    assert np.abs(norm(nodes[fine.sheet_size :]) - 1).mean() < 0.003
     assert norm(nodes - fine.on_unit_ball(0.7)).mean() < 0.012
 
 

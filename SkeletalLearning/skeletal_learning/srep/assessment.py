@@ -6,20 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.arrays import Array, dot, norm, unit
+from ..geometry.arrays import dot, norm, unit
 from ..geometry.branches import longest_side_branch
 from ..geometry.cleaning import count_handles
 from ..geometry.distance import ClosestPoints
-from ..geometry.mesh import Mesh
 from ..geometry.rays import contains
 from ..geometry.splines import distinct
+from ..io.posed import PosedSurface
 from .crossing import crossed_cells
 from .model import SRep
 from .quality import CHECK, ELSEWHERE, FAILED, GOOD, Quality
 
 
-def assessed(srep: SRep, surface: Mesh, probes: Array, weights: Array, size: float) -> SRep:
-    """The s-rep with its `quality` and `distances`. `probes` are weighted samples of the surface, whose radius is `size`."""
+def assessed(srep: SRep, posed: PosedSurface) -> SRep:
+    """The s-rep with its `quality` and `distances`."""
+    surface, coarse = posed.surface.mesh, posed.samples.thinned(2)
+    probes, weights = posed.pose.to_world(coarse.points), coarse.weights
     grid, boundary, closest = srep.grid, srep.boundary, ClosestPoints(surface)
     there = norm(closest(boundary.vertices)[0] - boundary.vertices)
     back = norm(ClosestPoints(boundary)(probes)[0] - probes)
@@ -42,8 +44,9 @@ def assessed(srep: SRep, surface: Mesh, probes: Array, weights: Array, size: flo
         handles=count_handles(surface),
         side_branch=longest_side_branch(probes),
     )
-    verdict, reason = _verdict(quality, srep, size)
-    return replace(srep, quality=replace(quality, verdict=verdict, reason=reason), distances=there)
+    verdict, reason = _verdict(quality, srep, posed.pose.scale)
+    quality = replace(quality, verdict=verdict, reason=reason, notes=posed.surface.notes)
+    return replace(srep, quality=quality, distances=there).doubted(*posed.surface.concerns)
 
 
 def _verdict(quality: Quality, srep: SRep, size: float) -> tuple[str, str]:

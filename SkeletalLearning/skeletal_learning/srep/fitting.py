@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
 
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.grid import Grid
-from ..geometry.mesh import Mesh
-from ..geometry.pose import Pose
-from ..geometry.sampling import Samples
 from ..geometry.splines import resample_nodes
+from ..io.posed import PosedSurface
 from ..io.selection import Selection
 from ..io.surface import Shape, Surface, load_surface
 from ..network.srep_net import CLOUD_SIZE, GRID
@@ -27,7 +22,6 @@ from .model import SRep
 from .prediction import predict_nodes
 
 LARGEST_GRID = Grid(64, 6)
-CLEAR_MARGIN = 1.15  # the second-best turn must match a reference this many times worse than the best
 
 
 def fit_srep(
@@ -71,23 +65,6 @@ def fit_srep(
     return fitter.fit(load_surface(shape, Selection.of(label, segment, threshold, part), space))
 
 
-@dataclass(frozen=True, eq=False)
-class PosedSurface:
-    """A surface with its canonical pose, and its mesh and samples in that pose."""
-
-    surface: Surface
-    pose: Pose
-    mesh: Mesh
-    samples: Samples
-
-    @classmethod
-    def of(cls, surface: Surface) -> PosedSurface:
-        """Pose and sample a surface."""
-        pose = Pose.of(surface.mesh)
-        mesh = Mesh(pose.to_local(surface.mesh.vertices), surface.mesh.faces)
-        return cls(surface, pose, mesh, Samples.of(mesh, refinement.SAMPLE_COUNT))
-
-
 class SRepFitter:
     """Checks the settings of `fit_srep` once, and then fits any number of surfaces."""
 
@@ -115,24 +92,10 @@ class SRepFitter:
             posed = PosedSurface.of(surface)
             nodes = self.nodes(posed)
             nodes = nodes[self.grid.turns[own_turn(self.grid, nodes, posed.samples)]]
-            srep, doubts = self._srep(posed, nodes), []
-            if self.reference is not None:
-                misfits = srep.misfits_to(self.reference)
-                srep = srep.turned(int(misfits.argmin()))
-                if np.sort(misfits)[1] < CLEAR_MARGIN * misfits.min():
-                    doubts.append("two labellings of the grid match the reference about equally well")
-            return self._assessed(posed, srep, doubts)
+            srep = assessed(SRep(*self.grid.skins(posed.pose.to_world(nodes)), surface.space), posed)
+            return srep if self.reference is None else srep.labelled_like(self.reference)
 
     def nodes(self, posed: PosedSurface) -> Array:
         """The grid's nodes in the canonical pose, in any of their four turns."""
         nodes = resample_nodes(predict_nodes(self.network, posed.samples.thinned(2).cloud(CLOUD_SIZE)), GRID, self.grid)
         return refinement.refine(self.grid, nodes, posed.mesh, posed.samples) if self.refine else nodes
-
-    def _srep(self, posed: PosedSurface, nodes: Array) -> SRep:
-        return SRep(*self.grid.skins(posed.pose.to_world(nodes)), posed.surface.space)
-
-    def _assessed(self, posed: PosedSurface, srep: SRep, doubts: Sequence[str]) -> SRep:
-        surface, probes = posed.surface, posed.samples.thinned(2)
-        srep = assessed(srep, surface.mesh, posed.pose.to_world(probes.points), probes.weights, posed.pose.scale)
-        assert srep.quality is not None
-        return replace(srep, quality=replace(srep.quality.doubted(*surface.concerns, *doubts), notes=surface.notes))

@@ -9,6 +9,7 @@ from ..geometry.grid import TURNS, Grid
 from ..geometry.pose import best_rotation
 from ..geometry.sampling import Samples
 
+CLEAR_MARGIN = 1.15  # the second-best turn must match a reference this many times worse than the best
 SAME_POSE_BONUS = 0.01  # of the shape's size: decides between turns that fit equally, as an ellipsoid's do
 
 
@@ -32,6 +33,11 @@ def turn_misfits(grid: Grid, nodes: Array, reference: Array) -> Array:
         misfit = np.sqrt(np.mean(norm(turned @ rotation - target) ** 2))
         misfits.append(misfit + SAME_POSE_BONUS * (3 - np.trace(rotation)) / 4)
     return np.array(misfits)
+
+
+def is_ambiguous(misfits: Array) -> bool:
+    """Whether a second turn matches nearly as well as the best."""
+    return bool(np.sort(misfits)[1] < CLEAR_MARGIN * misfits.min() + SAME_POSE_BONUS)
 
 
 def _standardised(points: Array) -> Array:

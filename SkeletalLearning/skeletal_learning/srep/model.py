@@ -18,7 +18,7 @@ from ..geometry.spaces import checked, conversion
 from ..io.names import SREP_SUFFIX, suffix
 from ..io.srep_json import read_srep, write_srep
 from ..storage import PathLike
-from .labelling import turn_misfits
+from .labelling import is_ambiguous, turn_misfits
 from .quality import Quality
 
 if TYPE_CHECKING:
@@ -170,6 +170,20 @@ class SRep:
         if self.space and reference.space:
             reference = reference.to_space(self.space)
         return turn_misfits(self.grid, self.nodes, splines.resample_nodes(reference.nodes, reference.grid, self.grid))
+
+    def labelled_like(self, reference: SRep) -> SRep:
+        """The turn that best matches another s-rep. Its `quality` says so if the choice is not clear."""
+        misfits = self.misfits_to(reference)
+        srep = self.turned(int(misfits.argmin()))
+        return (
+            srep.doubted("two labellings of the grid match the reference about equally well")
+            if is_ambiguous(misfits)
+            else srep
+        )
+
+    def doubted(self, *reasons: str) -> SRep:
+        """The same s-rep, with further reasons to look at it in its `quality`."""
+        return replace(self, quality=self.quality.doubted(*reasons) if self.quality else None)
 
     def transformed(self, matrix: Array) -> SRep:
         """The s-rep under a 4 x 4 affine matrix. A mirror image keeps its up side, and has its lines reversed.

@@ -23,7 +23,6 @@ from .least_squares import Step
 
 ITERATIONS = 5
 EXTRA_ITERATIONS = 7  # spent only while spokes cross or the sheet is outside
-SAMPLE_COUNT = 6000
 FACING = 0.03  # in matching, a reversed normal counts as twice this much distance
 NORMAL_REACH = 0.02  # normals at the tips are averaged this far round, over the voxel staircase
 
