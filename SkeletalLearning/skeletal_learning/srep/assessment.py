@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ..geometry.arrays import dot, norm, unit
 from ..geometry.branches import longest_side_branch
@@ -24,8 +25,12 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
     probes, weights = posed.pose.to_world(coarse.points), coarse.weights
     grid, boundary, closest = srep.grid, srep.boundary, ClosestPoints(surface)
     there = norm(closest(boundary.vertices)[0] - boundary.vertices)
-    back = norm(ClosestPoints(boundary)(probes)[0] - probes)
-    means = float(there[boundary.faces].mean(1) @ boundary.areas / boundary.area), float(back @ weights)
+    # A spike can fall between the probes, so the vertices farthest from the boundary's are measured too.
+    vertices = surface.vertices[:: 1 + len(surface.vertices) // 20_000]
+    suspects = vertices[np.argsort(cKDTree(boundary.vertices).query(vertices)[0])[-100:]]
+    measured = np.concatenate([probes, suspects])
+    back = norm(ClosestPoints(boundary)(measured)[0] - measured)
+    means = float(there[boundary.faces].mean(1) @ boundary.areas / boundary.area), float(back[: len(probes)] @ weights)
     tips, spokes = (distinct(skin, grid.skin_index) for skin in (srep.tips, srep.tips - srep.bases))
     normals = unit(surface.vertex_normals[surface.faces[closest(tips)[1]]].sum(1))
     up, down = norm(spokes[: 2 * grid.sheet_size]).reshape(2, -1)

@@ -28,18 +28,20 @@ NORMAL_REACH = 0.02  # normals at the tips are averaged this far round, over the
 
 # Weights of mean squares, with the skin's distance to the surface as 1.
 TIPS_ON_SURFACE = 0.3
-SPOKES_NORMAL = 0.11
+SPOKES_NORMAL = 0.12
 BALANCE = 0.3
-CURVATURE = 0.0011
+CURVATURE = 0.0019
 SMOOTH_SKIN = 0.02
 SMOOTH_SHEET = 0.012
 TO_PREDICTION = 0.004
 BARRIER = 0.02  # for each spoke, cell or sheet point that is near to illegal
 
 # Beyond these, distances and angles count as their size rather than its square.
-SMALL_DISTANCE = 0.004
+SMALL_DISTANCE = 0.009
 SMALL_ANGLE = 0.15
 
+USUAL_SPOKE = 0.12  # thinner shapes get more weight on their spokes, to hold them to the same angles
+SHALLOWEST = 0.004  # how deep a sheet point that was outside is put
 SHORTEST_SPOKE = 0.24  # of the length that nine in ten exceed
 CELL_DEPTHS = np.concatenate([[0], DEPTHS])
 SMALLEST_CELL = np.array([0.002, 0.03, 0.05, 0.07, 0.08])  # at each depth, of the cell's usual area at the boundary
@@ -170,7 +172,8 @@ class _Refiner:
         """Spokes run along the surface's normals, are as long up as down, and do not vanish."""
         sheet, ends, shares = self.grid.sheet_size, self.layout.spokes, np.array([1.0, -1.0])
         lengths, directions = norm(spokes), unit(spokes)
-        weights = SPOKES_NORMAL / len(spokes) / np.maximum(lengths / lengths.mean(), 0.3) ** 1.5
+        weights = SPOKES_NORMAL * max(USUAL_SPOKE / lengths.mean(), 1) / len(spokes)
+        weights /= np.maximum(lengths / lengths.mean(), 0.3) ** 1.5
         weights /= np.hypot(1, norm(directions - normals) / SMALL_ANGLE)
         step.add_vectors(ends, shares, _across(normals, weights), weights[:, None] * (lengths[:, None] * normals - spokes))
 
@@ -206,7 +209,7 @@ class _Refiner:
         index = np.flatnonzero(self.watched_points)
         near = self.tree.query(_oriented(nodes[index], np.zeros((len(index), 3))))[1]
         inward = -self.samples.normals[near]
-        lack = SMALL_DISTANCE - dot(nodes[index] - self.samples.points[near], inward)
+        lack = SHALLOWEST - dot(nodes[index] - self.samples.points[near], inward)
         step.add_scalars(index[:, None], inward[:, None], np.maximum(lack, 0), barrier)
 
 
