@@ -14,14 +14,9 @@ from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.pose import Pose, best_rotation
 from skeletal_learning.geometry.rays import contains, lattice_crossings
-from skeletal_learning.geometry.sampling import Samples, farthest_points
+from skeletal_learning.geometry.sampling import Samples, farthest_points, random_points
 
 seeds = st.integers(0, 10_000)
-
-
-def random_points_on(mesh, count, rng):
-    faces = rng.choice(len(mesh.faces), count, p=mesh.areas / mesh.area)
-    return np.einsum("nk,nkd->nd", rng.dirichlet([1, 1, 1], count), mesh.vertices[mesh.faces[faces]])
 
 
 def test_integrals_of_a_box():
@@ -32,7 +27,7 @@ def test_integrals_of_a_box():
 
 
 def test_moments_match_random_samples(shape):
-    points = random_points_on(shape, 400_000, np.random.default_rng(0))
+    points = random_points(shape, 400_000, np.random.default_rng(0))
     assert shape.centre == pytest.approx(points.mean(0), abs=0.05)
     assert shape.covariance() == pytest.approx(np.cov(points.T), abs=0.5)
 
@@ -85,7 +80,7 @@ def test_closest_points_match_a_dense_sample():
     mesh, rng = torus(3, 1, 10, 6), np.random.default_rng(0)
     points = rng.normal(size=(100, 3)) * 3
     feet, faces = ClosestPoints(mesh)(points)
-    excess = cdist(points, random_points_on(mesh, 200_000, rng)).min(1) - norm(feet - points)
+    excess = cdist(points, random_points(mesh, 200_000, rng)).min(1) - norm(feet - points)
     assert excess.min() > -1e-9
     assert excess.max() < 0.04
     assert dot(feet - mesh.corners[0, faces], mesh.area_vectors[faces]) == pytest.approx(0, abs=1e-9)

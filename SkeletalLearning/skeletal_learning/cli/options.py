@@ -33,6 +33,17 @@ def add_output(parser: argparse.ArgumentParser, default: str | None = None) -> N
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", required=not default, default=default, help=text)
 
 
+def add_schedule(parser: argparse.ArgumentParser, steps: str, rate: float) -> None:
+    """The options of a training run. `steps` describes the default, which depends on the network."""
+    parser.add_argument("--network", choices=("srep", "points"), default="srep", help="which one (default: %(default)s)")
+    parser.add_argument("--steps", type=positive, help=f"optimiser steps (default: {steps})")
+    parser.add_argument("--batch", type=positive, default=16, help="shapes a step (default: %(default)s)")
+    parser.add_argument("--rate", type=float, default=rate, help="the highest learning rate (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=0, help="decides everything random (default: 0)")
+    parser.add_argument("--bfloat16", action="store_true", help="mixed precision: faster where the processor has it")
+    add_device(parser)
+
+
 def add_device(parser: Any) -> None:
     """`--device`."""
     parser.add_argument(

@@ -47,6 +47,12 @@ class Samples:
         return np.hstack([self.points[chosen], self.normals[chosen]]).astype(np.float32)
 
 
+def random_points(mesh: Mesh, count: int, rng: np.random.Generator) -> Array:
+    """Points drawn evenly by area."""
+    faces = rng.choice(len(mesh.faces), count, p=mesh.areas / mesh.area)
+    return np.einsum("nk,knd->nd", rng.dirichlet([1, 1, 1], count), mesh.corners[:, faces])
+
+
 def farthest_points(points: Array, count: int) -> Array:
     """Indices that start farthest from the origin and go on to whichever point is farthest from those before.
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from vtkmodules.util.numpy_support import numpy_to_vtk
-from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkWindowedSincPolyDataFilter
 from vtkmodules.vtkFiltersGeneral import vtkDiscreteFlyingEdges3D
 
 from ..errors import InputError
 from ..geometry.arrays import Array
+from ..geometry.contour import contoured
 from ..geometry.mesh import Mesh
 from ..geometry.polydata import from_polydata
 from .images import Image
@@ -94,15 +93,7 @@ def object_mask(image: Image, selection: Selection) -> tuple[Array, Array]:
 
 def mask_surface(mask: Array) -> Mesh:
     """Slicer's default closed surface (flying edges, smoothing factor 0.5), in voxel indices."""
-    padded = np.pad(mask, 1)
-    volume = vtkImageData()
-    volume.SetDimensions(*padded.shape)
-    volume.GetPointData().SetScalars(numpy_to_vtk(padded.ravel("F").view(np.uint8), deep=True))
-    contour = vtkDiscreteFlyingEdges3D()
-    contour.SetInputData(volume)
-    contour.SetValue(0, 1)
-    contour.ComputeGradientsOff()
-    contour.ComputeNormalsOff()
+    contour = contoured(vtkDiscreteFlyingEdges3D(), np.pad(mask, 1).view(np.uint8), 1)
     smoother = vtkWindowedSincPolyDataFilter()
     smoother.SetInputConnection(contour.GetOutputPort())
     smoother.SetNumberOfIterations(40)

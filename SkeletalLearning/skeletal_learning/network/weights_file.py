@@ -14,10 +14,11 @@ from torch import nn
 from ..errors import InputError
 from ..storage import PathLike, read_archive, write_archive
 from .devices import choose_device
+from .points_net import PointsNet
 from .srep_net import SRepNet
 
 FORMAT_VERSION = 1
-NETWORKS: dict[str, type[nn.Module]] = {"srep": SRepNet}
+NETWORKS: dict[str, type[nn.Module]] = {"srep": SRepNet, "points": PointsNet}
 
 
 def weights_path(kind: str, path: PathLike | None = None) -> Path:

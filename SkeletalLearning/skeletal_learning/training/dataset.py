@@ -22,6 +22,7 @@ class Dataset:
 
     clouds: Array
     labels: Array
+    augmented: bool = True
 
     @classmethod
     def generate(
@@ -33,13 +34,16 @@ class Dataset:
             for index in range(count):
                 examples.append([array.astype(np.float16) for array in draw(np.random.default_rng([seed, 0, index]))])
                 progress("generating shapes", index + 1, count, "")
-        return cls(*map(np.stack, zip(*examples)))
+        clouds, labels = map(np.stack, zip(*examples))
+        return cls(clouds, labels)
 
     def batch(self, rng: np.random.Generator, size: int, device: torch.device) -> tuple[Tensor, Tensor, Array]:
         """Random shapes, slightly stretched and sheared, with some axes reversed. Also says which of them are mirrored."""
         picks = rng.integers(len(self.clouds), size=size)
         signs = SIGNS[rng.integers(len(SIGNS), size=size)]
         strain = rng.normal(size=(size, 3, 3)) * (0.015 + np.diag([0.015, 0.06, 0.08]))
+        if not self.augmented:
+            signs, strain = np.abs(signs), 0 * strain
         matrices = (np.eye(3) + strain) * signs[:, None]
         clouds, labels, forward, inverse = (
             torch.from_numpy(array.astype(np.float32)).to(device)

@@ -13,6 +13,7 @@ from ..geometry.grid import Grid
 from ..geometry.mesh import Mesh
 from ..geometry.pose import Pose
 from ..geometry.splines import dense_skin, skin_mesh_grid
+from .paper_shapes import paper_shape
 
 STATIONS = np.linspace(-1.3, 1.3, 53)  # places along the length at which the centre line is integrated
 MODES = 5  # cosine terms of each profile along the length
@@ -136,10 +137,11 @@ FAMILIES = {
 }
 
 
-def random_warp(rng: np.random.Generator) -> Warp:
-    """One draw from the families, which may fold. One in five is mild, down to a plain ellipsoid."""
-    families = list(FAMILIES.values())
-    family = families[rng.choice(len(families), p=[each.share for each in families])]
+def random_warp(rng: np.random.Generator, name: str = "anatomy") -> Warp:
+    """One draw from a family, or for "anatomy" from any. It may fold. One in five is mild, down to a plain ellipsoid."""
+    if name == "anatomy":
+        name = list(FAMILIES)[rng.choice(len(FAMILIES), p=[each.share for each in FAMILIES.values()])]
+    family = FAMILIES[name]
     wild = rng.uniform(0.6, 1.2) if rng.random() < 0.8 else max(rng.uniform(-0.2, 0.6), 0)
     width = float(np.exp(rng.uniform(*np.log(family.width))))
     thickness = width * rng.uniform(*family.flatness)
@@ -185,10 +187,12 @@ def with_staircase(mesh: Mesh, rng: np.random.Generator) -> Mesh:
     return Mesh(mesh.vertices - (strength * voxel / (2 * np.pi) * np.sin(phase)) @ axes.T, mesh.faces)
 
 
-def random_shape(rng: np.random.Generator, grid: Grid) -> tuple[Mesh, Array]:
-    """A surface and its grid's nodes, both in the surface's canonical pose."""
+def random_shape(rng: np.random.Generator, grid: Grid, family: str = "anatomy") -> tuple[Mesh, Array]:
+    """A surface and its grid's nodes, both in the surface's canonical pose. The "paper" family keeps its one pose."""
+    if family == "paper":
+        return paper_shape(rng, unit_sphere(4), grid)
     while True:
-        warp = random_warp(rng)
+        warp = random_warp(rng, family)
         if warp.folds():
             continue
         mesh = with_staircase(warp.mesh(), rng)

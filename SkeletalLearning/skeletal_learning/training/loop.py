@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
+from ..network.weights_file import save_weights
 from ..progress import Progress
 from ..storage import read_archive, write_archive
 
@@ -47,19 +48,17 @@ class Schedule:
         return torch.autocast("cuda" if device.type == "cuda" else "cpu", torch.bfloat16, enabled=self.bfloat16)
 
 
-def optimise(
-    network: nn.Module,
-    objective: Objective,
-    schedule: Schedule,
-    checkpoint: Path,
-    settings: Mapping[str, Any],
-    progress: Progress,
-) -> None:
-    """Train to the schedule's end, going on from `checkpoint` if a run with the same settings left one.
+def train_to_file(
+    network: Any, objective: Objective, schedule: Schedule, folder: Path, settings: Mapping[str, Any], progress: Progress
+) -> Path:
+    """Train to the schedule's end and write the weights, going on from the checkpoint if a run with these settings left one.
 
     Each step's randomness comes from the seed and the step's number, so a resumed run ends as an unbroken one does.
     """
     settings = {**asdict(schedule), **settings}
+    weights, checkpoint = folder / f"{network.kind}.npz", folder / f"{network.kind}.checkpoint.npz"
+    if weights.exists() and not checkpoint.exists():
+        raise InputError(f"{weights} exists and is not from this run; choose another folder")
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02, foreach=True)
     first = _restore(checkpoint, settings, network, optimiser) if checkpoint.exists() else 0
     network.train()
@@ -81,7 +80,8 @@ def optimise(
             _save(checkpoint, settings, step + 1, network, optimiser)
             saved = time.monotonic()
         progress("training", step + 1, schedule.steps, " ".join(f"{name} {value:.4f}" for name, value in means.items()))
-    network.eval()
+    save_weights(weights, network.eval(), settings)
+    return weights
 
 
 def _save(path: Path, settings: Mapping[str, Any], step: int, network: nn.Module, optimiser: torch.optim.Optimizer) -> None:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from ..geometry.splines import skin_basis
-from ..network.encoder import gather, squared_distances
+from ..network.encoder import gather, nearest, squared_distances
 from ..network.srep_net import FACING, GRID
 
 SURFACE_WEIGHT = 1.5
@@ -64,8 +64,8 @@ class SRepLoss(nn.Module):
             oriented = torch.cat([cloud[..., :3], FACING / 2 * cloud[..., 3:]], -1)
             directions = FACING / 2 * normalize(self.basis @ normalize(spokes, dim=-1), dim=-1)
             on_skin = torch.cat([skin, directions], -1)
-            feet = gather(cloud, squared_distances(on_skin, oriented).min(-1).indices)
-            partners = squared_distances(oriented, on_skin).min(-1).indices
+            feet = gather(cloud, nearest(on_skin, oriented))
+            partners = nearest(oriented, on_skin)
             near = squared_distances(torch.cat([tips, FACING / 2 * normalize(spokes, dim=-1)], -1), oriented)
             normals = normalize(
                 ((near.amin(-1, keepdim=True) - near) / 0.002).clamp_(min=-30).exp_() @ cloud[..., 3:], dim=-1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,20 +13,19 @@ from ..geometry.arrays import Array
 from ..geometry.sampling import Samples
 from ..network.devices import choose_device
 from ..network.srep_net import CLOUD_SIZE, GRID, LATTICE_SIZE, SRepNet
-from ..network.weights_file import save_weights
 from ..progress import Progress, silent
 from ..storage import PathLike
 from .dataset import Dataset
 from .generator import random_shape
-from .loop import Objective, Schedule, optimise
+from .loop import Objective, Schedule, train_to_file
 from .srep_loss import SRepLoss
 
 ANCHORED_SHARE = 0.08
 
 
-def srep_example(rng: np.random.Generator) -> tuple[Array, Array]:
+def srep_example(rng: np.random.Generator, family: str = "anatomy") -> tuple[Array, Array]:
     """A generated shape's cloud and nodes."""
-    mesh, nodes = random_shape(rng, GRID)
+    mesh, nodes = random_shape(rng, GRID, family)
     return Samples.of(mesh, LATTICE_SIZE).cloud(CLOUD_SIZE), nodes
 
 
@@ -46,13 +45,18 @@ def srep_objective(network: SRepNet, data: Dataset, schedule: Schedule, anchored
     return objective
 
 
-def train_srep(folder: PathLike, schedule: Schedule, shapes: int, device: str = "auto", progress: Progress = silent) -> Path:
+def train_srep(
+    folder: PathLike,
+    schedule: Schedule,
+    shapes: int,
+    device: str = "auto",
+    progress: Progress = silent,
+    *,
+    family: str = "anatomy",
+) -> Path:
     """Train from scratch, or go on from the folder's checkpoint. Returns the weights file."""
     torch.manual_seed(schedule.seed)
     network = SRepNet().to(choose_device(device))
-    data = Dataset.generate(srep_example, shapes, schedule.seed, progress)
+    data = Dataset.generate(partial(srep_example, family=family), shapes, schedule.seed, progress)
     objective = srep_objective(network, data, schedule, ANCHORED_SHARE)
-    optimise(network, objective, schedule, Path(folder, "srep.checkpoint.npz"), {"shapes": shapes}, progress)
-    weights = Path(folder, "srep.npz")
-    save_weights(weights, network, {**asdict(schedule), "shapes": shapes})
-    return weights
+    return train_to_file(network, objective, schedule, Path(folder), {"shapes": shapes, "family": family}, progress)

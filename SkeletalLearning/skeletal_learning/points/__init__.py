@@ -1,0 +1,1 @@
+"""Skeletal points: unordered medial spheres with spokes, for shapes of any topology."""

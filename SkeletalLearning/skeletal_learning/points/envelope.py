@@ -1,0 +1,52 @@
+"""The closed surface round a set of spheres."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..geometry.arrays import Array
+from ..geometry.contour import zero_surface
+from ..geometry.mesh import Mesh
+from ..geometry.pose import Pose
+
+CELLS = 400_000
+BRIDGED = 1.0  # spheres closer than this share of their radii's sum are joined
+NEIGHBOURS = 6
+
+
+def with_bridges(centres: Array, radii: Array) -> tuple[Array, Array]:
+    """The spheres, and more between overlapping neighbours: they sample a continuous skeleton, so this fills the creases."""
+    gaps = cdist(centres, centres)
+    reach = np.sort(gaps)[:, min(NEIGHBOURS, len(gaps) - 1), None]
+    linked = (gaps <= reach) & (gaps < BRIDGED * (radii + radii[:, None]))
+    np.fill_diagonal(linked, False)
+    linked |= linked.T
+    first, second = np.nonzero(linked)
+    pair, third = np.nonzero(
+        linked[first] & linked[second] & (first < second)[:, None] & (second[:, None] < np.arange(len(gaps)))
+    )
+    spheres = np.column_stack([centres, radii])
+    between = [
+        (2 * spheres[first] + spheres[second]) / 3,
+        (spheres[first[pair]] + spheres[second[pair]] + spheres[third]) / 3,
+    ]
+    spheres = np.concatenate([spheres, *between])
+    return spheres[:, :3], spheres[:, 3]
+
+
+def envelope(centres: Array, radii: Array) -> Mesh:
+    """The outside of the union of the spheres and their bridges."""
+    pose = Pose(centres.mean(0), np.linalg.eigh(np.cov(centres.T))[1], 1.0)
+    centres, radii = with_bridges(pose.to_local(centres), radii)
+    low, high = (centres - radii[:, None]).min(0), (centres + radii[:, None]).max(0)
+    spacing = float((np.prod(high - low) / CELLS) ** (1 / 3))
+    centres, radii = ((centres - low) / spacing + 2).astype(np.float32), (radii / spacing).astype(np.float32)
+    depth = np.full(np.ceil((high - low) / spacing).astype(int) + 5, -1, dtype=np.float32)
+    for centre, radius in zip(centres, radii):
+        box = tuple(slice(int(each - radius) - 1, int(each + radius) + 3) for each in centre)
+        x, y, z = ((np.arange(span.start, span.stop, dtype=np.float32) - each) ** 2 for span, each in zip(box, centre))
+        np.maximum(depth[box], radius - np.sqrt(x[:, None, None] + y[:, None] + z), out=depth[box])
+    matrix = np.eye(4)
+    matrix[:3] = np.column_stack([spacing * pose.axes, pose.to_world(low - 2 * spacing)])
+    return zero_surface(depth).transformed(matrix)

@@ -1,0 +1,90 @@
+"""Moving predicted points onto the medial axis, and aiming their spokes. Everything is in the canonical frame."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
+
+from ..geometry.arrays import Array, dot, norm, sum_by, unit
+from ..geometry.distance import ClosestPoints
+from ..geometry.mesh import Mesh
+from ..geometry.rays import contains
+from ..geometry.sampling import Samples
+
+ROUGHNESS = 0.008  # a ball may cut this deep into the surface, so that the voxel staircase does not stop it
+ROUNDS = 14
+EDGE_BIAS = 0.0
+NUDGE = 0.01  # of the radius, towards the chosen contact, which makes it the one closest point
+
+
+def grow_balls(feet: Array, inward: Array, surface: Array, slack: float) -> tuple[Array, Array]:
+    """The radius of the largest ball that touches each foot along `inward`, and the surface point that stops it.
+
+    A point at offset d allows a radius of |d|^2 / (2 d.n), and both of those are products of small matrices.
+    """
+    ones = np.ones(len(feet))
+    columns = np.vstack([surface.T, np.ones(len(surface)), dot(surface, surface)]).astype(np.float32)
+    depths = np.column_stack([inward, -dot(feet, inward) - slack, 0 * ones]).astype(np.float32)
+    squares = np.column_stack([-2 * feet, dot(feet, feet) + 1e-5, ones]).astype(np.float32)
+    chunks = (slice(start, start + 32) for start in range(0, len(feet), 32))
+    stops = np.concatenate([((depths[each] @ columns) / (squares[each] @ columns)).argmax(1) for each in chunks])
+    offsets = surface[stops] - feet
+    return dot(offsets, offsets) / (2 * np.maximum(dot(offsets, inward), 1e-9)), stops
+
+
+def spread_over(centres: Array, axis: Array, weights: Array) -> Array:
+    """Lloyd's iteration over points of the medial axis. In the first rounds the least useful centres move to the worst gaps."""
+    centres = centres.copy()
+    for index in range(ROUNDS):
+        gaps, near = cKDTree(centres).query(axis, 2)
+        owner, count = near[:, 0], len(centres)
+        mass = np.bincount(owner, weights, count)
+        used = mass > 0
+        centres[used] = sum_by(owner, weights[:, None] * axis, count)[used] / mass[used, None]
+        if index < ROUNDS - 4:
+            cost = np.bincount(owner, weights * gaps[:, 0] ** 2, count)
+            worth = np.bincount(owner, weights * (gaps[:, 1] ** 2 - gaps[:, 0] ** 2), count)
+            for spare, crowded in zip(np.argsort(worth)[: count // 4], np.argsort(-cost)):
+                if worth[spare] > 0.5 * cost[crowded]:
+                    break
+                centres[spare] = axis[np.where(owner == crowded, gaps[:, 0], 0).argmax()]
+    return centres
+
+
+def choose_contacts(contacts: Array, surface: Samples) -> Array:
+    """One of each ball's two contacts (balls, 2, 3), so that together they cover the surface evenly."""
+    squares = cdist(contacts.reshape(-1, 3), surface.points, "sqeuclidean").reshape(len(contacts), 2, -1)
+    choice, covered = np.zeros(len(contacts), dtype=int), np.full(len(surface.points), 0.1)
+    for _ in range(3):
+        # What the others cover is the least of what those before and those after do.
+        after = np.minimum.accumulate(squares[np.arange(len(choice)), choice][::-1])[::-1]
+        before = covered
+        for ball, options in enumerate(squares):
+            others = np.minimum(before, after[ball + 1]) if _ and ball + 1 < len(choice) else before
+            choice[ball] = (np.minimum(others, options) @ surface.weights).argmin()
+            before = np.minimum(before, options[choice[ball]])
+    return contacts[np.arange(len(choice)), choice]
+
+
+def make_medial(centres: Array, mesh: Mesh, samples: Samples) -> tuple[Array, Array]:
+    """Centres spread evenly over the medial axis, starting from these, and spokes to their closest surface points."""
+    coarse, closest = samples.thinned(2), ClosestPoints(mesh)
+    radii = np.minimum(grow_balls(coarse.points, -coarse.normals, samples.points, ROUGHNESS)[0], 1)
+    axis = coarse.points - radii[:, None] * coarse.normals
+    centres = spread_over(centres, axis, coarse.weights * radii**EDGE_BIAS)
+    # A mean of medial points can lie outside a thin, curved part. Just under the surface is always inside.
+    outside = ~contains(mesh, centres)
+    near = cKDTree(axis).query(centres[outside])[1]
+    centres[outside] = coarse.points[near] - 1e-4 * coarse.normals[near]
+    feet = closest(centres)[0]
+    inward = unit(centres - feet)
+    radii, stops = grow_balls(feet, inward, samples.points, ROUGHNESS / 2)
+    grown = feet + np.maximum(radii, norm(centres - feet))[:, None] * inward
+    centres = np.where(contains(mesh, grown)[:, None], grown, centres)
+    contacts = choose_contacts(np.stack([feet, samples.points[stops]], axis=1), coarse)
+    gaps = norm(closest(centres)[0] - centres)
+    centres = (
+        centres + unit(contacts - centres) * np.minimum(norm(contacts - centres) - (1 - NUDGE) * gaps, gaps / 2)[:, None]
+    )
+    return centres, closest(centres)[0] - centres
