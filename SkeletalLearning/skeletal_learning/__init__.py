@@ -15,19 +15,35 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .errors import InputError
+    from .finetuning import finetune
     from .loading import load
+    from .points.fitting import fit_skeletal_points
+    from .points.model import SkeletalPoints
     from .sample import sample_shape
     from .srep.fitting import fit_srep
     from .srep.model import SRep
     from .srep.quality import Quality
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Quality", "SRep", "fit_srep", "load", "sample_shape"]
+__all__ = [
+    "InputError",
+    "Quality",
+    "SRep",
+    "SkeletalPoints",
+    "finetune",
+    "fit_skeletal_points",
+    "fit_srep",
+    "load",
+    "sample_shape",
+]
 
 _HOMES = {
     "InputError": "errors",
     "Quality": "srep.quality",
     "SRep": "srep.model",
+    "SkeletalPoints": "points.model",
+    "finetune": "finetuning",
+    "fit_skeletal_points": "points.fitting",
     "fit_srep": "srep.fitting",
     "load": "loading",
     "sample_shape": "sample",

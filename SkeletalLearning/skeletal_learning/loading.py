@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from .errors import InputError
-from .io.names import SREP_SUFFIX, suffix
-from .srep.model import SRep
+from .io.names import POINTS_SUFFIX, SREP_SUFFIX
 from .storage import PathLike
 
+if TYPE_CHECKING:
+    from .points.model import SkeletalPoints
+    from .srep.model import SRep
 
-def load(path: PathLike) -> SRep:
+CLASSES = {SREP_SUFFIX: "SRep", POINTS_SUFFIX: "SkeletalPoints"}
+
+
+def stored_class(path: PathLike) -> str | None:
+    """The name of the class that a file of this name holds, if any."""
+    return next((name for ending, name in CLASSES.items() if os.fspath(path).lower().endswith(ending)), None)
+
+
+def load(path: PathLike) -> SRep | SkeletalPoints:
     """Read what a result's `save` wrote, or an s-rep of SlicerSALT's. The result is in LPS."""
-    if suffix(Path(path)) == SREP_SUFFIX:
-        return SRep.load(path)
-    raise InputError(f"{Path(path).name} is not a stored result: its name does not end in {SREP_SUFFIX}")
+    name = stored_class(path)
+    if name is None:
+        raise InputError(f"{os.path.basename(path)} is not a stored result: its name does not end in {', '.join(CLASSES)}")
+    return getattr(import_module(__package__), name).load(path)

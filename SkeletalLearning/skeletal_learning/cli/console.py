@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Iterable
 
 
 def complain(text: str, level: str = "error") -> None:
     """One line on standard error."""
     print(f"{level}: {text}", file=sys.stderr, flush=True)
+
+
+def remark(subject: object, notes: Iterable[str]) -> None:
+    """Say what was changed in an input."""
+    for note in notes:
+        complain(f"{subject}: {note}", "note")
 
 
 def duration(seconds: float) -> str:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .console import complain
+from .console import complain, remark
 from .inputs import add_inputs, for_each, selection
-from .options import add_command, add_device, add_output
+from .options import add_command, add_network, add_output
 
 DETAILS = """\
 For each input it writes STEM.srep.json for SlicerSALT; STEM.sheet.vtk, STEM.spokes.vtk and
@@ -29,9 +28,7 @@ def add_fit_options(parser: argparse.ArgumentParser) -> Any:
     group = parser.add_argument_group("the s-rep")
     group.add_argument("--lines", type=int, default=24, help="lines from the spine to the crest; even (default: 24)")
     group.add_argument("--steps", type=int, default=2, help="intervals on each line (default: 2)")
-    group.add_argument("--no-refine", dest="refine", action="store_false", help="keep the network's prediction as it is")
-    group.add_argument("--model", type=Path, metavar="FILE", help="weights to use instead of the shipped ones")
-    add_device(group)
+    add_network(group)
     return group
 
 
@@ -58,22 +55,18 @@ def run_fit(args: argparse.Namespace) -> int:
     settings = {name: str(value) if isinstance(value, Path) else value for name, value in options.items()} | asdict(chosen)
 
     def job(path: Path, stem: str) -> str:
-        start = time.perf_counter()
         srep = fitter.fit(load_surface(path, chosen))
         write_outputs(srep, args.output, stem, {"input": str(path), "settings": settings})
         quality = srep.quality
         assert quality is not None
         if quality.verdict == FAILED:
             raise InputError(quality.reason)
-        for note in quality.notes:
-            if note not in quality.reason:
-                complain(f"{path}: {note}", "note")
+        remark(path, [note for note in quality.notes if note not in quality.reason])
         if quality.verdict == CHECK:
             complain(f"{path}: {quality.reason}", "warning")
         return (
             f"{quality.verdict}, length {srep.length:.3g} mm, width {srep.width:.3g} mm, "
-            f"thickness {srep.mean_thickness:.3g} mm, boundary error {quality.mean_distance_mm:.2g} mm "
-            f"({time.perf_counter() - start:.2f} s)"
+            f"thickness {srep.mean_thickness:.3g} mm, boundary error {quality.mean_distance_mm:.2g} mm"
         )
 
     return for_each(args.inputs, args.output, (*RESULT_SUFFIXES, REPORT_SUFFIX), job)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -55,7 +56,8 @@ def for_each(inputs: Sequence[Path], folder: Path, suffixes: Sequence[str], job:
         try:
             if given.intersection((folder / (stem + suffix)).resolve() for suffix in suffixes):
                 raise InputError("its results would overwrite another input; choose another output folder")
-            print(f"[{number}/{len(paths)}] {stem}: {job(path, stem)}", flush=True)
+            start, summary = time.perf_counter(), job(path, stem)
+            print(f"[{number}/{len(paths)}] {stem}: {summary} ({time.perf_counter() - start:.2f} s)", flush=True)
             outcomes[True] += 1
         except Exception as error:  # noqa: BLE001  (whatever went wrong, the other inputs still run)
             complain(f"{path}: {describe(error)}")

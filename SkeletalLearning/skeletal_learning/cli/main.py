@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import USER_ERRORS, describe
-from . import fit, train
+from . import finetune, fit, points, train
 from .console import complain
 
-COMMANDS = (fit, train)
+COMMANDS = (fit, points, train, finetune)
 
 
 def parser() -> argparse.ArgumentParser:

@@ -44,6 +44,13 @@ def add_schedule(parser: argparse.ArgumentParser, steps: str, rate: float) -> No
     add_device(parser)
 
 
+def add_network(parser: Any) -> None:
+    """The options of a fit that starts from a network's prediction."""
+    parser.add_argument("--no-refine", dest="refine", action="store_false", help="keep the network's prediction as it is")
+    parser.add_argument("--model", type=Path, metavar="FILE", help="weights to use instead of the shipped ones")
+    add_device(parser)
+
+
 def add_device(parser: Any) -> None:
     """`--device`."""
     parser.add_argument(

@@ -27,6 +27,11 @@ class Parts:
         """One part on its own."""
         return self.mesh.subset(self.part_of_face == index)
 
+    def extremes(self, indices: list[int]) -> Array:
+        """The six outermost vertices of each of these parts: (parts, 6, 3)."""
+        vertices = (self.part(index).vertices for index in indices)
+        return np.array([each[[*each.argmin(0), *each.argmax(0)]] for each in vertices])
+
 
 def _components(pairs: Array, size: int) -> Array:
     graph = coo_matrix((np.ones(len(pairs), dtype=bool), (pairs[:, 0], pairs[:, 1])), shape=(size, size))

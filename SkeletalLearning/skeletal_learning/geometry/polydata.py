@@ -56,3 +56,18 @@ def from_polydata(polydata: vtkPolyData) -> Mesh:
         triangles.Update()
         polydata = triangles.GetOutput()
     return Mesh(vertices, vtk_to_numpy(polydata.GetPolys().GetConnectivityArray()).reshape(-1, 3).astype(np.intp))
+
+
+def point_array(polydata: vtkPolyData, name: str) -> Array | None:
+    """A copy of a named point array, if there is one."""
+    array = polydata.GetPointData().GetArray(name)
+    return None if array is None else vtk_to_numpy(array).astype(float)
+
+
+def point_normals(polydata: vtkPolyData) -> Array | None:
+    """The normals of a point cloud, if it has them. A mesh's faces are trusted more than its normals."""
+    normals = polydata.GetPointData().GetNormals()
+    has_faces = polydata.GetNumberOfPolys() or polydata.GetNumberOfStrips()
+    return (
+        None if has_faces else point_array(polydata, "Normals") if normals is None else vtk_to_numpy(normals).astype(float)
+    )

@@ -36,6 +36,15 @@ class Pose:
         return points @ (self.axes.T * self.scale) + self.centre
 
 
+def leanings(points: Array, weights: Array) -> Array:
+    """Third moments of a posed surface that tell each axis from its reverse.
+
+    They are positive if the shape tapers along x, and if its ends are bent towards y and z.
+    """
+    x, y, z = points.T
+    return np.array([x * (x * x - y * y - z * z), y * x * x, z * (x * x + y * y)]) @ weights
+
+
 def best_rotation(source: Array, target: Array) -> Array:
     """The rotation R for which centred `source @ R` is closest to centred `target`."""
     left, _, right = np.linalg.svd((source - source.mean(0)).T @ (target - target.mean(0)))

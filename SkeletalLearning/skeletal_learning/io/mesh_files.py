@@ -69,13 +69,13 @@ def read_polydata(path: Path) -> tuple[vtkPolyData, str]:
     return data, "RAS" if is_ras else "LPS"
 
 
-def write_polydata(path: PathLike, polydata: vtkPolyData) -> None:
+def write_polydata(path: PathLike, polydata: vtkPolyData, title: str = "output") -> None:
     """Write LPS coordinates as a binary .vtk file that says so, in the version that every VTK reads."""
     with replacing(path) as scratch, _complaints():
         writer = vtkPolyDataWriter()
         writer.SetInputData(polydata)
         writer.SetFileName(str(scratch))
-        writer.SetHeader("SkeletalLearning output. SPACE=LPS")
+        writer.SetHeader(f"SkeletalLearning {title}. SPACE=LPS")
         writer.SetFileTypeToBinary()
         writer.SetFileVersion(42)
         if not writer.Write() or writer.GetErrorCode():

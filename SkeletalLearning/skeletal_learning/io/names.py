@@ -8,10 +8,30 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..errors import InputError
+
 MESH_SUFFIXES = (".vtk", ".vtp", ".stl", ".obj", ".ply")
 IMAGE_SUFFIXES = (".nii.gz", ".nii", ".seg.nrrd", ".nrrd", ".mgz")
 SHAPE_SUFFIXES = MESH_SUFFIXES + IMAGE_SUFFIXES
 SREP_SUFFIX = ".srep.json"
+POINTS_SUFFIX = ".points.vtk"
+RBF_SUFFIX = ".rbf.npz"
+OUTPUT_SUFFIXES = (".boundary.vtk", ".sheet.vtk", ".spokes.vtk", POINTS_SUFFIX, ".spheres.vtk", ".rbf.vtk", ".distance.vtk")
+
+
+def shape_files(folder: Path) -> list[Path]:
+    """The meshes and images in a folder, without hidden files and our own results."""
+    paths = [path for path in sorted(folder.iterdir()) if path.is_file() and suffix(path) in SHAPE_SUFFIXES]
+    paths = [path for path in paths if not path.name.startswith(".") and not path.name.lower().endswith(OUTPUT_SUFFIXES)]
+    if not paths:
+        raise InputError(f"{folder} holds no mesh or image ({', '.join(SHAPE_SUFFIXES)})")
+    return paths
+
+
+def require_ending(path: str | os.PathLike[str], ending: str) -> None:
+    """A result is saved only under a name that `load` will know it by."""
+    if not os.fspath(path).lower().endswith(ending):
+        raise InputError(f"the file's name must end in {ending}")
 
 
 def suffix(path: Path) -> str:

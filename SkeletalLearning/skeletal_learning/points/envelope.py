@@ -11,15 +11,14 @@ from ..geometry.mesh import Mesh
 from ..geometry.pose import Pose
 
 CELLS = 400_000
-BRIDGED = 1.0  # spheres closer than this share of their radii's sum are joined
-NEIGHBOURS = 6
+NEIGHBOURS = 8
 
 
 def with_bridges(centres: Array, radii: Array) -> tuple[Array, Array]:
     """The spheres, and more between overlapping neighbours: they sample a continuous skeleton, so this fills the creases."""
     gaps = cdist(centres, centres)
     reach = np.sort(gaps)[:, min(NEIGHBOURS, len(gaps) - 1), None]
-    linked = (gaps <= reach) & (gaps < BRIDGED * (radii + radii[:, None]))
+    linked = (gaps <= reach) & (gaps < radii + radii[:, None])
     np.fill_diagonal(linked, False)
     linked |= linked.T
     first, second = np.nonzero(linked)

@@ -12,9 +12,9 @@ from ..geometry.mesh import Mesh
 from ..geometry.rays import contains
 from ..geometry.sampling import Samples
 
-ROUGHNESS = 0.008  # a ball may cut this deep into the surface, so that the voxel staircase does not stop it
+ROUGHNESS = 0.016  # a ball may cut this deep into the surface, so that the voxel staircase does not stop it
 ROUNDS = 14
-EDGE_BIAS = 0.0
+DEPTH_POWER = 1.25  # each ball counts by its radius to this power; by surface area alone the rims would draw too many
 NUDGE = 0.01  # of the radius, towards the chosen contact, which makes it the one closest point
 
 
@@ -34,7 +34,7 @@ def grow_balls(feet: Array, inward: Array, surface: Array, slack: float) -> tupl
 
 
 def spread_over(centres: Array, axis: Array, weights: Array) -> Array:
-    """Lloyd's iteration over points of the medial axis. In the first rounds the least useful centres move to the worst gaps."""
+    """Lloyd's iteration over points of the medial axis. Early on, the least useful centres jump to the worst gaps."""
     centres = centres.copy()
     for index in range(ROUNDS):
         gaps, near = cKDTree(centres).query(axis, 2)
@@ -72,7 +72,7 @@ def make_medial(centres: Array, mesh: Mesh, samples: Samples) -> tuple[Array, Ar
     coarse, closest = samples.thinned(2), ClosestPoints(mesh)
     radii = np.minimum(grow_balls(coarse.points, -coarse.normals, samples.points, ROUGHNESS)[0], 1)
     axis = coarse.points - radii[:, None] * coarse.normals
-    centres = spread_over(centres, axis, coarse.weights * radii**EDGE_BIAS)
+    centres = spread_over(centres, axis, coarse.weights * radii**DEPTH_POWER)
     # A mean of medial points can lie outside a thin, curved part. Just under the surface is always inside.
     outside = ~contains(mesh, centres)
     near = cKDTree(axis).query(centres[outside])[1]

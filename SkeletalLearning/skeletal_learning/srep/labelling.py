@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, norm
 from ..geometry.grid import TURNS, Grid
-from ..geometry.pose import best_rotation
+from ..geometry.pose import best_rotation, leanings
 from ..geometry.sampling import Samples
 
 CLEAR_MARGIN = 1.15  # the second-best turn must match a reference this many times worse than the best
@@ -19,9 +19,8 @@ def own_turn(grid: Grid, nodes: Array, samples: Samples) -> int:
     Only two of those three can be had, so the least marked gives way.
     """
     template = grid.on_unit_ball(0.8)[grid.sheet_size :]
-    x, y, z = (samples.points @ best_rotation(nodes[grid.sheet_size :], template)).T
-    leanings = np.array([x * (x * x - y * y - z * z), y * x * x, z * (x * x + y * y)]) @ samples.weights
-    return int((TURNS @ leanings).argmax())
+    aligned = samples.points @ best_rotation(nodes[grid.sheet_size :], template)
+    return int((TURNS @ leanings(aligned, samples.weights)).argmax())
 
 
 def turn_misfits(grid: Grid, nodes: Array, reference: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +14,8 @@ from ..geometry import splines
 from ..geometry.arrays import Array, norm
 from ..geometry.grid import TURNS, Grid
 from ..geometry.mesh import Mesh
-from ..geometry.spaces import checked, conversion
-from ..io.names import SREP_SUFFIX, suffix
+from ..geometry.spaces import InSpace, carried
+from ..io.names import SREP_SUFFIX, require_ending
 from ..io.srep_json import read_srep, write_srep
 from ..storage import PathLike
 from .labelling import is_ambiguous, turn_misfits
@@ -28,7 +28,7 @@ BOUNDARY_VERTICES = 3600  # the least; each cell is split evenly until there are
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SRep:
+class SRep(InSpace):
     """An s-rep on SlicerSALT's elliptical grid, with its lines clockwise seen from the up side.
 
     Attributes:
@@ -46,7 +46,7 @@ class SRep:
     space: str | None = None
     quality: Quality | None = None
     distances: Array | None = None
-    display: Any = field(default=None)
+    display: Any = None
 
     def __repr__(self) -> str:
         verdict = f", {self.quality.verdict}" if self.quality else ""
@@ -192,16 +192,8 @@ class SRep:
         """
         matrix = np.asarray(matrix, dtype=float)
         linear = matrix[:3, :3]
-        # Not a matrix product, whose rounding may differ from row to row: spine copies must stay identical.
-        bases, tips = ((skin[..., None, :] * linear).sum(-1) + matrix[:3, 3] for skin in (self.bases, self.tips))
-        moved = replace(self, bases=bases, tips=tips)._clockwise()
+        moved = replace(self, bases=carried(self.bases, matrix), tips=carried(self.tips, matrix))._clockwise()
         return moved if np.allclose(linear.T @ linear, np.eye(3)) else replace(moved, quality=None, distances=None)
-
-    def to_space(self, space: str) -> SRep:
-        """The same s-rep in "LPS" or "RAS" coordinates."""
-        if self.space == checked(space):
-            return self
-        return replace(self.transformed(conversion(self.space, space)), space=checked(space))
 
     def boundary_polydata(self) -> vtkPolyData:
         """`boundary` with the point arrays Thickness and, for a fit, Distance."""
@@ -223,8 +215,7 @@ class SRep:
 
     def save(self, path: PathLike) -> None:
         """Write a `.srep.json` file for SlicerSALT, in LPS."""
-        if suffix(Path(path)) != SREP_SUFFIX:
-            raise InputError(f"an s-rep's file name must end in {SREP_SUFFIX}")
+        require_ending(path, SREP_SUFFIX)
         srep = self.to_space("LPS")
         write_srep(path, srep.bases, srep.tips, {"quality": asdict(self.quality)} if self.quality else {}, self.display)
 

@@ -58,15 +58,16 @@ class _Layout:
     cell_nodes: Array  # the nodes that each cell depends on, at each depth
     cell_shares: tuple[Array, ...]  # and their shares in its two diagonals
     stiffness: Array  # against moving away from the prediction
-    fineness: float  # spokes, over those of the default grid
+    fineness: Array  # for each pair of neighbours, how many times closer they are than on the default grid
 
 
-def _roughness(table: Array, closed: bool) -> Array:
+def _roughness(table: Array, closed: bool, fineness: tuple[float, float]) -> Array:
     """Mean squared second differences, both ways, of a (lines, ring, nodes) table that continues across the spine."""
     partners = table[-np.arange(len(table))]
     along = np.concatenate([partners[:, 1:2], table, *([partners[:, -2:-1]] if closed else [])], axis=1)
     around = np.concatenate([table[-1:], table, table[:1]])
-    rows = np.concatenate([np.diff(each, 2, axis).reshape(-1, table.shape[-1]) for axis, each in enumerate((around, along))])
+    bends = (np.diff(each, 2, axis) * fineness[axis] ** 2 for axis, each in enumerate((around, along)))
+    rows = np.concatenate([each.reshape(-1, table.shape[-1]) for each in bends])
     return rows.T @ rows / len(rows)
 
 
@@ -74,13 +75,14 @@ def _roughness(table: Array, closed: bool) -> Array:
 def _layout(grid: Grid) -> _Layout:
     nodes, index = np.eye(grid.sheet_size + grid.spoke_count), grid.skin_index
     bases, tips = grid.skins(nodes)
-    fineness = grid.spoke_count / Grid().spoke_count
-    density = 3 if fineness < 3 else 2
+    fineness = grid.lines / Grid().lines, (grid.steps + 1) / (Grid().steps + 1)  # makes the terms the same on any grid
+    density = 3 if grid.spoke_count < 400 else 2
     skin = skin_basis(grid, density)
     diagonals = [each.reshape(-1, len(nodes)) for each in cell_diagonals(bases, tips, CELL_DEPTHS)]
     cell_nodes = np.argpartition((diagonals[0] == 0) & (diagonals[1] == 0), 8, axis=1)[:, :8]
     pairs = [np.dstack([index, np.roll(index, 1, axis=0)]), np.dstack([index[:, 1:], index[:, :-1]])]
-    roughness = SMOOTH_SKIN * _roughness(tips, True) + SMOOTH_SHEET * _roughness(nodes[grid.sheet_index], False)
+    roughness = SMOOTH_SKIN * _roughness(tips, True, fineness)
+    roughness += SMOOTH_SHEET * _roughness(nodes[grid.sheet_index], False, fineness)
     return _Layout(
         skin=np.where(np.abs(skin) > 1e-9, skin, 0).astype(np.float32),  # tiny terms would multiply into slow denormals
         skin_faces=skin_mesh_grid(grid, density).skin_faces,
@@ -88,8 +90,8 @@ def _layout(grid: Grid) -> _Layout:
         neighbours=np.concatenate([each.reshape(-1, 2) for each in pairs]),
         cell_nodes=cell_nodes,
         cell_shares=tuple(np.take_along_axis(each, cell_nodes, axis=1)[..., None] for each in diagonals),
-        stiffness=fineness * roughness + TO_PREDICTION * nodes / len(nodes),
-        fineness=fineness,
+        stiffness=roughness + TO_PREDICTION * nodes / len(nodes),
+        fineness=np.repeat(fineness, [each[..., 0].size for each in pairs]),
     )
 
 
@@ -162,7 +164,7 @@ class _Refiner:
         first, second = self.layout.neighbours.T
         chords = tips[second] - tips[first]
         bulges = np.abs(dot(unit(chords), normals[second] - normals[first]))
-        springs = CURVATURE * bulges / dot(chords, chords).sum() / self.layout.fineness**0.5
+        springs = CURVATURE * bulges * self.layout.fineness**3 / (dot(chords, chords) @ self.layout.fineness**2)
         pulls = np.column_stack([springs[:, None] * chords, springs])
         totals = sum_by(first, pulls, len(tips)) + sum_by(second, pulls * [-1, -1, -1, 1], len(tips))
         force = totals[:, :3] - dot(totals[:, :3], normals)[:, None] * normals
