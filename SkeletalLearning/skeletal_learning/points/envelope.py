@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -9,6 +11,7 @@ from ..geometry.arrays import Array
 from ..geometry.contour import zero_surface
 from ..geometry.mesh import Mesh
 from ..geometry.pose import Pose
+from ..geometry.spaces import affine
 
 CELLS = 400_000
 NEIGHBOURS = 8
@@ -36,7 +39,7 @@ def with_bridges(centres: Array, radii: Array) -> tuple[Array, Array]:
 
 def envelope(centres: Array, radii: Array) -> Mesh:
     """The outside of the union of the spheres and their bridges."""
-    pose = Pose(centres.mean(0), np.linalg.eigh(np.cov(centres.T))[1], 1.0)
+    pose = replace(Pose.of_points(centres), scale=1.0)
     centres, radii = with_bridges(pose.to_local(centres), radii)
     low, high = (centres - radii[:, None]).min(0), (centres + radii[:, None]).max(0)
     spacing = float((np.prod(high - low) / CELLS) ** (1 / 3))
@@ -46,6 +49,4 @@ def envelope(centres: Array, radii: Array) -> Mesh:
         box = tuple(slice(int(each - radius) - 1, int(each + radius) + 3) for each in centre)
         x, y, z = ((np.arange(span.start, span.stop, dtype=np.float32) - each) ** 2 for span, each in zip(box, centre))
         np.maximum(depth[box], radius - np.sqrt(x[:, None, None] + y[:, None] + z), out=depth[box])
-    matrix = np.eye(4)
-    matrix[:3] = np.column_stack([spacing * pose.axes, pose.to_world(low - 2 * spacing)])
-    return zero_surface(depth).transformed(matrix)
+    return zero_surface(depth).transformed(affine(spacing * pose.axes, pose.to_world(low - 2 * spacing)))

@@ -6,13 +6,14 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
+from ..errors import InputError
 from ..geometry.arrays import Array, dot, norm, sum_by, unit
 from ..geometry.distance import ClosestPoints
 from ..geometry.mesh import Mesh
 from ..geometry.rays import contains
 from ..geometry.sampling import Samples
 
-ROUGHNESS = 0.016  # a ball may cut this deep into the surface, so that the voxel staircase does not stop it
+ROUGHNESS = 0.2  # of volume over area: a ball may cut this deep, so that the voxel staircase does not stop it
 ROUNDS = 14
 DEPTH_POWER = 1.25  # each ball counts by its radius to this power; by surface area alone the rims would draw too many
 NUDGE = 0.01  # of the radius, towards the chosen contact, which makes it the one closest point
@@ -70,16 +71,24 @@ def choose_contacts(contacts: Array, surface: Samples) -> Array:
 def make_medial(centres: Array, mesh: Mesh, samples: Samples) -> tuple[Array, Array]:
     """Centres spread evenly over the medial axis, starting from these, and spokes to their closest surface points."""
     coarse, closest = samples.thinned(2), ClosestPoints(mesh)
-    radii = np.minimum(grow_balls(coarse.points, -coarse.normals, samples.points, ROUGHNESS)[0], 1)
-    axis = coarse.points - radii[:, None] * coarse.normals
-    centres = spread_over(centres, axis, coarse.weights * radii**DEPTH_POWER)
-    # A mean of medial points can lie outside a thin, curved part. Just under the surface is always inside.
-    outside = ~contains(mesh, centres)
-    near = cKDTree(axis).query(centres[outside])[1]
-    centres[outside] = coarse.points[near] - 1e-4 * coarse.normals[near]
+    slack = ROUGHNESS * mesh.volume / mesh.area
+    radii = grow_balls(coarse.points, -coarse.normals, samples.points, slack)[0]
+    # Where the shape is thinner than the samples are apart, a ball can slip between them and out.
+    for _ in range(4):
+        axis = coarse.points - radii[:, None] * coarse.normals
+        inside = contains(mesh, axis)
+        radii = np.where(inside, radii, radii / 3)
+        if inside.mean() > 0.98:
+            break
+    if not inside.any():
+        raise InputError("the shape is too thin for skeletal points")
+    axis = axis[inside]
+    centres = spread_over(centres, axis, (coarse.weights * radii**DEPTH_POWER)[inside])
+    outside = ~contains(mesh, centres)  # as the mean of a thin, curved part can be
+    centres[outside] = axis[cKDTree(axis).query(centres[outside])[1]]
     feet = closest(centres)[0]
     inward = unit(centres - feet)
-    radii, stops = grow_balls(feet, inward, samples.points, ROUGHNESS / 2)
+    radii, stops = grow_balls(feet, inward, samples.points, slack / 2)
     grown = feet + np.maximum(radii, norm(centres - feet))[:, None] * inward
     centres = np.where(contains(mesh, grown)[:, None], grown, centres)
     contacts = choose_contacts(np.stack([feet, samples.points[stops]], axis=1), coarse)
