@@ -14,40 +14,40 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .comparison import Comparison, compare
     from .errors import InputError
     from .finetuning import finetune
     from .loading import load
     from .points.fitting import fit_skeletal_points
     from .points.model import SkeletalPoints
+    from .rbf.fitting import fit_rbf, fit_rbf_to_classes
+    from .rbf.model import RbfShape
+    from .rbf.recipe import Recipe
     from .sample import sample_shape
     from .srep.fitting import fit_srep
     from .srep.model import SRep
     from .srep.quality import Quality
 
 __version__ = "0.1.0"
-__all__ = [
-    "InputError",
-    "Quality",
-    "SRep",
-    "SkeletalPoints",
-    "finetune",
-    "fit_skeletal_points",
-    "fit_srep",
-    "load",
-    "sample_shape",
-]
 
 _HOMES = {
+    "Comparison": "comparison",
     "InputError": "errors",
     "Quality": "srep.quality",
+    "RbfShape": "rbf.model",
+    "Recipe": "rbf.recipe",
     "SRep": "srep.model",
     "SkeletalPoints": "points.model",
+    "compare": "comparison",
     "finetune": "finetuning",
+    "fit_rbf": "rbf.fitting",
+    "fit_rbf_to_classes": "rbf.fitting",
     "fit_skeletal_points": "points.fitting",
     "fit_srep": "srep.fitting",
     "load": "loading",
     "sample_shape": "sample",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -7,14 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .errors import InputError
-from .io.names import POINTS_SUFFIX, SREP_SUFFIX
+from .io.names import POINTS_SUFFIX, RBF_SUFFIX, SREP_SUFFIX
 from .storage import PathLike
 
 if TYPE_CHECKING:
     from .points.model import SkeletalPoints
+    from .rbf.model import RbfShape
     from .srep.model import SRep
 
-CLASSES = {SREP_SUFFIX: "SRep", POINTS_SUFFIX: "SkeletalPoints"}
+CLASSES = {SREP_SUFFIX: "SRep", POINTS_SUFFIX: "SkeletalPoints", RBF_SUFFIX: "RbfShape"}
 
 
 def stored_class(path: PathLike) -> str | None:
@@ -22,7 +23,7 @@ def stored_class(path: PathLike) -> str | None:
     return next((name for ending, name in CLASSES.items() if os.fspath(path).lower().endswith(ending)), None)
 
 
-def load(path: PathLike) -> SRep | SkeletalPoints:
+def load(path: PathLike) -> SRep | SkeletalPoints | RbfShape:
     """Read what a result's `save` wrote, or an s-rep of SlicerSALT's. The result is in LPS."""
     name = stored_class(path)
     if name is None:

@@ -45,6 +45,16 @@ def selection(args: argparse.Namespace) -> Selection:
     return Selection.of(args.label, args.segment, args.threshold, args.part)
 
 
+def require_no_overwrite(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
+    """Refuse to write over an input."""
+    _require_apart({path.resolve() for path in inputs}, outputs)
+
+
+def _require_apart(inputs: set[Path], outputs: Sequence[Path]) -> None:
+    if inputs.intersection(path.resolve() for path in outputs):
+        raise InputError("the results would overwrite an input; choose another output folder")
+
+
 def for_each(inputs: Sequence[Path], folder: Path, suffixes: Sequence[str], job: Callable[[Path, str], str]) -> int:
     """Call `job(path, stem)` on each input and print the line that it returns. Gives the exit code."""
     paths = list({path.absolute(): path for path in inputs}.values())
@@ -54,8 +64,7 @@ def for_each(inputs: Sequence[Path], folder: Path, suffixes: Sequence[str], job:
     folder.mkdir(parents=True, exist_ok=True)
     for number, (path, stem) in enumerate(zip(paths, stems), 1):
         try:
-            if given.intersection((folder / (stem + suffix)).resolve() for suffix in suffixes):
-                raise InputError("its results would overwrite another input; choose another output folder")
+            _require_apart(given, [folder / (stem + suffix) for suffix in suffixes])
             start, summary = time.perf_counter(), job(path, stem)
             print(f"[{number}/{len(paths)}] {stem}: {summary} ({time.perf_counter() - start:.2f} s)", flush=True)
             outcomes[True] += 1

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import USER_ERRORS, describe
-from . import finetune, fit, points, train
+from . import finetune, fit, points, rbf, train
 from .console import complain
 
-COMMANDS = (fit, points, train, finetune)
+COMMANDS = (fit, points, rbf, train, finetune)
 
 
 def parser() -> argparse.ArgumentParser:

@@ -91,12 +91,31 @@ def _oriented(faces: Array) -> Array:
     order = np.argsort(keys)
     _, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
     one, other = order[starts[sizes == 2]], order[starts[sizes == 2] + 1]
-    clash = edges[one, 0] == edges[other, 0]
-    # Each face appears twice, as it is and turned over; agreeing copies are linked.
-    links = np.column_stack([one // 3, other // 3 + count * clash])
+    flips, _ = agreeing_flips(np.column_stack([one // 3, other // 3]), edges[one, 0] == edges[other, 0], count)
+    return np.where(flips[:, None], faces[:, ::-1], faces)
+
+
+def agreeing_flips(pairs: Array, clash: Array, count: int) -> tuple[Array, Array]:
+    """The fewest of `count` things to turn over so that linked `pairs` no longer `clash`, and each thing's linked group."""
+    # Each appears twice, as it is and turned over; agreeing copies are linked.
+    links = pairs + np.outer(clash, [0, count])
     side = _components(np.concatenate([links, (links + count) % (2 * count)]), 2 * count)
     votes = np.bincount(side[:count], minlength=side.max() + 1) + np.linspace(0, 0.5, side.max() + 1)
-    return np.where((votes[side[:count]] < votes[side[count:]])[:, None], faces[:, ::-1], faces)
+    return votes[side[:count]] < votes[side[count:]], np.minimum(side[:count], side[count:])
+
+
+def _part_of_face(mesh: Mesh) -> Array:
+    joined = _components(np.concatenate([mesh.faces[:, :2], mesh.faces[:, 1:]]), len(mesh.vertices))[mesh.faces[:, 0]]
+    return (np.cumsum(np.bincount(joined) > 0) - 1)[joined]
+
+
+def without_crumbs(mesh: Mesh, volume: float) -> Mesh:
+    """A closed mesh without the parts and cavities smaller than `volume`. The largest part always stays."""
+    part = _part_of_face(mesh)
+    if not part.any():
+        return mesh
+    volumes = np.abs(np.bincount(part, mesh.cone_volumes))
+    return mesh.subset((volumes >= min(volume, volumes.max()))[part])
 
 
 def _patched(mesh: Mesh) -> Mesh:
@@ -120,8 +139,7 @@ def closed_parts(mesh: Mesh) -> Parts:
         mesh = _welded(mesh)
         given = len(mesh.faces)
         mesh = _patched(Mesh(mesh.vertices, _oriented(mesh.faces))) if given else mesh
-    joined = _components(np.concatenate([mesh.faces[:, :2], mesh.faces[:, 1:]]), len(mesh.vertices))
-    part = np.unique(joined[mesh.faces[:, 0]], return_inverse=True)[1]
+    part = _part_of_face(mesh)
     volumes = np.bincount(part, mesh.cone_volumes)
     had = np.bincount(part[:given], mesh.areas[:given], len(volumes))
     patched = np.bincount(part[given:], mesh.areas[given:], len(volumes)) / np.maximum(had, 1e-300)

@@ -8,6 +8,7 @@ import numpy as np
 
 from .arrays import Array
 from .mesh import Mesh
+from .spaces import affine
 
 RADIUS_IN_RMS = 1.8  # puts an elongated organ roughly in the unit sphere
 
@@ -23,9 +24,23 @@ class Pose:
     @classmethod
     def of(cls, mesh: Mesh) -> Pose:
         """From exact surface moments, so the meshing has no say. The axes' signs are arbitrary."""
-        variances, axes = np.linalg.eigh(mesh.covariance())
+        return cls._from_moments(mesh.centre, mesh.covariance())
+
+    @classmethod
+    def of_points(cls, points: Array) -> Pose:
+        """From the moments of points."""
+        return cls._from_moments(points.mean(0), np.cov(points.T))
+
+    @classmethod
+    def _from_moments(cls, centre: Array, covariance: Array) -> Pose:
+        variances, axes = np.linalg.eigh(covariance)
         axes = axes[:, ::-1]
-        return cls(mesh.centre, axes * np.sign(np.linalg.det(axes)), RADIUS_IN_RMS * float(np.sqrt(variances.sum())))
+        return cls(centre, axes * np.sign(np.linalg.det(axes)), RADIUS_IN_RMS * float(np.sqrt(variances.sum())))
+
+    @property
+    def matrix(self) -> Array:
+        """`to_world` as a 4 x 4 matrix."""
+        return affine(self.scale * self.axes, self.centre)
 
     def to_local(self, points: Array) -> Array:
         """World points in the canonical frame."""

@@ -7,7 +7,13 @@ import numpy as np
 from .arrays import Array
 from .mesh import Mesh
 
-PAIRS_AT_ONCE = 20_000_000
+POINTS_AT_ONCE = 2000
+
+
+def _enumerated(counts: Array) -> tuple[Array, Array]:
+    """Every pair of an index and a rank below that index's count."""
+    index = np.repeat(np.arange(len(counts)), counts)
+    return index, np.arange(len(index)) - (np.cumsum(counts) - counts)[index]
 
 
 def _crossings(corners: Array, axis: int, rays: Array) -> tuple[Array, Array, Array]:
@@ -38,9 +44,8 @@ def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Array, Array, Array]:
     found = []
     for axis in range(3):
         u, v = (axis + 1) % 3, (axis + 2) % 3
-        per_face = counts[:, u] * counts[:, v]
-        face = np.repeat(np.arange(len(per_face)), per_face)
-        row, column = np.divmod(np.arange(len(face)) - (np.cumsum(per_face) - per_face)[face], counts[face, v])
+        face, rank = _enumerated(counts[:, u] * counts[:, v])
+        row, column = np.divmod(rank, counts[face, v])
         lines = np.stack([first[face, u] + row, first[face, v] + column], axis=1)
         hit, depth, _ = _crossings(corners.take(face, axis=1), axis, lines)
         found.append((np.roll(np.column_stack([depth, lines[hit]]), axis, axis=1) * spacing, face[hit], lines[hit]))
@@ -50,12 +55,17 @@ def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Array, Array, Array]:
 
 def contains(mesh: Mesh, points: Array) -> Array:
     """Whether each point lies inside a closed, outward-facing mesh."""
-    low, high = mesh.corners.min(0).T.copy(), mesh.corners.max(0).T.copy()
-    inside = []
-    for chunk in np.array_split(points, 1 + len(points) * len(mesh.faces) // PAIRS_AT_ONCE):
-        point, face = np.nonzero((low[0] <= chunk[:, :1]) & (chunk[:, :1] <= high[0]))
-        near = (low[1, face] <= chunk[point, 1]) & (chunk[point, 1] <= high[1, face])
+    low, high = mesh.corners[..., :2].min(0), mesh.corners[..., :2].max(0)
+    order, inside = np.argsort(points[:, 0]), np.zeros(len(points), dtype=bool)
+    for start in range(0, len(points), POINTS_AT_ONCE):
+        chunk = points[order[start : start + POINTS_AT_ONCE]]
+        first = np.searchsorted(chunk[:, 0], low[:, 0])
+        face, rank = _enumerated(np.searchsorted(chunk[:, 0], high[:, 0], side="right") - first)
+        point = first[face] + rank
+        near = (low[face, 1] <= chunk[point, 1]) & (chunk[point, 1] <= high[face, 1])
         point, face = point[near], face[near]
         hit, depth, side = _crossings(mesh.corners.take(face, axis=1), 2, chunk[point, :2])
-        inside.append(np.bincount(point[hit], side * (depth > chunk[point[hit], 2]), len(chunk)) > 0)
-    return np.concatenate(inside)
+        inside[order[start : start + POINTS_AT_ONCE]] = (
+            np.bincount(point[hit], side * (depth > chunk[point[hit], 2]), len(chunk)) > 0
+        )
+    return inside

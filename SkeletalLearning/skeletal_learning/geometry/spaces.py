@@ -22,6 +22,11 @@ def checked(space: str | None) -> str | None:
     return space and space.upper()
 
 
+def affine(linear: Array, offset: Array) -> Array:
+    """The 4 x 4 matrix of x -> linear @ x + offset."""
+    return np.vstack([np.column_stack([linear, offset]), [0, 0, 0, 1]])
+
+
 def carried(points: Array, matrix: Array) -> Array:
     """Points under a 4 x 4 matrix. Equal points stay exactly equal, which a matrix product does not promise."""
     return (points[..., None, :] * matrix[:3, :3]).sum(-1) + matrix[:3, 3]

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.arrays import Array
-from ..geometry.spaces import conversion
+from ..geometry.spaces import affine, conversion
 from .names import suffix
 
 MOST_VOXELS = 2**31
@@ -106,8 +106,7 @@ def _read_nrrd(path: Path) -> Image:
     spatial = np.isfinite(directions).all(1)
     if directions[spatial].shape != (3, 3):
         raise InputError("the image is not three-dimensional")
-    matrix = np.eye(4)
-    matrix[:3] = np.column_stack([directions[spatial].T, header.get("space origin", np.zeros(3))])
+    matrix = affine(directions[spatial].T, header.get("space origin", np.zeros(3)))
     matrix[:3] *= np.array(NRRD_SIGNS.get(header.get("space", "").lower(), (1, 1, 1)))[:, None]
     layers = voxels[None] if spatial.all() else np.moveaxis(voxels, int(spatial.argmin()), 0)
     segments: list[Segment] = []

@@ -36,7 +36,7 @@ def require_ending(path: str | os.PathLike[str], ending: str) -> None:
 
 def suffix(path: Path) -> str:
     """The format's extension in lower case, such as `.nii.gz`, or '' for a format that is not ours to read."""
-    return next((each for each in (*SHAPE_SUFFIXES, SREP_SUFFIX) if path.name.lower().endswith(each)), "")
+    return next((each for each in (*SHAPE_SUFFIXES, SREP_SUFFIX, RBF_SUFFIX) if path.name.lower().endswith(each)), "")
 
 
 def stem(path: Path) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ..geometry.arrays import dot, norm, unit
 from ..geometry.branches import longest_side_branch
@@ -24,23 +23,19 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
     surface, coarse = posed.surface.mesh, posed.samples.thinned(2)
     probes, weights = posed.pose.to_world(coarse.points), coarse.weights
     grid, boundary, closest = srep.grid, srep.boundary, ClosestPoints(surface)
-    there = norm(closest(boundary.vertices)[0] - boundary.vertices)
-    # A spike can fall between the probes, so the vertices farthest from the boundary's are measured too.
-    vertices = surface.vertices[:: 1 + len(surface.vertices) // 20_000]
-    suspects = vertices[np.argsort(cKDTree(boundary.vertices).query(vertices)[0])[-100:]]
-    measured = np.concatenate([probes, suspects])
-    back = norm(ClosestPoints(boundary)(measured)[0] - measured)
-    means = float(there[boundary.faces].mean(1) @ boundary.areas / boundary.area), float(back[: len(probes)] @ weights)
+    there = closest.distances(boundary.vertices)
+    back, worst_back = ClosestPoints(boundary).from_surface(probes, surface.vertices)
+    means = float(there[boundary.faces].mean(1) @ boundary.areas / boundary.area), float(back @ weights)
     tips, spokes = (distinct(skin, grid.skin_index) for skin in (srep.tips, srep.tips - srep.bases))
     normals = unit(surface.vertex_normals[surface.faces[closest(tips)[1]]].sum(1))
     up, down = norm(spokes[: 2 * grid.sheet_size]).reshape(2, -1)
     quality = Quality(
         mean_distance_mm=sum(means) / 2,
-        max_distance_mm=float(max(there.max(), back.max())),
+        max_distance_mm=max(float(there.max()), worst_back),
         to_surface_mean_mm=means[0],
         to_surface_max_mm=float(there.max()),
         from_surface_mean_mm=means[1],
-        from_surface_max_mm=float(back.max()),
+        from_surface_max_mm=worst_back,
         spoke_angle_deg=float(np.degrees(np.arccos(dot(unit(spokes), normals).clip(-1, 1))).mean()),
         asymmetry=float(np.mean(2 * np.abs(up - down) / np.maximum(up + down, 1e-300))),
         crossed_cells=int(crossed_cells(srep.bases, srep.tips).sum()),

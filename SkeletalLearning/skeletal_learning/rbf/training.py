@@ -1,0 +1,78 @@
+"""Training a network on an oriented cloud, or on points that are already labelled. All in the network's own frame."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..geometry.arrays import Array, dot
+from .network import GUARD_DISTANCE, RbfNetwork, storable_centres, storable_widths, tree
+from .placement import even_picks, k_means, place_units
+from .recipe import Recipe
+from .solvers import trained
+
+WIDTH = 0.5  # of the mean distance to the four nearest centres
+SHELL = 1.5  # in widths
+SHELL_WEIGHT = 0.3
+SHELL_CLEAR, GUARD_CLEAR = 0.85, 0.7  # the share of its depth that an offset point must keep
+
+
+def _untrained(centres: Array, width: float = WIDTH) -> RbfNetwork:
+    centres = storable_centres(centres)
+    widths = width * tree(centres).query(centres, min(5, len(centres)))[0][:, 1:].mean(1)
+    return RbfNetwork(centres, storable_widths(widths), np.zeros((len(centres), 4)), np.zeros((len(centres), 2), dtype=bool))
+
+
+def from_labelled(points: Array, targets: Array, units: int, recipe: Recipe) -> RbfNetwork:
+    """A network for points whose targets are 0 on the surface, positive inside and negative outside."""
+    clustered = points[targets == 0] if recipe.centres == "adaptive" else points
+    network = _untrained(k_means(clustered, even_picks(clustered, min(units, len(clustered))), 5)[0])
+    return trained(network, points, targets, np.ones(len(points)), recipe)
+
+
+def from_oriented(points: Array, normals: Array, area: float, units: int, recipe: Recipe) -> tuple[RbfNetwork, float]:
+    """A network for a surface's points and outward normals, and the usual distance of its shells."""
+    if recipe.centres == "even":
+        offsets = _shell_offsets(points, normals, np.full(len(points), SHELL * np.sqrt(area / units)), recipe)
+        shell = float(np.abs(dot(offsets, normals)).mean())
+        labelled = np.concatenate([points, points - offsets, points + offsets])
+        return from_labelled(labelled, shell * np.repeat([0, 1, -1], len(points)), units, recipe), shell
+
+    cloud = _Cloud(points, normals)
+    centres, facing, owner = place_units(cloud.points, cloud.normals, area, units)
+    width = max(WIDTH, 0.4 + 0.9 * len(centres) / len(points))  # wider where few points leave gaps between the units
+    network = replace(_untrained(centres, width), outputs=np.column_stack([np.zeros(len(centres)), -facing]))
+    some = slice(None, None, max(len(points) // len(centres), 1))
+    offsets = _shell_offsets(cloud.points[some], cloud.normals[some], SHELL * network.widths[owner[some]], recipe)
+    shells = np.concatenate([cloud.points[some] - offsets, cloud.points[some] + offsets])
+    depths = np.outer([1, -1], dot(offsets, cloud.normals[some])).ravel()
+    clear = cloud.is_clear(shells, depths, SHELL_CLEAR)
+    targets = np.concatenate([np.zeros(len(points)), depths[clear]])
+    weights = np.repeat([1, SHELL_WEIGHT], [len(points), clear.sum()])
+    network = trained(network, np.concatenate([cloud.points, shells[clear]]), targets, weights, recipe)
+    return cloud.guarded(network), SHELL * float(np.median(network.widths))
+
+
+def _shell_offsets(points: Array, normals: Array, distances: Array, recipe: Recipe) -> Array:
+    return recipe.scaling * points if recipe.shells == "scaled" else distances[:, None] * normals
+
+
+class _Cloud:
+    """The surface's points, as the judge of where other training points lie."""
+
+    def __init__(self, points: Array, normals: Array) -> None:
+        order = tree(points).indices  # neighbours together, for the cache's sake
+        self.points, self.normals = points[order], normals[order]
+        self.tree = tree(self.points)
+
+    def is_clear(self, places: Array, depths: Array, share: float) -> Array:
+        """Whether offset points are nearly as deep as intended. Others have met, or crossed, another part of the surface."""
+        gaps, near = self.tree.query(places, 4)
+        sides = dot(self.points[near] - places[..., None, :], self.normals[near]) * depths[..., None]
+        return (gaps[..., 0] > share * np.abs(depths)) & (sides > 0).all(-1)
+
+    def guarded(self, network: RbfNetwork) -> RbfNetwork:
+        """The network with a guard wherever one would stand clear of the surface."""
+        depths = GUARD_DISTANCE * np.outer(network.widths, [1, -1])
+        return replace(network, guarded=self.is_clear(network.guard_places(), depths, GUARD_CLEAR))
