@@ -14,6 +14,7 @@ from skeletal_learning.geometry.rays import contains
 from skeletal_learning.training.generator import unit_sphere
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+PATCH = np.array([0.0, 2.0, 0.0])
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="real anatomy is not distributed with the project")
 
 
@@ -114,6 +115,18 @@ def write_mesh(path, mesh):
 
     write_polydata(path, polydata(mesh))
     return path
+
+
+def subject(seed, thinning=0.0):
+    """The sample shape, varied a little in size, thickness and bend. `thinning` takes that many mm off one patch."""
+    mesh, rng = sample(), np.random.default_rng(seed)
+    patch = np.clip(1.6 - (norm(mesh.vertices - PATCH) / 7) ** 2, 0, 1)
+    vertices = mesh.vertices - (thinning / 2 * patch)[:, None] * mesh.vertex_normals
+    for _ in range(3):
+        vertices = (
+            vertices + np.sin(vertices @ rng.normal(size=3) / 18 + rng.uniform(0, 6))[:, None] * rng.normal(size=3) * 0.4
+        )
+    return Mesh(vertices * rng.normal(1, 0.01), mesh.faces)
 
 
 def gap(a, b):

@@ -14,6 +14,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .cohort.results import Study
+    from .cohort.study import fit_cohort
     from .comparison import Comparison, compare
     from .errors import InputError
     from .finetuning import finetune
@@ -38,8 +40,10 @@ _HOMES = {
     "Recipe": "rbf.recipe",
     "SRep": "srep.model",
     "SkeletalPoints": "points.model",
+    "Study": "cohort.results",
     "compare": "comparison",
     "finetune": "finetuning",
+    "fit_cohort": "cohort.study",
     "fit_rbf": "rbf.fitting",
     "fit_rbf_to_classes": "rbf.fitting",
     "fit_skeletal_points": "points.fitting",

@@ -7,19 +7,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
-from scipy.spatial import cKDTree
-from scipy.spatial.transform import Rotation
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
 from .errors import InputError
-from .geometry.arrays import Array, dot, norm
+from .geometry.arrays import Array
 from .geometry.distance import ClosestPoints
 from .geometry.grid import TURNS
+from .geometry.icp import Icp
 from .geometry.mesh import Mesh
 from .geometry.polydata import surface_polydata
 from .geometry.pose import Pose
 from .geometry.sampling import Samples
-from .geometry.spaces import affine, carried, checked, conversion
+from .geometry.spaces import affine, checked, conversion
 from .io.selection import Selection
 from .io.surface import Shape, load_surface
 from .loading import load, stored_class
@@ -117,21 +116,7 @@ def _distances(source: Mesh, target: Mesh) -> Distances:
 def rigid_alignment(source: Mesh, target: Mesh) -> Array:
     """The best of point-to-plane ICP from five starts: the shapes as they lie, and each way of matching their axes."""
     points = _world_samples(source, 800)[0]
-    goals, normals, _ = _world_samples(target, 3 * SAMPLE_COUNT)
-    index, ours, theirs = cKDTree(goals), Pose.of(source), Pose.of(target)
-    results = []
-    for rotation in (np.eye(3), *((theirs.axes * signs) @ ours.axes.T for signs in TURNS)):
-        centre = theirs.centre
-        for _ in range(ICP_ROUNDS):
-            arms = (points - ours.centre) @ rotation.T
-            near = index.query(arms + centre)[1]
-            gaps = dot(goals[near] - arms - centre, normals[near])
-            step = np.linalg.lstsq(np.hstack([np.cross(arms / ours.scale, normals[near]), normals[near]]), gaps, rcond=1e-2)[
-                0
-            ]
-            rotation, centre = Rotation.from_rotvec(step[:3] / ours.scale).as_matrix() @ rotation, centre + step[3:]
-            if norm(step) < 1e-4 * ours.scale:
-                break
-        matrix = affine(rotation, centre - rotation @ ours.centre)
-        results.append((index.query(carried(points, matrix))[0].mean(), matrix))
-    return min(results, key=lambda result: result[0])[1]
+    icp, ours, theirs = Icp(*_world_samples(target, 3 * SAMPLE_COUNT)[:2]), Pose.of(source), Pose.of(target)
+    turns = (np.eye(3), *((theirs.axes * signs) @ ours.axes.T for signs in TURNS))
+    results = [icp(points, affine(turn, theirs.centre - turn @ ours.centre), ICP_ROUNDS) for turn in turns]
+    return min(results, key=lambda result: result[1])[0]

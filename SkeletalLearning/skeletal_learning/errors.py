@@ -1,8 +1,17 @@
 """The errors that users are meant to read."""
 
+from collections.abc import Sequence
+
 
 class InputError(ValueError):
     """A file, shape or setting cannot be used. The message is one line and names the cause."""
+
+
+class Mistakes(InputError):
+    """Several faults that were found together, one on each line of the message."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        super().__init__("\n".join(lines))
 
 
 USER_ERRORS = (InputError, OSError, MemoryError)

@@ -11,6 +11,7 @@ from .io.names import POINTS_SUFFIX, RBF_SUFFIX, SREP_SUFFIX
 from .storage import PathLike
 
 if TYPE_CHECKING:
+    from .cohort.results import Study
     from .points.model import SkeletalPoints
     from .rbf.model import RbfShape
     from .srep.model import SRep
@@ -23,9 +24,9 @@ def stored_class(path: PathLike) -> str | None:
     return next((name for ending, name in CLASSES.items() if os.fspath(path).lower().endswith(ending)), None)
 
 
-def load(path: PathLike) -> SRep | SkeletalPoints | RbfShape:
-    """Read what a result's `save` wrote, or an s-rep of SlicerSALT's. The result is in LPS."""
-    name = stored_class(path)
+def load(path: PathLike) -> SRep | SkeletalPoints | RbfShape | Study:
+    """Read what a result's `save` wrote, an s-rep of SlicerSALT's, or a study's folder. The result is in LPS."""
+    name = "Study" if os.path.isdir(path) else stored_class(path)
     if name is None:
         raise InputError(f"{os.path.basename(path)} is not a stored result: its name does not end in {', '.join(CLASSES)}")
     return getattr(import_module(__package__), name).load(path)

@@ -35,7 +35,7 @@ class ProgressLines:
         now = time.monotonic()
         if stage != self._stage:
             self._stage, self._first, self._started, self._printed = stage, done, now, now
-        if done < total and (now - self._printed < self._interval or done == self._first):
+        if (done < total or not total) and (now - self._printed < self._interval or done == self._first):
             return
         self._printed = now
         left = f", {duration((now - self._started) * (total - done) / (done - self._first))} left" if done < total else ""

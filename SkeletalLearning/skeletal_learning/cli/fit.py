@@ -23,12 +23,12 @@ examples:
   skeletal-learning fit scans/*.seg.nrrd --segment "Left caudate" --reference first.srep.json -o results"""
 
 
-def add_fit_options(parser: argparse.ArgumentParser) -> Any:
+def add_fit_options(parser: argparse.ArgumentParser, device: str = "auto") -> Any:
     """The options of an s-rep fit, as a group."""
     group = parser.add_argument_group("the s-rep")
     group.add_argument("--lines", type=int, default=24, help="lines from the spine to the crest; even (default: 24)")
     group.add_argument("--steps", type=int, default=2, help="intervals on each line (default: 2)")
-    add_network(group)
+    add_network(group, device)
     return group
 
 

@@ -6,11 +6,11 @@ import argparse
 from collections.abc import Sequence
 
 from .. import __version__
-from ..errors import USER_ERRORS, describe
-from . import finetune, fit, points, rbf, train
+from ..errors import USER_ERRORS, Mistakes, describe
+from . import cohort, finetune, fit, points, rbf, train
 from .console import complain
 
-COMMANDS = (fit, points, rbf, train, finetune)
+COMMANDS = (fit, cohort, points, rbf, train, finetune)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -32,6 +32,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser().parse_args(argv)
     try:
         return int(args.run(args))
+    except Mistakes as error:
+        for line in str(error).splitlines():
+            complain(line)
+        return 1
     except USER_ERRORS as error:
         complain(describe(error))
         return 1

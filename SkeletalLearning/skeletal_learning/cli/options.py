@@ -44,15 +44,14 @@ def add_schedule(parser: argparse.ArgumentParser, steps: str, rate: float) -> No
     add_device(parser)
 
 
-def add_network(parser: Any) -> None:
+def add_network(parser: Any, device: str = "auto") -> None:
     """The options of a fit that starts from a network's prediction."""
     parser.add_argument("--no-refine", dest="refine", action="store_false", help="keep the network's prediction as it is")
     parser.add_argument("--model", type=Path, metavar="FILE", help="weights to use instead of the shipped ones")
-    add_device(parser)
+    add_device(parser, device)
 
 
-def add_device(parser: Any) -> None:
+def add_device(parser: Any, default: str = "auto") -> None:
     """`--device`."""
-    parser.add_argument(
-        "--device", default="auto", help="cpu, cuda, cuda:N or mps (default: a GPU if it works, else the CPU)"
-    )
+    text = "cpu, cuda, cuda:N, mps, or auto: a GPU if it works, else the CPU (default: %(default)s)"
+    parser.add_argument("--device", default=default, help=text)

@@ -16,7 +16,7 @@ from .mesh import Mesh
 
 
 def to_polydata(points: Array, cells: Array, arrays: Mapping[str, Array] | None = None) -> vtkPolyData:
-    """Points joined as vertices (n, 1), lines (n, 2) or triangles (n, 3), with named point arrays.
+    """Points joined as vertices (n, 1), lines (n, 2) or polygons (n, 3 or more), with named point arrays.
 
     The first array becomes the active scalars, and one named Normals the normals.
     """
@@ -25,7 +25,7 @@ def to_polydata(points: Array, cells: Array, arrays: Mapping[str, Array] | None 
     offsets = np.arange(len(cells) + 1) * cells.shape[1]
     connections.SetData(*(numpy_to_vtkIdTypeArray(ids.astype(np.int64), deep=True) for ids in (offsets, cells.ravel())))
     polydata.SetPoints(positions)
-    (polydata.SetVerts, polydata.SetLines, polydata.SetPolys)[cells.shape[1] - 1](connections)
+    (polydata.SetVerts, polydata.SetLines, polydata.SetPolys)[min(cells.shape[1], 3) - 1](connections)
     data = polydata.GetPointData()
     for index, (name, values) in enumerate((arrays or {}).items()):
         array = numpy_to_vtk(values, deep=True)

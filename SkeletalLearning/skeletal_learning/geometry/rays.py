@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from .arrays import Array
@@ -16,11 +18,11 @@ def _enumerated(counts: Array) -> tuple[Array, Array]:
     return index, np.arange(len(index)) - (np.cumsum(counts) - counts)[index]
 
 
-def _crossings(corners: Array, axis: int, rays: Array) -> tuple[Array, Array, Array]:
+def _crossings(corners: Array, axis: int, rays: Array) -> tuple[Array, Array, Array, Array]:
     """Test triangles (3, n, 3) against rays along `axis`, given by their two other coordinates (n, 2).
 
-    Returns which pairs cross and, for those, the coordinate along the ray and the way the face looks (+1 or -1).
-    A ray through an edge or a vertex counts as slightly displaced, so that it crosses a closed surface evenly.
+    Returns which pairs cross and, for those, the coordinate along the ray, the way the face looks (+1 or -1), and its
+    corners' shares. A ray through an edge or a vertex counts as slightly displaced, so it crosses a closed surface evenly.
     """
     u, v = corners[..., (axis + 1) % 3] - rays[:, 0], corners[..., (axis + 2) % 3] - rays[:, 1]
     u1, v1, u2, v2 = u[[1, 2, 0]], v[[1, 2, 0]], u[[2, 0, 1]], v[[2, 0, 1]]
@@ -29,8 +31,21 @@ def _crossings(corners: Array, axis: int, rays: Array) -> tuple[Array, Array, Ar
     ties = sides == 0
     sides[ties] = np.sign(np.where(v1[ties] != v2[ties], v1[ties] - v2[ties], u2[ties] - u1[ties]))
     hit = np.flatnonzero(np.abs(sides.sum(0)) == 3)
-    weights = weights[:, hit]
-    return hit, (weights * corners[:, hit, axis]).sum(0) / weights.sum(0), sides[0, hit]
+    shares = weights[:, hit] / weights[:, hit].sum(0)
+    return hit, (shares * corners[:, hit, axis]).sum(0), sides[0, hit], shares.T
+
+
+def _lattice(corners: Array, axes: Sequence[int]) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """For each axis, the crossings of the whole-numbered lines: their indices, depths, faces and corners' shares."""
+    first = np.ceil(corners.min(0)).astype(np.intp)
+    counts = np.floor(corners.max(0)).astype(np.intp) - first + 1
+    for axis in axes:
+        u, v = (axis + 1) % 3, (axis + 2) % 3
+        face, rank = _enumerated(counts[:, u] * counts[:, v])
+        row, column = np.divmod(rank, counts[face, v])
+        lines = np.stack([first[face, u] + row, first[face, v] + column], axis=1)
+        hit, depth, _, shares = _crossings(corners.take(face, axis=1), axis, lines)
+        yield lines[hit], depth, face[hit], shares
 
 
 def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Array, Array, Array]:
@@ -38,19 +53,20 @@ def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Array, Array, Array]:
 
     Returns the points (n, 3), their faces (n,), and their lines' two lattice indices (n, 2).
     """
-    corners = mesh.corners / spacing
-    first = np.ceil(corners.min(0)).astype(np.intp)
-    counts = np.floor(corners.max(0)).astype(np.intp) - first + 1
-    found = []
-    for axis in range(3):
-        u, v = (axis + 1) % 3, (axis + 2) % 3
-        face, rank = _enumerated(counts[:, u] * counts[:, v])
-        row, column = np.divmod(rank, counts[face, v])
-        lines = np.stack([first[face, u] + row, first[face, v] + column], axis=1)
-        hit, depth, _ = _crossings(corners.take(face, axis=1), axis, lines)
-        found.append((np.roll(np.column_stack([depth, lines[hit]]), axis, axis=1) * spacing, face[hit], lines[hit]))
+    found = [
+        (np.roll(np.column_stack([depth, lines]), axis, axis=1) * spacing, faces, lines)
+        for axis, (lines, depth, faces, _) in enumerate(_lattice(mesh.corners / spacing, range(3)))
+    ]
     points, faces, lines = map(np.concatenate, zip(*found))
     return points, faces, lines
+
+
+def top_view(mesh: Mesh) -> tuple[Array, Array, Array]:
+    """Each whole-numbered (x, y) that the mesh covers, the face seen there from +z, and its corners' shares."""
+    pixels, depth, faces, shares = next(_lattice(mesh.corners, [2]))
+    order = np.lexsort([-depth, *pixels.T])
+    top = order[np.diff(pixels[order], axis=0, prepend=np.nan).any(1)]
+    return pixels[top], faces[top], shares[top]
 
 
 def contains(mesh: Mesh, points: Array) -> Array:
@@ -64,7 +80,7 @@ def contains(mesh: Mesh, points: Array) -> Array:
         point = first[face] + rank
         near = (low[face, 1] <= chunk[point, 1]) & (chunk[point, 1] <= high[face, 1])
         point, face = point[near], face[near]
-        hit, depth, side = _crossings(mesh.corners.take(face, axis=1), 2, chunk[point, :2])
+        hit, depth, side, _ = _crossings(mesh.corners.take(face, axis=1), 2, chunk[point, :2])
         inside[order[start : start + POINTS_AT_ONCE]] = (
             np.bincount(point[hit], side * (depth > chunk[point[hit], 2]), len(chunk)) > 0
         )

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringArray, vtkStringOutputWindow
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
 
@@ -70,13 +70,20 @@ def read_polydata(path: Path) -> tuple[vtkPolyData, str]:
 
 
 def write_polydata(path: PathLike, polydata: vtkPolyData, title: str = "output") -> None:
-    """Write LPS coordinates as a binary .vtk file that says so, in the version that every VTK reads."""
-    with replacing(path) as scratch, _complaints():
+    """Write LPS coordinates as a binary .vtk or .vtp file that says so, in the version that every VTK reads."""
+    writer: Any
+    if suffix(Path(path)) == ".vtp":
+        writer, mark = import_module("vtkmodules.vtkIOXML").vtkXMLPolyDataWriter(), vtkStringArray()
+        mark.SetName("SPACE")
+        mark.InsertNextValue("LPS")
+        polydata.GetFieldData().AddArray(mark)
+    else:
         writer = vtkPolyDataWriter()
-        writer.SetInputData(polydata)
-        writer.SetFileName(str(scratch))
         writer.SetHeader(f"SkeletalLearning {title}. SPACE=LPS")
         writer.SetFileTypeToBinary()
         writer.SetFileVersion(42)
+    with replacing(path) as scratch, _complaints():
+        writer.SetInputData(polydata)
+        writer.SetFileName(str(scratch))
         if not writer.Write() or writer.GetErrorCode():
             raise OSError(f"cannot write {path}: the disk is full or the folder is read-only")

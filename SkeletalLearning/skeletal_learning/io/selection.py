@@ -32,6 +32,12 @@ class Selection:
         labels = () if label is None else tuple(label) if isinstance(label, Sequence) else (label,)
         return cls(labels, segment, threshold, part)
 
+    def describe(self) -> str:
+        """A short name for the object, fit for an ID."""
+        level = "" if self.threshold is None else f"level{self.threshold:g}"
+        words = ["+".join(map(str, self.labels)), self.segment, level, f"part{self.part}" if self.part else ""]
+        return "_".join(filter(None, words))
+
     @property
     def picks_voxels(self) -> bool:
         """Whether this only makes sense for an image."""

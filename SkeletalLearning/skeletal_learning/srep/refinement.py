@@ -23,6 +23,7 @@ from .least_squares import Step
 
 ITERATIONS = 5
 EXTRA_ITERATIONS = 7  # spent only while spokes cross or the sheet is outside
+STIFFEST = 30
 FACING = 0.03  # in matching, a reversed normal counts as twice this much distance
 NORMAL_REACH = 0.02  # normals at the tips are averaged this far round, over the voxel staircase
 
@@ -121,7 +122,7 @@ class _Refiner:
         self.watched_cells = np.zeros(len(self.layout.cell_nodes), dtype=bool)
         self.watched_points = np.zeros(grid.sheet_size, dtype=bool)
 
-    def moves(self, nodes: Array, start: Array, outside: Array, barrier: float) -> Array:
+    def moves(self, nodes: Array, start: Array, outside: Array, barrier: float, stiffening: float = 1) -> Array:
         step, tips = Step(len(nodes)), nodes[self.grid.sheet_size :]
         spokes = tips - nodes[self.grid.base_index]
         self.fit_skin(step, tips)
@@ -130,7 +131,7 @@ class _Refiner:
         self.make_medial(step, spokes, normals, barrier)
         self.keep_uncrossed(step, nodes, barrier)
         self.keep_inside(step, nodes, outside, barrier)
-        step.add_isotropic(self.layout.stiffness, self.layout.stiffness @ (start - nodes))
+        step.add_isotropic(stiffening * self.layout.stiffness, self.layout.stiffness @ (start - nodes))
         return step.solve()
 
     def fit_skin(self, step: Step, tips: Array) -> None:
@@ -215,10 +216,15 @@ class _Refiner:
         step.add_scalars(index[:, None], inward[:, None], np.maximum(lack, 0), barrier)
 
 
-def refine(grid: Grid, start: Array, mesh: Mesh, samples: Samples) -> Array:
-    """Nodes fitted to `mesh` and its `samples`, staying near to `start` wherever the surface leaves them free."""
+def refine(grid: Grid, start: Array, mesh: Mesh, samples: Samples, approach: int = 0) -> Array:
+    """Nodes fitted to `mesh` and its `samples`, staying near to `start` wherever the surface leaves them free.
+
+    A start that is not yet on the surface first needs `approach` stiff steps, each from where the last one ended.
+    """
     refiner, nodes = _Refiner(grid, samples), start
     outside = np.zeros(grid.sheet_size, dtype=bool)
+    for stiffening in np.geomspace(STIFFEST, 3, approach):
+        nodes = start = nodes + refiner.moves(nodes, nodes, outside, BARRIER, stiffening)
     for iteration in range(ITERATIONS + EXTRA_ITERATIONS):
         if iteration >= ITERATIONS:
             outside = ~contains(mesh, nodes[: grid.sheet_size])

@@ -1,0 +1,1 @@
+"""Whole studies: many shapes to corresponding s-reps, tables and a report."""

@@ -1,0 +1,76 @@
+"""A cohort's mean grid, and how each case lies against it. Shapes are arrays of nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..geometry.arrays import Array, norm
+from ..geometry.grid import Grid
+from ..geometry.pose import best_rotation
+from ..geometry.spaces import affine, carried
+from ..srep.labelling import turn_misfits
+
+MIRROR = np.diag([-1.0, 1, 1, 1])  # left for right, in LPS
+MIRROR_MARGIN = 0.82  # a mirror image must match this much better to be believed
+TYPICAL_SHARE = 0.7
+CANDIDATES = 15
+
+
+def mirrored(grid: Grid, nodes: Array) -> Array:
+    """The mirror image's nodes, with the lines reversed to keep them clockwise."""
+    return carried(nodes, MIRROR)[grid.reflection(np.array([1, -1, 1]))]
+
+
+def best_turn(grid: Grid, nodes: Array, target: Array) -> tuple[Array, float]:
+    """The nodes in the turn that best matches the target, and their misfit."""
+    misfits = turn_misfits(grid, nodes, target)
+    return nodes[grid.turns[misfits.argmin()]], float(misfits.min())
+
+
+def looks_mirrored(grid: Grid, nodes: Array, target: Array) -> bool:
+    """Whether the shape's mirror image is clearly more like the target than it is itself."""
+    return best_turn(grid, mirrored(grid, nodes), target)[1] < MIRROR_MARGIN * best_turn(grid, nodes, target)[1]
+
+
+def size(nodes: Array) -> float:
+    """The root mean square distance from the centre."""
+    return float(norm(nodes.std(0)))
+
+
+def alignment(nodes: Array, target: Array, scale: bool) -> Array:
+    """The 4 x 4 Procrustes matrix onto the target. With `scale` it also gives the shape the target's size."""
+    linear = best_rotation(nodes, target).T * (size(target) / size(nodes) if scale else 1)
+    return affine(linear, target.mean(0) - linear @ nodes.mean(0))
+
+
+def procrustes_mean(shapes: Sequence[Array], start: Array, scale: bool) -> Array:
+    """The generalised Procrustes mean of corresponding shapes, lying where `start` does."""
+    mean = start
+    for _ in range(3):
+        mean = np.mean([carried(nodes, alignment(nodes, mean, scale)) for nodes in shapes], axis=0)
+    return mean * (np.median([size(nodes) for nodes in shapes]) / size(mean) if scale else 1)
+
+
+def template(grid: Grid, shapes: Sequence[Array]) -> Array:
+    """The mean of the typical shapes, in its own canonical pose and with the handedness of the majority.
+
+    It starts from the most central of a few shapes and keeps to those most like it, so that mirror images, quarter turns
+    and bad fits do not blur it.
+    """
+    some = shapes[:: -(-len(shapes) // CANDIDATES)]
+    mean = min(some, key=lambda one: sum(_matched(grid, other, one)[1] for other in some))
+    for _ in range(3):
+        matched, misfits, flips = zip(*(_matched(grid, nodes, mean) for nodes in shapes))
+        typical = np.argsort(misfits, kind="stable")[: int(np.ceil(TYPICAL_SHARE * len(shapes)))]
+        mean = procrustes_mean([matched[index] for index in typical], mean, scale=True)
+    if np.mean(flips) > 0.5:
+        mean = mirrored(grid, mean)
+    axes = best_rotation(mean, grid.on_unit_ball(0.8))
+    return (mean - mean.mean(0)) @ axes
+
+
+def _matched(grid: Grid, nodes: Array, target: Array) -> tuple[Array, float, bool]:
+    plain, mirror = best_turn(grid, nodes, target), best_turn(grid, mirrored(grid, nodes), target)
+    return (*mirror, True) if mirror[1] < MIRROR_MARGIN * plain[1] else (*plain, False)

@@ -1,0 +1,33 @@
+"""Rigid alignment of surfaces by point-to-plane iterative closest points."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial import cKDTree
+from scipy.spatial.transform import Rotation
+
+from .arrays import Array, dot, norm
+from .spaces import affine, carried
+
+
+class Icp:
+    """Aligns points to one densely sampled surface."""
+
+    def __init__(self, points: Array, normals: Array) -> None:
+        self._points, self._normals, self._tree = points, normals, cKDTree(points, balanced_tree=False)
+
+    def __call__(self, points: Array, start: Array, rounds: int) -> tuple[Array, float]:
+        """The 4 x 4 matrix reached from `start`, and the mean distance that is left."""
+        matrix = start
+        for _ in range(rounds):
+            moved = carried(points, matrix)
+            centre, size = moved.mean(0), norm(moved.std(0))
+            near = self._tree.query(moved)[1]
+            normals = self._normals[near]
+            levers = np.hstack([np.cross((moved - centre) / size, normals), normals])
+            step = np.linalg.lstsq(levers, dot(self._points[near] - moved, normals), rcond=1e-2)[0]
+            turn = Rotation.from_rotvec(step[:3] / size).as_matrix()
+            matrix = affine(turn, centre + step[3:] - turn @ centre) @ matrix
+            if norm(step) < 1e-4 * size:
+                break
+        return matrix, float(self._tree.query(carried(points, matrix))[0].mean())

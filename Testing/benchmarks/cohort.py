@@ -1,0 +1,72 @@
+"""The shape model of the real hippocampi with and without the refit, and a study's time and memory as it grows."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+from common import arguments, table
+from scipy.spatial import cKDTree
+
+import skeletal_learning as sl
+from shapes import motion, subject, write_mesh
+
+args = arguments(__doc__, largest=2000)
+MODES = 10
+
+
+def modes(shapes):
+    flat = shapes.reshape(len(shapes), -1)
+    _, sizes, directions = np.linalg.svd(flat - flat.mean(0), full_matrices=False)
+    return flat.mean(0), sizes / np.sqrt(len(flat) - 1), directions[:MODES]
+
+
+def distance(a, b):
+    return np.linalg.norm(a - b, axis=-1).mean(-1)
+
+
+def models(scratch):
+    for refit in (True, False):
+        study = sl.fit_cohort(args.data / "hippocampus-labels", scratch / "real", label=(1, 2), refit=refit)
+        sreps = [each.aligned for each in study.results]
+        shapes, surfaces = np.array([each.nodes for each in sreps]), [cKDTree(each.boundary.vertices) for each in sreps]
+        unexplained = []
+        for index, shape in enumerate(shapes):
+            mean, _, directions = modes(np.delete(shapes, index, axis=0))
+            unexplained.append(distance((mean + directions @ (shape.ravel() - mean) @ directions).reshape(-1, 3), shape))
+        mean, sizes, directions = modes(shapes)
+        drawn = (mean + (np.random.default_rng(0).normal(size=(200, MODES)) * sizes[:MODES]) @ directions).reshape(
+            200, -1, 3
+        )
+        yield (
+            "with the refit" if refit else "without",
+            np.sum(sizes**2) / shapes.shape[1],
+            100 * np.sum(sizes[:MODES] ** 2) / np.sum(sizes**2),
+            np.mean(unexplained),
+            np.mean([distance(shapes, each).min() for each in drawn]),
+            np.min([tree.query(drawn[:, 61:])[0].mean(1) for tree in surfaces], axis=0).mean(),
+        )
+
+
+def growth(scratch):
+    paths = [write_mesh(scratch / f"{i}.vtk", subject(i).transformed(motion(i))) for i in range(args.largest)]
+    for count in (args.largest // 10, args.largest):
+        command = [sys.executable, "-m", "skeletal_learning", "cohort", *paths[:count], "-o", scratch / f"study{count}"]
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, *(each.memory_info().rss for each in (process, *process.children())))
+            time.sleep(0.2)
+        seconds, page = time.perf_counter() - start, (scratch / f"study{count}" / "report.html").stat().st_size
+        yield count, round(seconds), seconds / count, round(peak / 1e6), page / 1e6
+
+
+with tempfile.TemporaryDirectory() as name:
+    header = ["Study", "Variance, mm2", f"In {MODES} modes, %", "Generalisation, mm", "Specificity, mm", "To surfaces, mm"]
+    table(header, models(Path(name)))
+    table(["Cases", "Seconds", "A case", "Largest process, MB", "Report, MB"], growth(Path(name)))
