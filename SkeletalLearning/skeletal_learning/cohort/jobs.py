@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ..geometry.arrays import Array
 from ..io.posed import PosedSurface
 from ..io.selection import Selection
@@ -41,7 +43,7 @@ def second_fit(
 ) -> Fit:
     """The case in correspondence with the template, in its native space.
 
-    `other_side` is what the table says, if anything. It is never overruled; without it, a mirror image is found by its shape.
+    `other_side` is what the table says, if anything. It is never overruled; without it, the shape itself decides.
     """
     grid, surface, mirror, doubts = first.grid, load_surface(path, selection), bool(other_side), []
 
