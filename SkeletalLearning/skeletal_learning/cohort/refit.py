@@ -6,9 +6,10 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial.transform import Rotation
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, unit
 from ..geometry.grid import Grid
 from ..geometry.icp import Icp
+from ..geometry.mesh import Mesh
 from ..geometry.spaces import affine, carried
 from ..io.posed import PosedSurface
 from ..srep.labelling import is_ambiguous, turn_misfits
@@ -17,6 +18,7 @@ from .correspondence import alignment, best_turn, looks_mirrored, mirrored
 
 SMOOTHING = 15  # the template follows only the broad bends of the first fit; refinement does the rest
 APPROACH = 3
+MOST_STRETCH = 1.25
 CLEARLY_BETTER, AS_GOOD = 0.85, 1.0  # a quarter turn's surface distance, over that of the fit's own pose
 QUARTER_TURNS = Rotation.from_rotvec(np.pi / 2 * np.array([[1, 0, 0], [0, 0, 1]])).as_matrix()  # about length and up
 
@@ -31,7 +33,8 @@ class Placings:
         self.grid, self.template, self.posed = grid, template, posed
         self.misfits = turn_misfits(grid, first, template)
         self.first = first[grid.turns[self.misfits.argmin()]]
-        self._icp = Icp(posed.samples.points, posed.samples.normals)
+        self._looks_mirrored = looks_mirrored(grid, first, template)
+        self._icp, self._covariance = Icp(posed.samples.points, posed.samples.normals), posed.mesh.covariance()
         plain, self._plain_distance = self._placed(template, self.first)
         extents = template.std(0)
         quarters = QUARTER_TURNS[: 1 + (extents[1] > 0.7 * extents[0])]
@@ -42,15 +45,19 @@ class Placings:
     def _placed(self, shape: Array, onto: Array, turn: Array | None = None) -> tuple[Array, float]:
         """The matrix that lays a shape on the surface, starting from these nodes and a further turn, and what is left."""
         start = alignment(shape, onto, scale=True) @ affine(np.eye(3) if turn is None else turn, np.zeros(3))
-        return self._icp(shape[self.grid.sheet_size :], start, 6)
+        tips, inverse = shape[self.grid.sheet_size :], np.linalg.inv(start[:3, :3])
+        # Proportions are matched first, or else they would decide, and they are what turned the sheet.
+        ratios = (inverse @ self._covariance @ inverse.T).diagonal() / Mesh(tips, self.grid.skin_faces).covariance().diagonal()
+        stretch = np.clip(np.sqrt(ratios), 1 / MOST_STRETCH, MOST_STRETCH)
+        return self._icp(tips, start @ np.diag([*stretch, 1]), 6)
 
     def is_mirror_image(self) -> bool:
         """Whether the template's mirror image clearly suits both the fit and the surface better."""
-        if not looks_mirrored(self.grid, self.first, self.template):
+        if not self._looks_mirrored:
             return False
         mirror = mirrored(self.grid, self.template)
         distance = self._placed(mirror, best_turn(self.grid, self.first, mirror)[0])[1]
-        return distance < min(self._plain_distance, self._quarter_distance)
+        return distance < CLEARLY_BETTER * min(self._plain_distance, self._quarter_distance)
 
     def settled(self, refit: bool) -> tuple[Array, list[str]]:
         """The case's nodes in correspondence with the template, and any doubts about that."""
@@ -59,7 +66,7 @@ class Placings:
             doubts.append(
                 "its own sheet lay a quarter turn from the cohort's" + ", so it was refitted from the mean" * refit
             )
-        elif ratio < AS_GOOD or is_ambiguous(self.misfits):
+        elif ratio < AS_GOOD or is_ambiguous(self.misfits) or (self._looks_mirrored and not self.is_mirror_image()):
             doubts.append("its labelling is ambiguous: another way of laying the grid matches the cohort about as well")
         if not refit:
             return self.first, doubts
@@ -72,5 +79,5 @@ class Placings:
 
 
 def _angle(a: Array, b: Array) -> float:
-    cosine = (np.trace(np.linalg.solve(a[:3, :3], b[:3, :3])) - 1) / 2
+    cosine = (np.sum(unit(a[:3, :3].T) * unit(b[:3, :3].T)) - 1) / 2
     return float(np.arccos(np.clip(cosine, -1, 1)))

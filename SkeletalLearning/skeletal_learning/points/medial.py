@@ -13,9 +13,9 @@ from ..geometry.mesh import Mesh
 from ..geometry.rays import contains
 from ..geometry.sampling import Samples
 
-ROUGHNESS = 0.2  # of volume over area: a ball may cut this deep, so that the voxel staircase does not stop it
-ROUNDS = 14
-DEPTH_POWER = 1.25  # each ball counts by its radius to this power; by surface area alone the rims would draw too many
+ROUGHNESS = 0.1  # of volume over area: a ball may cut this deep, so that the voxel staircase does not stop it
+ROUNDS = 18
+DEPTH_POWER = 1.5
 NUDGE = 0.01  # of the radius, towards the chosen contact, which makes it the one closest point
 
 
@@ -72,7 +72,9 @@ def make_medial(centres: Array, mesh: Mesh, samples: Samples) -> tuple[Array, Ar
     """Centres spread evenly over the medial axis, starting from these, and spokes to their closest surface points."""
     coarse, closest = samples.thinned(2), ClosestPoints(mesh)
     slack = ROUGHNESS * mesh.volume / mesh.area
-    radii = grow_balls(coarse.points, -coarse.normals, samples.points, slack)[0]
+    radii, stops = grow_balls(coarse.points, -coarse.normals, samples.points, slack)
+    # By surface area alone the rims would draw too many points, so large balls with opposed contacts count for more.
+    opposition = np.minimum(norm(samples.points[stops] - coarse.points) / (2 * radii + 1e-12), 1) ** 2
     # Where the shape is thinner than the samples are apart, a ball can slip between them and out.
     for _ in range(4):
         axis = coarse.points - radii[:, None] * coarse.normals
@@ -83,7 +85,7 @@ def make_medial(centres: Array, mesh: Mesh, samples: Samples) -> tuple[Array, Ar
     if not inside.any():
         raise InputError("the shape is too thin for skeletal points")
     axis = axis[inside]
-    centres = spread_over(centres, axis, (coarse.weights * radii**DEPTH_POWER)[inside])
+    centres = spread_over(centres, axis, (coarse.weights * opposition * radii**DEPTH_POWER)[inside])
     outside = ~contains(mesh, centres)  # as the mean of a thin, curved part can be
     centres[outside] = axis[cKDTree(axis).query(centres[outside])[1]]
     feet = closest(centres)[0]
