@@ -2,39 +2,55 @@
 
 from __future__ import annotations
 
+import base64
+import json
+import tempfile
 import uuid
+import zlib
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import slicer
+
+import skeletal_learning
+from skeletal_learning.io.names import POINTS_SUFFIX, RBF_SUFFIX, SREP_SUFFIX
+from skeletal_learning.storage import require_version
 
 from .source import Source
 
 MARK = "SkeletalLearning.Record"
 FORMAT_VERSION = 1
+KINDS = {"srep": SREP_SUFFIX, "points": POINTS_SUFFIX, "rbf": RBF_SUFFIX}
 
 
 class Record:
-    """A hidden node that refers to an input and to each result node by its role. It is saved with the scene.
+    """A hidden node that refers to an input and to each result node by its role, and holds the results' own files.
 
-    Results are found through these references, never by name, so a user's own nodes and copies are left alone.
+    It is saved with the scene. Results are found through it, never by name, so a user's own nodes and copies are left alone.
     """
 
     def __init__(self, node: Any) -> None:
+        require_version("scene's SkeletalLearning record", int(node.GetAttribute(MARK)), FORMAT_VERSION)
         self.node, self.scene = node, node.GetScene()
-
-    @classmethod
-    def all(cls, scene: Any) -> list[Record]:
-        """Every record in the scene."""
-        return [
-            cls(node) for node in slicer.util.getNodesByClass("vtkMRMLScriptedModuleNode", scene) if node.GetAttribute(MARK)
-        ]
 
     @classmethod
     def find(cls, source: Source) -> Record | None:
         """The record of this object, if it has one."""
-        for record in cls.all(source.node.GetScene()):
-            if record.node.GetNodeReference("Input") is source.node and record.node.GetParameter("Key") == source.key:
-                return record
+        for node in _nodes(source.node.GetScene()):
+            if node.GetNodeReference("Input") is source.node and node.GetParameter("Key") == source.key:
+                return cls(node)
+        return None
+
+    @classmethod
+    def showing(cls, result_node: Any) -> Record | None:
+        """The record that this node is a result of, if any."""
+        for node in _nodes(result_node.GetScene()):
+            roles = map(node.GetNthNodeReferenceRole, range(node.GetNumberOfNodeReferenceRoles()))
+            if any(role != "Input" and node.GetNodeReference(role) is result_node for role in roles):
+                return cls(node)
         return None
 
     @classmethod
@@ -42,28 +58,76 @@ class Record:
         """A new record. Results that were read from a file have no source."""
         node = scene.AddNewNodeByClass("vtkMRMLScriptedModuleNode", f"{name} record")
         node.SetAttribute(MARK, str(FORMAT_VERSION))
-        node.SetParameter("Name", name)
         if source:
             node.SetNodeReferenceID("Input", source.node.GetID())
             node.SetParameter("Key", source.key)
-        return cls(node)
+        record = cls(node)
+        record.put("name", name)
+        return record
 
     @property
     def name(self) -> str:
         """The name of the input, which its results' names start with."""
-        return str(self.node.GetParameter("Name"))
+        return str(self.take("name"))
+
+    @property
+    def source(self) -> Source | None:
+        """The input, unless it has gone."""
+        node = self.node.GetNodeReference("Input")
+        return Source.from_key(node, self.node.GetParameter("Key")) if node else None
+
+    def put(self, key: str, value: Any) -> None:
+        """Keep anything that JSON can hold."""
+        self.node.SetParameter(key, _packed(json.dumps(value).encode()))
+
+    def take(self, key: str) -> Any:
+        """What was `put`, or None."""
+        text = self.node.GetParameter(key)
+        return json.loads(_unpacked(text)) if text else None
+
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds of result that it holds."""
+        return [kind for kind in KINDS if self.node.GetParameter(kind)]
+
+    def store(self, kind: str, result: Any) -> None:
+        """Keep a result as its own file, so that it can be exported after the scene is reopened."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "result" + KINDS[kind])
+            result.save(path)
+            self.node.SetParameter(kind, _packed(path.read_bytes()))
+        distances = getattr(result, "distances", None)
+        self.node.SetParameter(f"{kind}Distances", "" if distances is None else _packed(distances.astype("<f4").tobytes()))
+
+    def result(self, kind: str) -> Any:
+        """A stored result, in RAS."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "result" + KINDS[kind])
+            path.write_bytes(_unpacked(self.node.GetParameter(kind)))
+            result: Any = skeletal_learning.load(path)
+        distances = self.node.GetParameter(f"{kind}Distances")
+        return (replace(result, distances=np.frombuffer(_unpacked(distances), "<f4")) if distances else result).to_space(
+            "RAS"
+        )
+
+    def discard(self, kind: str, roles: Iterable[str]) -> None:
+        """Forget a result, and remove its nodes."""
+        for key in (kind, f"{kind}Distances", f"{kind}Measures"):
+            self.node.UnsetParameter(key)
+        for node in filter(None, map(self.get, roles)):
+            self.scene.RemoveNode(node)
 
     def get(self, role: str) -> Any:
         """The result node with this role, or None."""
         return self.node.GetNodeReference(role)
 
-    def ensure(self, role: str, class_name: str, title: str) -> tuple[Any, bool]:
+    def ensure(self, role: str, class_name: str) -> tuple[Any, bool]:
         """The result node with this role, and whether it had to be made. New nodes go into the record's folder."""
         node = self.get(role)
         if node is not None:
             return node, False
         folder = self.folder()
-        node = self.scene.AddNewNodeByClass(class_name, f"{self.name} {title}")
+        node = self.scene.AddNewNodeByClass(class_name, f"{self.name} {role}")
         self.node.SetNodeReferenceID(role, node.GetID())
         hierarchy = self.scene.GetSubjectHierarchyNode()
         hierarchy.SetItemParent(hierarchy.GetItemByDataNode(node) or hierarchy.CreateItem(folder, node), folder)
@@ -79,3 +143,15 @@ class Record:
             self.node.SetParameter("Folder", uuid.uuid4().hex)
             hierarchy.SetItemUID(folder, MARK, self.node.GetParameter("Folder"))
         return int(folder)
+
+
+def _nodes(scene: Any) -> list[Any]:
+    return [node for node in slicer.util.getNodesByClass("vtkMRMLScriptedModuleNode", scene) if node.GetAttribute(MARK)]
+
+
+def _packed(content: bytes) -> str:
+    return base64.b64encode(zlib.compress(content, 1)).decode()
+
+
+def _unpacked(text: str) -> bytes:
+    return zlib.decompress(base64.b64decode(text))

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import slicer
 import vtk
 
 from skeletal_learning.errors import InputError
-
-if TYPE_CHECKING:
-    from skeletal_learning.geometry.mesh import Mesh
 
 TRANSLUCENT = 0.25
 
@@ -38,6 +35,13 @@ class Source:
             return cls(node, label=label or 0)
         raise InputError(f"'{node.GetName()}' is not a model, a segmentation or a label map")
 
+    @classmethod
+    def from_key(cls, node: Any, key: str) -> Source | None:
+        """The object that has this `key`, unless it was a segment that has since been removed."""
+        if node.IsA("vtkMRMLSegmentationNode"):
+            return cls(node, segment_id=key) if node.GetSegmentation().GetSegment(key) else None
+        return cls(node, label=int(key or 0))
+
     @property
     def key(self) -> str:
         """What tells this object from the node's others."""
@@ -50,10 +54,8 @@ class Source:
             return str(self.node.GetSegmentation().GetSegment(self.segment_id).GetName())
         return f"{self.node.GetName()} {self.key}".strip()
 
-    def mesh(self) -> Mesh:
-        """The surface as it is shown, under every parent transform, in RAS."""
-        from skeletal_learning.geometry.polydata import from_polydata
-
+    def surface(self) -> Any:
+        """The polydata as it is shown, under every parent transform, in RAS."""
         local = self._local_surface()
         if local is None or not local.GetNumberOfPoints():
             raise InputError(f"'{self.name}' is empty")
@@ -63,7 +65,7 @@ class Source:
         moved.SetInputData(local)
         moved.SetTransform(to_world)
         moved.Update()
-        return from_polydata(moved.GetOutput())
+        return moved.GetOutput()
 
     def _local_surface(self) -> Any:
         if self.segment_id:

@@ -30,7 +30,7 @@ from .srep.fitting import SRepFitter
 from .srep.model import SRep
 from .srep.prediction import predict_nodes
 from .srep.quality import FAILED
-from .storage import PathLike, write_json
+from .storage import PathLike, report_header, write_json
 from .threads import one_thread
 from .training.dataset import Dataset
 from .training.loop import Schedule, train_to_file
@@ -132,12 +132,7 @@ def finetune(
         model_labelled=tuple(each.name for each in examples if each.model_labelled),
         skipped=skipped,
     )
-    report = {
-        "format": "fine-tuning report",
-        "format_version": REPORT_VERSION,
-        "improved": result.improved,
-        **asdict(result),
-    }
+    report = report_header("fine-tuning report", REPORT_VERSION) | {"improved": result.improved, **asdict(result)}
     write_json(Path(output, f"{network}.finetune.json"), report)
     return result
 

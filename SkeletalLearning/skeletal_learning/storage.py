@@ -14,6 +14,7 @@ from typing import Any, Union
 
 import numpy as np
 
+from . import __version__
 from .errors import InputError
 from .geometry.arrays import Array
 
@@ -43,6 +44,11 @@ def write_text(path: PathLike, text: str) -> None:
 def write_json(path: PathLike, content: Any) -> None:
     """Write strict JSON for people to read."""
     write_text(path, json.dumps(content, indent=2, allow_nan=False) + "\n")
+
+
+def report_header(kind: str, version: int) -> dict[str, Any]:
+    """What each of our JSON files starts with."""
+    return {"format": kind, "format_version": version, "software_version": __version__}
 
 
 def require_version(what: str, found: object, newest: int) -> None:

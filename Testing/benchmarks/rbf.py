@@ -74,7 +74,9 @@ def svm(points, normals):
 
 METHODS = {
     "ours": lambda points, normals: sl.fit_rbf(points, normals=normals).boundary,
-    "the paper's recipe": lambda points, normals: sl.fit_rbf(points, normals=normals, recipe=sl.Recipe.paper()).boundary,
+    "the paper's recipe": lambda points, normals: meshed(
+        sl.fit_rbf(points, normals=normals, recipe=sl.Recipe.paper()).value, points
+    ),
     "screened Poisson": poisson,
     "RBFInterpolator": interpolator,
     "RBF-kernel SVM": svm,

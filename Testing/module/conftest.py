@@ -9,11 +9,49 @@ REQUIRED = bool(os.environ.get("SKELETAL_LEARNING_REQUIRE_HOST"))
 collect_ignore_glob = [] if REQUIRED or find_spec("slicer_core") else ["test_*.py"]
 
 
+if (
+    not collect_ignore_glob
+    and not REQUIRED
+    and subprocess.run([sys.executable, "-c", "import PySide6.QtWidgets"], check=False, capture_output=True).returncode
+):
+    collect_ignore_glob = [
+        "test_panel*.py",
+        "test_dependencies.py",
+        "test_entry_points.py",
+    ]  # Qt's system libraries are absent
+
+
 @pytest.fixture
 def scene(tmp_path_factory):
     from host.scene import Scene
 
     return Scene(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def user(scene):
+    """What the user has been told, and how they answer. Any fault that Qt would have swallowed fails the test."""
+    from host import application, pythonqt
+
+    application.install()
+    application.user.__init__(messages=[], answer=application.OK, status=[])
+    pythonqt.faults.clear()
+    yield application.user
+    assert not pythonqt.faults, "\n".join(pythonqt.faults)
+
+
+@pytest.fixture
+def widget(user):
+    from host.application import open_panel
+
+    widget = open_panel()
+    yield widget
+    widget.cleanup()
+
+
+@pytest.fixture
+def ui(widget):
+    return widget.panel.ui
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from host.views import ThreeDView
 from shapes import gap, motion, moved, polydata, voxelised, write_nifti
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.distance import ClosestPoints
+from skeletal_learning.geometry.polydata import from_polydata
 from skeletal_learning.io.surface import load_surface
 from skeletal_learning.srep.outputs import write_outputs
 from SkeletalLearningLib.source import Source
@@ -24,7 +25,7 @@ def test_a_model_gives_model_nodes_on_it(scene, logic, shape):
     model = scene.add_model(polydata(shape), "Left")
     nodes = logic.fit_srep(model).nodes
     assert [node.GetName() for node in nodes.values()] == [f"Left {role}" for role in nodes]
-    assert all(node.IsA("vtkMRMLModelNode") for node in nodes.values())
+    assert all(node.IsA("vtkMRMLModelNode") for role, node in nodes.items() if role != "measures")
     assert distance(slicer.util.arrayFromModelPoints(nodes["boundary"]), shape) < 0.05
     assert nodes["sheet"].GetDisplayNode().GetActiveScalarName() == "Thickness"
     assert model.GetDisplayNode().GetOpacity() < 0.5
@@ -59,7 +60,7 @@ def test_a_label_file_gives_the_surface_that_slicer_shows(scene, shape, tmp_path
     image.set_qform(motion(3) @ matrix, qform)
     image.set_sform(matrix, sform)
     nibabel.save(image, tmp_path / "a.nii")
-    theirs = Source.of(scene.add_segmentation(scene.add_label_map(tmp_path / "a.nii"))).mesh()
+    theirs = from_polydata(Source.of(scene.add_segmentation(scene.add_label_map(tmp_path / "a.nii"))).surface())
     ours = load_surface(tmp_path / "a.nii").mesh
     assert len(ours.vertices) == len(theirs.vertices)
     assert distance(moved(ours.vertices, RAS), theirs) < 1e-3

@@ -46,7 +46,7 @@ def run_fit(args: argparse.Namespace) -> int:
     """Fit each input."""
     from ..io.surface import load_surface
     from ..srep.fitting import SRepFitter
-    from ..srep.outputs import REPORT_SUFFIX, RESULT_SUFFIXES, write_outputs
+    from ..srep.outputs import SUFFIXES, write_outputs
     from ..srep.quality import CHECK, FAILED
 
     chosen = selection(args)
@@ -69,7 +69,7 @@ def run_fit(args: argparse.Namespace) -> int:
             f"thickness {srep.mean_thickness:.3g} mm, boundary error {quality.mean_distance_mm:.2g} mm"
         )
 
-    return for_each(args.inputs, args.output, (*RESULT_SUFFIXES, REPORT_SUFFIX), job)
+    return for_each(args.inputs, args.output, SUFFIXES, job)
 
 
 def run_demo(args: argparse.Namespace) -> int:

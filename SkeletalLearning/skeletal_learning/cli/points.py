@@ -6,7 +6,6 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..io.names import POINTS_SUFFIX
 from .console import remark
 from .inputs import add_inputs, for_each, selection
 from .options import add_command, add_network, add_output
@@ -15,7 +14,6 @@ DETAILS = """\
 For each input it writes STEM.points.vtk, with the point arrays Radius and Spoke, and STEM.spheres.vtk,
 the surface rebuilt from the spheres. The shape may have any topology. The points do not correspond
 between shapes: for statistics, use `fit` or `cohort`."""
-SPHERES_SUFFIX = ".spheres.vtk"
 
 
 def add_commands(commands: Any) -> None:
@@ -28,17 +26,16 @@ def add_commands(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Fit each input."""
-    from ..io.mesh_files import write_polydata
     from ..io.surface import load_surface
     from ..points.fitting import PointsFitter
+    from ..points.outputs import SUFFIXES, write_outputs
 
     chosen, fitter = selection(args), PointsFitter(args.refine, args.model, args.device)
 
     def job(path: Path, stem: str) -> str:
         result = fitter.fit(load_surface(path, chosen, whole=True))
-        write_polydata(args.output / (stem + SPHERES_SUFFIX), result.spheres_polydata())
-        result.save(args.output / (stem + POINTS_SUFFIX))
+        write_outputs(result, args.output, stem)
         remark(path, result.notes)
         return f"{len(result.points)} points, radii {result.radii.min():.3g} to {result.radii.max():.3g} mm"
 
-    return for_each(args.inputs, args.output, (POINTS_SUFFIX, SPHERES_SUFFIX), job)
+    return for_each(args.inputs, args.output, SUFFIXES, job)

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from .. import __version__
 from ..defaults import RBF_UNITS
 from ..io.names import RBF_SUFFIX
 from .console import remark
@@ -44,36 +43,25 @@ def add_commands(commands: Any) -> None:
     add_selection(compare)
 
 
-def _report(kind: str, **content: Any) -> dict[str, Any]:
-    return {"format": f"{kind} report", "format_version": REPORT_VERSION, "software_version": __version__, **content}
-
-
 def run_rbf(args: argparse.Namespace) -> int:
     """Fit each input."""
-    from ..io.mesh_files import write_polydata
     from ..io.surface import load_surface
     from ..rbf.fitting import RbfFitter
-    from ..storage import write_json
+    from ..rbf.outputs import SUFFIXES, write_outputs
 
     chosen, fitter = selection(args), RbfFitter(args.units, args.tolerance)
-    suffixes = (RBF_SUFFIX, ".rbf.vtk", ".rbf.json")
 
     def job(path: Path, stem: str) -> str:
         shape = fitter.fit(load_surface(path, chosen, whole=True, bare=True))
         assert shape.error is not None
-        model, mesh, report = (args.output / (stem + suffix) for suffix in suffixes)
-        write_polydata(mesh, shape.to_polydata(args.spacing))
-        shape.save(model)
-        write_json(
-            report, _report("RBF", input=str(path), units=shape.units, error_mm=asdict(shape.error), notes=shape.notes)
-        )
+        write_outputs(shape, args.output, stem, str(path), args.spacing)
         remark(path, shape.notes)
         return (
-            f"{shape.units:,} units in {model.stat().st_size / 1000:.0f} kB, "
+            f"{shape.units:,} units in {(args.output / (stem + RBF_SUFFIX)).stat().st_size / 1000:.0f} kB, "
             f"error {shape.error.mean:.2g} mm on average and under {shape.error.p99:.2g} mm for 99%"
         )
 
-    return for_each(args.inputs, args.output, suffixes, job)
+    return for_each(args.inputs, args.output, SUFFIXES, job)
 
 
 def run_compare(args: argparse.Namespace) -> int:
@@ -81,7 +69,7 @@ def run_compare(args: argparse.Namespace) -> int:
     from ..comparison import compare
     from ..io.mesh_files import write_polydata
     from ..io.names import distinct_names
-    from ..storage import write_json
+    from ..storage import report_header, write_json
 
     a, b = distinct_names([args.a, args.b])
     there, back, report = (
@@ -92,8 +80,9 @@ def run_compare(args: argparse.Namespace) -> int:
     result = compare(args.a, args.b, align=args.align, **choice)
     write_polydata(there, result.to_polydata("a"))
     write_polydata(back, result.to_polydata("b"))
+    inputs = {"a": str(args.a), "b": str(args.b), "a_moved_by": result.matrix.tolist()}
     distances = {"a_to_b_mm": asdict(result.a_to_b), "b_to_a_mm": asdict(result.b_to_a)}
-    write_json(report, _report("comparison", a=str(args.a), b=str(args.b), a_moved_by=result.matrix.tolist(), **distances))
+    write_json(report, report_header("comparison", REPORT_VERSION) | inputs | distances)
     for name, each in ((f"{a} to {b}", result.a_to_b), (f"{b} to {a}", result.b_to_a)):
         print(f"{name}: mean {each.mean:.3g} mm, 95% within {each.p95:.3g} mm, worst {each.max:.3g} mm")
     return 0

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import InputError, Mistakes
-from ..io.names import SHAPE_SUFFIXES, distinct_names, numbered, shape_files, suffix
+from ..io.names import SHAPE_SUFFIXES, distinct_names, numbered, safe_name, shape_files, suffix
 from ..io.selection import Selection
-
-RESERVED_NAMES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows
 
 
 @dataclass(frozen=True)
@@ -65,11 +62,5 @@ def _identified(cases: Sequence[Case]) -> list[Case]:
 def named(cases: Sequence[Case]) -> list[Case]:
     """The cases in the order of their IDs, with names that stay inside a folder on any system."""
     cases = sorted(cases, key=lambda case: case.id)
-    safe = [
-        re.sub(
-            r'[\x00-\x1f<>:"/\\|?*,]|^[. =+@-]|[. ]$', "_", case.id.encode(errors="replace")[:200].decode(errors="ignore")
-        )
-        for case in cases
-    ]
-    names = numbered([f"_{name}" if RESERVED_NAMES.match(name) else name for name in safe])
+    names = numbered([safe_name(case.id) for case in cases])
     return [replace(case, name=name) for case, name in zip(cases, names)]

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..io.mesh_files import write_polydata
 from ..progress import Progress
+from ..srep.outputs import RESULT_SUFFIXES, write_geometry
 from ..storage import write_json, write_text
 from .report import report_html
 from .results import MANIFEST, Study
@@ -16,7 +17,7 @@ from .salt import case_files, module_lists, write_legacy
 from .tables import Tables, csv_text
 
 LEDGER = ".written.json"  # every file that a run has written or was about to; nothing else is ever replaced or removed
-MEAN_FILES = ("mean.srep.json", "mean.boundary.vtk", "mean.sheet.vtk", "mean.spokes.vtk")
+MEAN_FILES = tuple(f"mean{suffix}" for suffix in RESULT_SUFFIXES)
 TOP_LEVEL = (MANIFEST, *MEAN_FILES, "measures.csv", "thickness.csv", "transforms.csv", "report.html")
 FOLDERS = ("native", "aligned", "slicersalt")
 
@@ -70,9 +71,7 @@ def write_study(study: Study, progress: Progress) -> None:
             write_legacy(files, aligned)
         progress("writing", done, len(study.results), "")
     if mean:
-        mean.save(folder / MEAN_FILES[0])
-        for name, polydata in zip(MEAN_FILES[1:], (mean.boundary_polydata(), mean.sheet_polydata(), mean.spokes_polydata())):
-            write_polydata(folder / name, polydata)
+        write_geometry(mean, folder, "mean")
     for name, rows in tables.rows.items():
         write_text(folder / name, csv_text(rows))
     for name, rows in lists.items():

@@ -47,7 +47,9 @@ class Placings:
         start = alignment(shape, onto, scale=True) @ affine(np.eye(3) if turn is None else turn, np.zeros(3))
         tips, inverse = shape[self.grid.sheet_size :], np.linalg.inv(start[:3, :3])
         # Proportions are matched first, or else they would decide, and they are what turned the sheet.
-        ratios = (inverse @ self._covariance @ inverse.T).diagonal() / Mesh(tips, self.grid.skin_faces).covariance().diagonal()
+        ratios = (inverse @ self._covariance @ inverse.T).diagonal() / Mesh(
+            tips, self.grid.skin_faces
+        ).covariance().diagonal()
         stretch = np.clip(np.sqrt(ratios), 1 / MOST_STRETCH, MOST_STRETCH)
         return self._icp(tips, start @ np.diag([*stretch, 1]), 6)
 

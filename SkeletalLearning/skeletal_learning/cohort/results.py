@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import __version__
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.grid import Grid
 from ..io.selection import Selection
 from ..srep.model import SRep
 from ..srep.quality import FAILED, VERDICTS
-from ..storage import PathLike, require_version, write_json
+from ..storage import PathLike, report_header, require_version, write_json
 from .cases import Case
 from .settings import Settings
 from .store import Fit, Store
@@ -134,7 +133,7 @@ class Study:
             }
             for result in self.results
         ]
-        content = {"format": "study", "format_version": FORMAT_VERSION, "software_version": __version__}
+        content = report_header("study", FORMAT_VERSION)
         content |= {"settings": asdict(self.settings), "provenance": self.provenance, "side": self.side, "cases": cases}
         write_json(self.folder / MANIFEST, content | {"mean": _listed(self.mean), "template": _listed(self.template)})
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ SHAPE_SUFFIXES = MESH_SUFFIXES + IMAGE_SUFFIXES
 SREP_SUFFIX = ".srep.json"
 POINTS_SUFFIX = ".points.vtk"
 RBF_SUFFIX = ".rbf.npz"
+RESERVED_NAMES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows
 OUTPUT_SUFFIXES = (".boundary.vtk", ".sheet.vtk", ".spokes.vtk", POINTS_SUFFIX, ".spheres.vtk", ".rbf.vtk", ".distance.vtk")
 
 
@@ -61,6 +63,14 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
             ending = [suffix(paths[index])[1:]] if folders.count(own) > 1 else []
             names[index] = "_".join([*own_folders, names[index], *ending])
     return numbered(names)
+
+
+def safe_name(text: str) -> str:
+    """A file name that stays inside its folder, is legal on any system, and needs no quoting in a CSV file."""
+    name = re.sub(
+        r'[\x00-\x1f<>:"/\\|?*,]|^[. =+@-]|[. ]$', "_", text.encode(errors="replace")[:200].decode(errors="ignore")
+    )
+    return f"_{name}" if not name or RESERVED_NAMES.match(name) else name
 
 
 def numbered(names: Sequence[str]) -> list[str]:

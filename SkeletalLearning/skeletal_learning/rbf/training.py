@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.arrays import Array, dot
+from ..geometry.arrays import Array, dot, unit
 from .network import GUARD_DISTANCE, RbfNetwork, storable_centres, storable_widths, tree
 from .placement import even_picks, k_means, place_units
 from .recipe import Recipe
@@ -14,6 +14,7 @@ from .solvers import trained
 
 WIDTH = 0.5  # of the mean distance to the four nearest centres
 SHELL = 1.5  # in widths
+SPREAD = 0.3  # of the spacing of a sparse cloud's points
 SHELL_WEIGHT = 0.3
 SHELL_CLEAR, GUARD_CLEAR = 0.85, 0.7  # the share of its depth that an offset point must keep
 
@@ -39,18 +40,21 @@ def from_oriented(points: Array, normals: Array, area: float, units: int, recipe
         labelled = np.concatenate([points, points - offsets, points + offsets])
         return from_labelled(labelled, shell * np.repeat([0, 1, -1], len(points)), units, recipe), shell
 
-    cloud = _Cloud(points, normals)
-    centres, facing, owner = place_units(cloud.points, cloud.normals, area, units)
-    width = max(WIDTH, 0.4 + 0.9 * len(centres) / len(points))  # wider where few points leave gaps between the units
+    cloud, sparseness = _Cloud(points, normals), units / len(points)
+    points, normals = (
+        cloud.widened(SPREAD * np.sqrt(area / len(points))) if sparseness > 0.2 else (cloud.points, cloud.normals)
+    )
+    centres, facing, owner = place_units(points, normals, area, units)
+    width = max(WIDTH, 0.4 + 0.8 * sparseness)  # wider where few points leave gaps between the units
     network = replace(_untrained(centres, width), outputs=np.column_stack([np.zeros(len(centres)), -facing]))
     some = slice(None, None, max(len(points) // len(centres), 1))
-    offsets = _shell_offsets(cloud.points[some], cloud.normals[some], SHELL * network.widths[owner[some]], recipe)
-    shells = np.concatenate([cloud.points[some] - offsets, cloud.points[some] + offsets])
-    depths = np.outer([1, -1], dot(offsets, cloud.normals[some])).ravel()
+    offsets = _shell_offsets(points[some], normals[some], SHELL * network.widths[owner[some]], recipe)
+    shells = np.concatenate([points[some] - offsets, points[some] + offsets])
+    depths = np.outer([1, -1], dot(offsets, normals[some])).ravel()
     clear = cloud.is_clear(shells, depths, SHELL_CLEAR)
     targets = np.concatenate([np.zeros(len(points)), depths[clear]])
     weights = np.repeat([1, SHELL_WEIGHT], [len(points), clear.sum()])
-    network = trained(network, np.concatenate([cloud.points, shells[clear]]), targets, weights, recipe)
+    network = trained(network, np.concatenate([points, shells[clear]]), targets, weights, recipe)
     return cloud.guarded(network), SHELL * float(np.median(network.widths))
 
 
@@ -71,6 +75,14 @@ class _Cloud:
         gaps, near = self.tree.query(places, 4)
         sides = dot(self.points[near] - places[..., None, :], self.normals[near]) * depths[..., None]
         return (gaps[..., 0] > share * np.abs(depths)) & (sides > 0).all(-1)
+
+    def widened(self, reach: float) -> tuple[Array, Array]:
+        """Each point, and three round it in its tangent plane: a unit with few points then learns their normals too."""
+        first = unit(np.cross(self.normals, np.eye(3)[np.abs(self.normals).argmin(1)]))
+        steps = np.array([[0, 0], [1, 0], [-0.5, 0.866], [-0.5, -0.866]]) @ np.stack(
+            [first, np.cross(self.normals, first)], 1
+        )
+        return (self.points[:, None] + reach * steps).reshape(-1, 3), self.normals.repeat(4, axis=0)
 
     def guarded(self, network: RbfNetwork) -> RbfNetwork:
         """The network with a guard wherever one would stand clear of the surface."""

@@ -7,15 +7,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from .. import __version__
 from ..io.mesh_files import write_polydata
-from ..storage import write_json
+from ..storage import report_header, write_json
 from .model import SRep
 from .quality import FAILED
 
 REPORT_VERSION = 1
 RESULT_SUFFIXES = (".srep.json", ".boundary.vtk", ".sheet.vtk", ".spokes.vtk")
 REPORT_SUFFIX = ".report.json"
+SUFFIXES = (*RESULT_SUFFIXES, REPORT_SUFFIX)
 
 
 def measures(srep: SRep) -> dict[str, float]:
@@ -35,9 +35,7 @@ def report(srep: SRep, source: Mapping[str, Any]) -> dict[str, Any]:
     verdict = {key: quality.pop(key, None) for key in ("verdict", "reason", "notes")}
     measured = None if verdict["verdict"] == FAILED else {**measures(srep), "thickness_mm": srep.thickness.tolist()}
     return {
-        "format": "s-rep report",
-        "format_version": REPORT_VERSION,
-        "software_version": __version__,
+        **report_header("s-rep report", REPORT_VERSION),
         **source,
         **verdict,
         "quality": quality,
@@ -45,12 +43,17 @@ def report(srep: SRep, source: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def write_outputs(srep: SRep, folder: Path, stem: str, source: Mapping[str, Any]) -> None:
+def write_outputs(srep: SRep, folder: Path, stem: str, source: Mapping[str, Any] | None = None) -> None:
     """Write the s-rep, its meshes and its report in LPS; for a failed fit, the report alone."""
+    if not srep.quality or srep.quality.verdict != FAILED:
+        write_geometry(srep, folder, stem)
+    write_json(folder / (stem + REPORT_SUFFIX), report(srep, source or {}))
+
+
+def write_geometry(srep: SRep, folder: Path, stem: str) -> None:
+    """Write the s-rep and its meshes in LPS."""
     srep = srep.to_space("LPS")
     paths = [folder / (stem + suffix) for suffix in RESULT_SUFFIXES]
-    if not srep.quality or srep.quality.verdict != FAILED:
-        srep.save(paths[0])
-        for path, polydata in zip(paths[1:], (srep.boundary_polydata(), srep.sheet_polydata(), srep.spokes_polydata())):
-            write_polydata(path, polydata)
-    write_json(folder / (stem + REPORT_SUFFIX), report(srep, source))
+    srep.save(paths[0])
+    for path, polydata in zip(paths[1:], (srep.boundary_polydata(), srep.sheet_polydata(), srep.spokes_polydata())):
+        write_polydata(path, polydata)

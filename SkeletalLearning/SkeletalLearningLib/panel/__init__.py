@@ -1,0 +1,1 @@
+"""The panel: a thin layer of Qt over the logic."""

@@ -1,0 +1,39 @@
+"""Telling the user what went wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from skeletal_learning.errors import USER_ERRORS, describe
+
+
+def sentence(text: str) -> str:
+    """An engine's message, with a capital and a full stop."""
+    return text[:1].upper() + text[1:].rstrip(".") + "."
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """A block under the wait cursor. Bad input gets a plain message; anything else gets Slicer's, with its traceback."""
+    with slicer.util.tryWithErrorDisplay(_("SkeletalLearning met an unexpected error.")):
+        try:
+            with slicer.util.WaitCursor():
+                yield
+        except USER_ERRORS as error:
+            slicer.util.errorDisplay(sentence(describe(error)), textFormat=qt.Qt.PlainText)
+
+
+def centre_views(node: Any) -> None:
+    """Bring a model into the 3D and slice views, if there are any."""
+    bounds = [0.0] * 6
+    node.GetRASBounds(bounds)
+    centre = [(low + high) / 2 for low, high in zip(bounds[::2], bounds[1::2])]
+    slicer.vtkMRMLSliceNode.JumpAllSlices(slicer.mrmlScene, *centre, slicer.vtkMRMLSliceNode.CenteredJumpSlice)
+    if slicer.app.layoutManager():
+        slicer.util.resetThreeDViews()

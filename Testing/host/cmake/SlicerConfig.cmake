@@ -1,0 +1,28 @@
+# Stands in for Slicer's build tree: it checks the extension's metadata, and copies a module's listed files as Slicer does.
+foreach(field HOMEPAGE CONTRIBUTORS DESCRIPTION ICONURL SCREENSHOTURLS DEPENDS)
+  if(NOT EXTENSION_${field})
+    message(FATAL_ERROR "EXTENSION_${field} must be set before find_package(Slicer)")
+  endif()
+endforeach()
+
+file(WRITE ${CMAKE_BINARY_DIR}/nothing.cmake "")
+foreach(script USE_FILE EXTENSION_GENERATE_CONFIG EXTENSION_CPACK)
+  set(Slicer_${script} ${CMAKE_BINARY_DIR}/nothing.cmake)
+endforeach()
+
+function(slicerMacroBuildScriptedModule)
+  cmake_parse_arguments(MODULE "WITH_GENERIC_TESTS" "NAME" "SCRIPTS;RESOURCES" ${ARGN})
+  if(MODULE_UNPARSED_ARGUMENTS OR NOT "${MODULE_NAME}.py" IN_LIST MODULE_SCRIPTS)
+    message(FATAL_ERROR "slicerMacroBuildScriptedModule: bad arguments")
+  endif()
+  foreach(path ${MODULE_SCRIPTS} ${MODULE_RESOURCES})
+    configure_file(${path} ${CMAKE_BINARY_DIR}/qt-scripted-modules/${path} COPYONLY)
+  endforeach()
+endfunction()
+
+function(slicer_add_python_unittest)
+  cmake_parse_arguments(TEST "" "SCRIPT" "" ${ARGN})
+  if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${TEST_SCRIPT})
+    message(FATAL_ERROR "slicer_add_python_unittest: no such script")
+  endif()
+endfunction()

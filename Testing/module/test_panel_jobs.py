@@ -1,0 +1,102 @@
+"""The Study and Fine-tune sections, which run the engine in a child process."""
+
+import os
+import sys
+
+import psutil
+import pytest
+import slicer
+
+from host.application import click, wait_for
+from host.pythonqt import unwrap
+from shapes import motion, subject, torus, voxelised, write_mesh, write_nifti
+from skeletal_learning.geometry.distance import ClosestPoints
+
+
+@pytest.fixture(autouse=True)
+def launcher(tmp_path, monkeypatch):
+    """Like the real PythonSlicer, this starts Python as its child."""
+    path = tmp_path / "bin" / "PythonSlicer"
+    path.parent.mkdir()
+    path.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+    path.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{path.parent}{os.pathsep}{os.environ['PATH']}")
+    return path
+
+
+@pytest.fixture
+def study(ui, tmp_path):
+    (tmp_path / "shapes").mkdir()
+    for i in range(4):
+        write_nifti(tmp_path / "shapes" / f"s{i}.nii.gz", *voxelised(subject(i).transformed(motion(i))))
+    assert "output folder" in ui.studyButton.toolTip
+    ui.studyInputPath.currentPath, ui.studyOutputPath.currentPath = str(tmp_path / "shapes"), str(tmp_path / "out")
+    ui.studyObjectText.text = "1"
+    return tmp_path
+
+
+def test_a_study_shows_its_table_worst_first_and_a_click_loads_a_case(ui, user, study):
+    write_mesh(study / "shapes" / "ring.vtk", torus())
+    (study / "shapes" / "broken.vtk").write_text("nothing")
+    click(ui.studyButton)
+    assert not ui.studyButton.enabled
+    wait_for(lambda: ui.studyButton.enabled)
+    assert (ui.progressBar.value, ui.jobLabel.text) == (100, "Finished with errors: see the log.")
+    assert "error: broken" in ui.log.plainText
+    table = unwrap(ui.casesTable)
+    assert [table.item(row, 1).text() for row in range(6)] == ["failed", "check", *["good"] * 4]
+    for _ in range(2):
+        table.cellClicked.emit(2, 0)
+    name = table.item(2, 0).text()
+    assert ui.inputSelector.currentNode().GetName() == name
+    assert "A good fit" in ui.verdictLabel.text
+    truth = subject(int(name[1])).transformed(motion(int(name[1])))
+    points = slicer.util.arrayFromModelPoints(slicer.util.getNode(f"{name} boundary")) * [-1, -1, 1]
+    assert ClosestPoints(truth).distances(points).mean() < 0.15
+    table.cellClicked.emit(0, 0)
+    assert "truncated" in user.messages[0]
+    table.setRowCount(0)
+    click(ui.openStudyButton)
+    assert ui.casesTable.rowCount == 6
+
+
+@pytest.mark.parametrize("how", ["cancel", "close the scene"])
+def test_stopping_a_job_ends_its_whole_family(ui, scene, user, study, how):
+    before = set(psutil.Process().children(recursive=True))
+    click(ui.studyButton)
+    wait_for(lambda: len(set(psutil.Process().children(recursive=True)) - before) >= 3)
+    family = set(psutil.Process().children(recursive=True)) - before
+    click(ui.cancelButton) if how == "cancel" else scene.mrml.Clear()
+    wait_for(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in family), 10)
+    assert "Cancelled" in ui.jobLabel.text
+    assert not ui.cancelButton.enabled
+    assert not (study / "out" / "report.html").exists()
+    assert user.messages == []
+
+
+def test_a_job_that_cannot_start_or_is_refused_leaves_the_panel_usable(ui, study, launcher):
+    ui.studyInputPath.currentPath = str(study / "absent.vtk")
+    click(ui.studyButton)
+    wait_for(lambda: ui.studyButton.enabled)
+    assert "there is no file" in ui.log.plainText
+    launcher.write_text("#!/no/such/shell\n")
+    click(ui.studyButton)
+    wait_for(lambda: ui.studyButton.enabled)
+    assert "could not be started" in ui.log.plainText
+    assert not ui.casesTable.visible
+
+
+def test_fine_tuning_chooses_its_weights_for_the_next_fit(ui, user, study):
+    ui.tuneInputPath.currentPath, ui.tuneOutputPath.currentPath = str(study / "shapes"), str(study / "tuned")
+    ui.networkChoice.currentIndex, ui.tuneStepsSpinBox.value = 1, 15
+    click(ui.tuneButton)
+    wait_for(lambda: ui.tuneButton.enabled)
+    assert "The error fell" in ui.jobLabel.text
+    assert ui.pointsWeightsPath.currentPath == str(study / "tuned" / "points.npz")
+    click(ui.sampleButton)
+    click(ui.pointsCheckBox)
+    click(ui.applyButton)
+    assert user.messages == []
+    (study / "tuned" / "points.npz").write_text("damaged")
+    click(ui.applyButton)
+    assert "damaged" in user.messages[0]
