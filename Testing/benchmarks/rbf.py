@@ -95,7 +95,7 @@ def surfaces():
             runs = []
             for mesh in (load_surface(path).mesh for path in paths):
                 given = cloud(mesh, args.points)
-                result, _, cpu = timed(lambda: method(*given))  # noqa: B023
+                result, _, cpu = timed(lambda: method(*given))
                 error = sl.compare(polydata(closed_parts(result).part(0)), polydata(mesh)).mean
                 runs.append((1000 * error / diagonal(mesh.vertices), cpu))
             row.extend(np.mean(runs, axis=0))

@@ -37,7 +37,7 @@ def beside_slicersalt():
         name = path.name.split(".")[0]
         posed = PosedSurface.of(load_surface(next(data.glob(f"*/{name}.vtk"))))
         theirs = assessed(sl.load(path), posed).quality
-        ours, _, cpu = timed(lambda: sl.fit_srep(polydata(posed.surface.mesh)).quality, 5)  # noqa: B023
+        ours, _, cpu = timed(lambda: sl.fit_srep(polydata(posed.surface.mesh)).quality, 5)
         speed = (seconds[name], cpu, f"{seconds[name] / cpu:,.0f}") if name in seconds else ("", cpu, "")
         yield name, theirs.mean_distance_mm, ours.mean_distance_mm, theirs.spoke_angle_deg, ours.spoke_angle_deg, *speed
 

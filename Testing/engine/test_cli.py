@@ -36,7 +36,8 @@ def test_a_bad_input_costs_only_itself(run, shape, tmp_path):
     assert {path.name.split(".")[0] for path in (tmp_path / "out").iterdir()} == {"good"}
 
 
-def test_a_failed_fit_writes_only_its_report(run, tmp_path):
+def test_a_failed_fit_leaves_only_its_report(run, shape, tmp_path):
+    assert run("fit", write_mesh(tmp_path / "ring.vtk", shape), "-o", tmp_path / "out")[0] == 0
     code, _, err = run("fit", write_mesh(tmp_path / "ring.vtk", torus(30, 1)), "--no-refine", "-o", tmp_path / "out")
     assert code == 1
     assert "rbf" in err
@@ -76,6 +77,22 @@ def test_an_input_is_never_overwritten(run, shape, tmp_path):
     paths = [write_mesh(tmp_path / name, shape) for name in ("a.vtk", "a.boundary.vtk")]
     assert "overwrite" in run("fit", *paths, "-o", tmp_path)[2]
     assert paths[0].read_bytes() == paths[1].read_bytes()
+
+
+@pytest.mark.parametrize("command", [["fit"], ["points"], ["rbf", "--units", "100"]])
+def test_a_later_run_replaces_only_its_own_inputs_results(run, shape, tmp_path, command):
+    first, second = (write_mesh(tmp_path / name / "a.vtk", shape) for name in ("s1", "s2"))
+    assert [run(*command, first, "-o", tmp_path)[0] for _ in range(2)] == [0, 0]
+    assert "--overwrite" in run(*command, second, "-o", tmp_path)[2]
+    assert "--overwrite" in run(*command, first, "--part", 1, "-o", tmp_path)[2]
+    assert run(*command, second, "--overwrite", "-o", tmp_path)[0] == 0
+
+
+def test_a_users_own_srep_and_the_reference_are_not_replaced(run, shape, srep, tmp_path):
+    path, own = write_mesh(tmp_path / "a.vtk", shape), tmp_path / "a.srep.json"
+    srep.turned(1).save(own)
+    assert run("fit", path, "-o", tmp_path)[0] == run("fit", path, "--reference", own, "--overwrite", "-o", tmp_path)[0] == 1
+    assert gap(sl.load(own).tips, srep.turned(1).tips) < 1e-9
 
 
 def test_inputs_with_one_name_get_distinct_outputs():

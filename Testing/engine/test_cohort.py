@@ -161,19 +161,19 @@ def test_later_subjects_join_without_moving_the_earlier(study, tmp_path):
 
 
 def test_a_planted_thinning_is_found_in_its_place_and_size(tmp_path):
-    """Three groups of twelve voxelised subjects. The last is the first again on other grids, thinned by 0.5 mm."""
-    for group, (first, thinning) in enumerate([(0, 0), (12, 0), (0, 0.5)]):
-        for i in range(12):
-            mask, matrix = voxelised(subject(first + i, thinning), motion(12 * group + i)[:3, :3])
+    """Thirty subjects, voxelised once as they are and once, on other grids, thinned by 0.5 mm."""
+    for group, thinning in enumerate([0, 0.5]):
+        for i in range(30):
+            mask, matrix = voxelised(subject(i, thinning), motion(30 * group + i)[:3, :3])
             write_nifti(tmp_path / f"{group}-{i:02d}.nii.gz", mask, matrix)
     study = sl.fit_cohort(tmp_path, tmp_path / "out")
-    plain, control, thinned = np.array(rows(study.folder / "thickness.csv"))[1:, 1:].astype(float).reshape(3, 12, 61)
+    plain, thinned = np.array(rows(study.folder / "thickness.csv"))[1:, 1:].astype(float).reshape(2, 30, 61)
     distances = norm(np.mean([each.native.nodes[:61] for each in study.results], axis=0) - PATCH)
     found = ttest_ind(plain, thinned).pvalue < 0.05 / 61
     assert found.any()
     assert distances[found].max() < 9
     assert (plain - thinned).mean(0)[distances < 4].mean() == pytest.approx(0.5, rel=0.2)
-    assert not (ttest_ind(plain, control).pvalue < 0.05 / 61).any()
+    assert not (ttest_ind(plain[::2], plain[1::2]).pvalue < 0.05 / 61).any()
 
 
 def test_the_report_is_worst_first_and_users_text_stays_text(tmp_path):

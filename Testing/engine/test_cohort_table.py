@@ -52,6 +52,25 @@ def test_other_ways_of_saving_it_give_the_same_cases(folder, text, encoding):
     assert cases(folder, text, encoding) == cases(folder, CLEAN)
 
 
+@pytest.mark.parametrize(
+    ("delimiter", "cell", "read"),
+    [
+        (";", "1.070,25", "1070.25"),
+        (";", "1 070,25", "1070.25"),
+        (";", "1.070", "1.070"),
+        (";", "1,070", "1.070"),
+        ("\t", "1,070", "1,070"),
+    ],
+)
+def test_numbers_with_separators(folder, delimiter, cell, read):
+    assert cases(folder, f"path{delimiter}x\nsub 1/aseg.mgz{delimiter}{cell}")[0].covariates == {"x": read}
+
+
+def test_a_path_with_decomposed_accents(folder):
+    (folder / "\u00e9.vtk").touch()
+    assert cases(folder, "path\ne\u0301.vtk")[0].path.exists()
+
+
 def test_ids_are_distinct_when_files_share_a_name_or_give_several_cases(folder):
     found = cases(folder, "path,label\nsub 2/aseg.mgz,\nsub 1/aseg.mgz,53\nsub 1/aseg.mgz,17\n", default=Selection((9,)))
     assert [(each.id, *each.selection.labels) for each in found] == [

@@ -1,7 +1,14 @@
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
 import nibabel
 import numpy as np
 import pytest
 import vtk
+from hypothesis import given
+from hypothesis import strategies as st
 
 from shapes import box, ellipsoid, joined, motion, polydata, voxelised, write_mesh, write_nifti, write_nrrd
 from skeletal_learning import InputError
@@ -173,6 +180,32 @@ def test_a_truncated_file_is_refused(tmp_path, name, share):
         load_surface(path)
 
 
+def test_a_damaged_compressed_image_is_refused(tmp_path):
+    path = write_nifti(tmp_path / "a.nii.gz", *voxelised(BODY))
+    content = bytearray(path.read_bytes())
+    content[-8] ^= 1  # its checksum
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        load_surface(path)
+
+
+@pytest.mark.parametrize("form", ["ascii", "little", "big"])
+def test_a_ply_file_with_mixed_polygons_and_other_properties(tmp_path, form):
+    cube, writer = vtk.vtkCubeSource(), vtk.vtkPLYWriter()
+    cube.Update()
+    both = vtk.vtkAppendPolyData()
+    for part in (cube.GetOutput(), polydata(BODY), cube.GetOutput()):
+        both.AddInputData(part)
+    writer.SetInputConnection(both.GetOutputPort())
+    writer.SetFileType(1 if form == "ascii" else 2)
+    writer.SetDataByteOrder(int(form == "big"))
+    writer.SetColorModeToUniformCellColor()
+    writer.SetFileName(str(tmp_path / "a.ply"))
+    writer.Write()
+    assert_is_the_body(load_surface(tmp_path / "a.ply"), exact=True)
+    assert load_surface(tmp_path / "a.ply", Selection(part=2)).mesh.volume == pytest.approx(1)
+
+
 def test_wrong_paths_are_named(tmp_path):
     (tmp_path / "a.txt").write_text("text")
     for path, message in ((tmp_path / "a.vtk", "no such file"), (tmp_path, "folder"), (tmp_path / "a.txt", "not supported")):
@@ -180,3 +213,55 @@ def test_wrong_paths_are_named(tmp_path):
             load_surface(path)
     with pytest.raises(InputError, match="to_space"):
         load_surface(write_mesh(tmp_path / "a.vtk", BODY), space="RAS")
+
+
+def oversized(path):
+    """A file whose header declares far more than the limits, and that takes no room on the disk."""
+    texts = {
+        ".vtk": "# vtk DataFile Version 4.2\na\nBINARY\nDATASET POLYDATA\nPOINTS 900000000 float\n",
+        ".vtp": '<VTKFile type="PolyData"><PolyData><Piece NumberOfPoints="9" NumberOfPolys="900000000">',
+        ".ply": "ply\nformat ascii 1.0\nelement vertex 9\nelement face 900000000\nend_header\n",
+        ".nrrd": "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 9000 9000 9000\nencoding: gzip\n\n",
+    }
+    header = nibabel.Nifti1Header()
+    header.set_data_shape((9000, 9000, 9000))
+    contents = {".stl": bytes(80) + (21_000_000).to_bytes(4, "little"), ".nii": header.binaryblock + bytes(4)}
+    path.write_bytes(contents.get(path.suffix) or texts[path.suffix].encode())
+    if path.suffix == ".stl":
+        os.truncate(path, 84 + 50 * 21_000_000)
+    return path
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps a process's memory")
+def test_inputs_past_the_limits_are_refused_under_a_cap_on_memory_and_time(tmp_path):
+    import resource
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+
+    paths = [oversized(tmp_path / f"a{suffix}") for suffix in (".vtk", ".vtp", ".ply", ".stl", ".nrrd", ".nii")]
+    paths.append(write_nifti(tmp_path / "noise.nii", np.random.default_rng(0).random((220, 220, 220)) < 0.5, np.eye(4)))
+    command, environment = (
+        [sys.executable, "-m", "skeletal_learning", "rbf", *paths, "-o", tmp_path],
+        {**os.environ, "OMP_NUM_THREADS": "1"},
+    )
+    done = subprocess.run(command, preexec_fn=cap, env=environment, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr.count("over the limit"), done.stderr.count("\n")) == (1, 7, 7)
+
+
+@given(
+    name=st.sampled_from(["a.nii", "a.nrrd", "a.stl", "a.obj", "a.ply", "a.vtk"]),
+    changes=st.dictionaries(st.integers(0, 400), st.integers(0, 255)),
+)
+def test_a_corrupted_header_gives_a_surface_or_a_clear_error(tmp_path_factory, name, changes):
+    path = tmp_path_factory.mktemp("corrupt") / name
+    save(path, polydata(BODY)) if ".n" not in name else (write_nrrd if "nrrd" in name else write_nifti)(
+        path, *voxelised(BODY)
+    )
+    content = bytearray(path.read_bytes())
+    for place, value in changes.items():
+        content[place % len(content)] = value
+    path.write_bytes(content)
+    with suppress(InputError):
+        assert load_surface(path).mesh.volume > 0

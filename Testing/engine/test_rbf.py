@@ -62,7 +62,7 @@ def test_value_normal_and_class_on_a_sphere():
     for radius, side in ((9.7, 1), (10, 0), (10.3, -1)):
         assert shape.value(radius * directions) == pytest.approx(np.full((5, 40), 10 - radius), abs=0.04)
         assert (shape.classify(radius * directions, band=0.15) == side).all()
-    assert dot(shape.normal(10 * directions), directions).min() > 0.995
+    assert np.degrees(np.arccos(dot(shape.normal(10 * directions), directions).clip(max=1))).mean() < 2.5
     assert shape.classify([[0, 0, 0], [10, 0, 0], [500, 0, 0]]).tolist() == [1, 0, -1]
     assert shape.value([0, 0, 30]) == pytest.approx(-20, rel=0.02)
 

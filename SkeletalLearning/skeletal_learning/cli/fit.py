@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -52,11 +51,11 @@ def run_fit(args: argparse.Namespace) -> int:
     chosen = selection(args)
     options = {name: getattr(args, name) for name in ("lines", "steps", "refine", "reference", "model", "device")}
     fitter = SRepFitter(**options)
-    settings = {name: str(value) if isinstance(value, Path) else value for name, value in options.items()} | asdict(chosen)
+    settings = {name: str(value) if isinstance(value, Path) else value for name, value in options.items()}
 
-    def job(path: Path, stem: str) -> str:
+    def job(path: Path, stem: str, source: dict[str, str]) -> str:
         srep = fitter.fit(load_surface(path, chosen))
-        write_outputs(srep, args.output, stem, {"input": str(path), "settings": settings})
+        write_outputs(srep, args.output, stem, {**source, "settings": settings})
         quality = srep.quality
         assert quality is not None
         if quality.verdict == FAILED:
@@ -69,7 +68,7 @@ def run_fit(args: argparse.Namespace) -> int:
             f"thickness {srep.mean_thickness:.3g} mm, boundary error {quality.mean_distance_mm:.2g} mm"
         )
 
-    return for_each(args.inputs, args.output, SUFFIXES, job)
+    return for_each(args, SUFFIXES, job)
 
 
 def run_demo(args: argparse.Namespace) -> int:
@@ -80,4 +79,4 @@ def run_demo(args: argparse.Namespace) -> int:
 
     path = args.output.absolute() / "built-in-shape.vtk"
     write_polydata(path, sample_shape())
-    return main(["fit", str(path), f"--output={args.output}"])
+    return main(["fit", str(path), f"--output={args.output}", "--overwrite"])

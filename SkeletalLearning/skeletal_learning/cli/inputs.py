@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import json
+import os
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError, describe
@@ -26,6 +28,7 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "inputs", nargs="+", type=Path, metavar="INPUT", help=f"meshes or images: {' '.join(SHAPE_SUFFIXES)}"
     )
+    parser.add_argument("--overwrite", action="store_true", help="also replace files that came from another input")
     add_selection(parser)
 
 
@@ -45,32 +48,41 @@ def selection(args: argparse.Namespace) -> Selection:
     return Selection.of(args.label, args.segment, args.threshold, args.part)
 
 
-def require_no_overwrite(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
-    """Refuse to write over an input."""
-    _require_apart({path.resolve() for path in inputs}, outputs)
-
-
-def _require_apart(inputs: set[Path], outputs: Sequence[Path]) -> None:
-    if inputs.intersection(path.resolve() for path in outputs):
+def require_apart(inputs: Collection[Path], outputs: Sequence[Path]) -> None:
+    """Refuse to write over any of these resolved inputs."""
+    if any(path.resolve() in inputs for path in outputs):
         raise InputError("the results would overwrite an input; choose another output folder")
 
 
-def for_each(inputs: Sequence[Path], folder: Path, suffixes: Sequence[str], job: Callable[[Path, str], str]) -> int:
-    """Call `job(path, stem)` on each input and print the line that it returns. Gives the exit code."""
-    paths = list({path.absolute(): path for path in inputs}.values())
-    stems = distinct_names(paths)
-    given = {path.resolve() for path in paths}
-    outcomes: Counter[bool] = Counter()
-    folder.mkdir(parents=True, exist_ok=True)
-    for number, (path, stem) in enumerate(zip(paths, stems), 1):
+def _require_own(outputs: Sequence[Path], source: dict[str, str]) -> None:
+    """Refuse to replace files unless their report, the last of them, says that they came from the same object."""
+    existing = [path for path in outputs if path.exists()]
+    with suppress(OSError, ValueError, AttributeError):
+        if existing and source.items() <= json.loads(outputs[-1].read_bytes()).items():
+            return
+    if existing:
+        raise InputError(f"{existing[0]} is from another input or object; choose another folder, or give --overwrite")
+
+
+def for_each(args: argparse.Namespace, suffixes: Sequence[str], job: Callable[[Path, str, dict[str, str]], str]) -> int:
+    """Call `job(path, stem, source)` on each input, and print the line that it returns. Gives the exit code.
+
+    The job writes a file for each suffix. The last is a JSON report, into which it puts `source`.
+    """
+    paths, written = list({os.path.abspath(path): path for path in args.inputs}.values()), 0
+    given = {path.resolve() for path in (*paths, *filter(None, map(vars(args).get, ("reference", "model"))))}
+    for number, (path, stem) in enumerate(zip(paths, distinct_names(paths)), 1):
+        outputs = [args.output / (stem + suffix) for suffix in suffixes]
+        source = {"input": os.path.abspath(path), "object": selection(args).describe()}
         try:
-            _require_apart(given, [folder / (stem + suffix) for suffix in suffixes])
-            start, summary = time.perf_counter(), job(path, stem)
+            require_apart(given, outputs)
+            if not args.overwrite:
+                _require_own(outputs, source)
+            start, summary = time.perf_counter(), job(path, stem, source)
             print(f"[{number}/{len(paths)}] {stem}: {summary} ({time.perf_counter() - start:.2f} s)", flush=True)
-            outcomes[True] += 1
+            written += 1
         except Exception as error:  # noqa: BLE001  (whatever went wrong, the other inputs still run)
             complain(f"{path}: {describe(error)}")
-            outcomes[False] += 1
-    if outcomes[True]:
-        print(f"wrote {outcomes[True]} of {len(paths)} to {folder}")
-    return int(outcomes[False] > 0)
+    if written:
+        print(f"wrote {written} of {len(paths)} to {args.output}")
+    return int(written < len(paths))

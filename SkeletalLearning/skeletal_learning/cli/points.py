@@ -11,9 +11,9 @@ from .inputs import add_inputs, for_each, selection
 from .options import add_command, add_network, add_output
 
 DETAILS = """\
-For each input it writes STEM.points.vtk, with the point arrays Radius and Spoke, and STEM.spheres.vtk,
-the surface rebuilt from the spheres. The shape may have any topology. The points do not correspond
-between shapes: for statistics, use `fit` or `cohort`."""
+For each input it writes STEM.points.vtk, with the point arrays Radius and Spoke, STEM.spheres.vtk,
+the surface rebuilt from the spheres, and STEM.points.json. The shape may have any topology. The points
+do not correspond between shapes: for statistics, use `fit` or `cohort`."""
 
 
 def add_commands(commands: Any) -> None:
@@ -32,10 +32,10 @@ def run(args: argparse.Namespace) -> int:
 
     chosen, fitter = selection(args), PointsFitter(args.refine, args.model, args.device)
 
-    def job(path: Path, stem: str) -> str:
+    def job(path: Path, stem: str, source: dict[str, str]) -> str:
         result = fitter.fit(load_surface(path, chosen, whole=True))
-        write_outputs(result, args.output, stem)
+        write_outputs(result, args.output, stem, source)
         remark(path, result.notes)
         return f"{len(result.points)} points, radii {result.radii.min():.3g} to {result.radii.max():.3g} mm"
 
-    return for_each(args.inputs, args.output, SUFFIXES, job)
+    return for_each(args, SUFFIXES, job)

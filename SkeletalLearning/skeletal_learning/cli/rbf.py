@@ -10,7 +10,7 @@ from typing import Any
 from ..defaults import RBF_UNITS
 from ..io.names import RBF_SUFFIX
 from .console import remark
-from .inputs import add_inputs, add_selection, for_each, require_no_overwrite, selection
+from .inputs import add_inputs, add_selection, for_each, require_apart, selection
 from .options import add_command, add_output
 
 RBF_DETAILS = """\
@@ -51,17 +51,17 @@ def run_rbf(args: argparse.Namespace) -> int:
 
     chosen, fitter = selection(args), RbfFitter(args.units, args.tolerance)
 
-    def job(path: Path, stem: str) -> str:
+    def job(path: Path, stem: str, source: dict[str, str]) -> str:
         shape = fitter.fit(load_surface(path, chosen, whole=True, bare=True))
         assert shape.error is not None
-        write_outputs(shape, args.output, stem, str(path), args.spacing)
+        write_outputs(shape, args.output, stem, source, args.spacing)
         remark(path, shape.notes)
         return (
             f"{shape.units:,} units in {(args.output / (stem + RBF_SUFFIX)).stat().st_size / 1000:.0f} kB, "
             f"error {shape.error.mean:.2g} mm on average and under {shape.error.p99:.2g} mm for 99%"
         )
 
-    return for_each(args.inputs, args.output, SUFFIXES, job)
+    return for_each(args, SUFFIXES, job)
 
 
 def run_compare(args: argparse.Namespace) -> int:
@@ -75,7 +75,7 @@ def run_compare(args: argparse.Namespace) -> int:
     there, back, report = (
         args.output / name for name in (f"{a}_to_{b}.distance.vtk", f"{b}_to_{a}.distance.vtk", f"{a}_to_{b}.compare.json")
     )
-    require_no_overwrite([args.a, args.b], [there, back])
+    require_apart({args.a.resolve(), args.b.resolve()}, [there, back])
     choice = {name: getattr(args, name) for name in ("label", "segment", "threshold", "part")}
     result = compare(args.a, args.b, align=args.align, **choice)
     write_polydata(there, result.to_polydata("a"))

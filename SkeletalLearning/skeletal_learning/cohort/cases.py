@@ -28,7 +28,7 @@ class Case:
 
 def path_fault(path: Path) -> str | None:
     """Why this cannot be an input."""
-    if not path.is_file():
+    if not os.path.isfile(path):
         return f"there is no file {path}"
     return None if suffix(path) in SHAPE_SUFFIXES else f"{path.name} is not one of {', '.join(SHAPE_SUFFIXES)}"
 

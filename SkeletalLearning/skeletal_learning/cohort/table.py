@@ -6,6 +6,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,7 +23,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 PATH_HEADINGS = ("path", "file", "filename", "file name", "file path", "filepath", "vtk files")
 OWN_HEADINGS = ("id", "label", "segment", "threshold", "part", "side", "group")
 SIDES = {"left": "left", "l": "left", "lh": "left", "right": "right", "r": "right", "rh": "right"}
-DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?")
+DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}([.\s]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
 
 
 def _rows(path: Path) -> tuple[list[tuple[int, list[str]]], str]:
@@ -61,11 +62,10 @@ def read_table(path: Path, default: Selection) -> list[Case]:
         if any(cell and not heading for cell, heading in zip(row, headings + [""] * len(row))):
             mistakes.append(f"line {line}: there is a value under no heading; a value that holds {delimiter!r} needs quotes")
         records[line] = {heading: cell for heading, cell in zip(headings, row + [""] * len(headings)) if heading}
-    for heading in set(headings) - {"path", "", *OWN_HEADINGS} if delimiter != "," else ():
-        cells = [record[heading] for record in records.values() if re.search(r"\d", record[heading])]
-        if all(map(DECIMAL_COMMA.fullmatch, cells)):
+    for heading in set(headings) - {"path", "", *OWN_HEADINGS}:
+        if _has_decimal_commas([record[heading] for record in records.values()], delimiter):
             for record in records.values():
-                record[heading] = re.sub(r"(?<=\d),", ".", record[heading])
+                record[heading] = re.sub(r"(?<=\d),", ".", re.sub(r"(?<=\d)[.\s](?=\d)", "", record[heading]))
     cases = {}
     for line, record in records.items():
         faults: list[str] = []
@@ -75,6 +75,15 @@ def read_table(path: Path, default: Selection) -> list[Case]:
     if mistakes or not cases:
         raise Mistakes([f"{path.name}, {each}" for each in mistakes] or [f"{path.name} has no rows under its header"])
     return list(cases.values())
+
+
+def _has_decimal_commas(cells: list[str], delimiter: str) -> bool:
+    """Whether a column is numbers such as 1,5. Outside a semicolon file 1,234 could be either, and is left as it is."""
+    numbers = [cell for cell in cells if re.search(r"\d", cell)]
+    telling = r"," if delimiter == ";" else r",(?!\d{3}$)"
+    return (
+        delimiter != "," and all(map(DECIMAL_COMMA.fullmatch, numbers)) and any(re.search(telling, cell) for cell in numbers)
+    )
 
 
 def _whole(text: str) -> int:
@@ -95,7 +104,9 @@ def _case(record: dict[str, str], folder: Path, default: Selection, faults: list
             return None
 
     written = record["path"].strip('"').replace("\\", "/")
-    path = Path(os.path.abspath(folder / os.path.expanduser(written)))
+    spellings = (written, *(unicodedata.normalize(form, written) for form in ("NFC", "NFD")))  # macOS decomposes accents
+    paths = [Path(os.path.abspath(folder / os.path.expanduser(each))) for each in spellings]
+    path = next(filter(os.path.exists, paths), paths[0])
     faults.extend(filter(None, [path_fault(path) if written else "the path is empty"]))
     labels = parsed("label", _labels, "a label, or labels such as 1+2")
     threshold = parsed("threshold", lambda text: float(text.replace(",", ".")), "a number")

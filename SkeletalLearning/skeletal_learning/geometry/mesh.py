@@ -23,6 +23,11 @@ class Mesh:
         return self.vertices.take(self.faces.T, axis=0)
 
     @cached_property
+    def face_bounds(self) -> tuple[Array, Array]:
+        """The lowest and the highest coordinates (m, 3) of every face."""
+        return self.corners.min(0), self.corners.max(0)
+
+    @cached_property
     def area_vectors(self) -> Array:
         """Each face's normal, as long as its area."""
         a, b, c = self.corners
@@ -71,7 +76,9 @@ class Mesh:
 
     def subset(self, keep: Array) -> Mesh:
         """The faces picked by a mask, with only the vertices that they use."""
-        faces = self.faces[keep]
+        faces = self.faces if keep.all() else self.faces[keep]
         used = np.zeros(len(self.vertices), dtype=bool)
         used[faces] = True
+        if faces is self.faces and used.all():
+            return self
         return Mesh(self.vertices[used], (np.cumsum(used) - 1)[faces])

@@ -15,15 +15,21 @@ from .arrays import Array
 from .mesh import Mesh
 
 
+def cell_array(sizes: Array, corners: Array) -> vtkCellArray:
+    """Cells of these sizes, whose point indices follow one another in `corners`."""
+    cells, offsets = vtkCellArray(), np.concatenate([[0], np.cumsum(sizes)])
+    cells.SetData(*(numpy_to_vtkIdTypeArray(ids.astype(np.int64), deep=True) for ids in (offsets, corners)))
+    return cells
+
+
 def to_polydata(points: Array, cells: Array, arrays: Mapping[str, Array] | None = None) -> vtkPolyData:
     """Points joined as vertices (n, 1), lines (n, 2) or polygons (n, 3 or more), with named point arrays.
 
     The first array becomes the active scalars, and one named Normals the normals.
     """
-    polydata, positions, connections = vtkPolyData(), vtkPoints(), vtkCellArray()
+    polydata, positions = vtkPolyData(), vtkPoints()
+    connections = cell_array(np.full(len(cells), cells.shape[1]), cells.ravel())
     positions.SetData(numpy_to_vtk(np.asarray(points, dtype=float), deep=True))
-    offsets = np.arange(len(cells) + 1) * cells.shape[1]
-    connections.SetData(*(numpy_to_vtkIdTypeArray(ids.astype(np.int64), deep=True) for ids in (offsets, cells.ravel())))
     polydata.SetPoints(positions)
     (polydata.SetVerts, polydata.SetLines, polydata.SetPolys)[min(cells.shape[1], 3) - 1](connections)
     data = polydata.GetPointData()

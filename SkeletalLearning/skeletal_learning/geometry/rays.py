@@ -35,16 +35,16 @@ def _crossings(corners: Array, axis: int, rays: Array) -> tuple[Array, Array, Ar
     return hit, (shares * corners[:, hit, axis]).sum(0), sides[0, hit], shares.T
 
 
-def _lattice(corners: Array, axes: Sequence[int]) -> Iterator[tuple[Array, Array, Array, Array]]:
-    """For each axis, the crossings of the whole-numbered lines: their indices, depths, faces and corners' shares."""
-    first = np.ceil(corners.min(0)).astype(np.intp)
-    counts = np.floor(corners.max(0)).astype(np.intp) - first + 1
+def _lattice(mesh: Mesh, spacing: float, axes: Sequence[int]) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """For each axis, the crossings of a lattice's lines, in its units: their indices, depths, faces and corners' shares."""
+    first = np.ceil(mesh.face_bounds[0] / spacing).astype(np.int32)
+    counts = np.floor(mesh.face_bounds[1] / spacing).astype(np.int32) - first + 1
     for axis in axes:
         u, v = (axis + 1) % 3, (axis + 2) % 3
         face, rank = _enumerated(counts[:, u] * counts[:, v])
         row, column = np.divmod(rank, counts[face, v])
         lines = np.stack([first[face, u] + row, first[face, v] + column], axis=1)
-        hit, depth, _, shares = _crossings(corners.take(face, axis=1), axis, lines)
+        hit, depth, _, shares = _crossings(mesh.corners.take(face, axis=1) / spacing, axis, lines)
         yield lines[hit], depth, face[hit], shares
 
 
@@ -55,7 +55,7 @@ def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Array, Array, Array]:
     """
     found = [
         (np.roll(np.column_stack([depth, lines]), axis, axis=1) * spacing, faces, lines)
-        for axis, (lines, depth, faces, _) in enumerate(_lattice(mesh.corners / spacing, range(3)))
+        for axis, (lines, depth, faces, _) in enumerate(_lattice(mesh, spacing, range(3)))
     ]
     points, faces, lines = map(np.concatenate, zip(*found))
     return points, faces, lines
@@ -63,7 +63,7 @@ def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Array, Array, Array]:
 
 def top_view(mesh: Mesh) -> tuple[Array, Array, Array]:
     """Each whole-numbered (x, y) that the mesh covers, the face seen there from +z, and its corners' shares."""
-    pixels, depth, faces, shares = next(_lattice(mesh.corners, [2]))
+    pixels, depth, faces, shares = next(_lattice(mesh, 1, [2]))
     order = np.lexsort([-depth, *pixels.T])
     top = order[np.diff(pixels[order], axis=0, prepend=np.nan).any(1)]
     return pixels[top], faces[top], shares[top]
@@ -71,7 +71,7 @@ def top_view(mesh: Mesh) -> tuple[Array, Array, Array]:
 
 def contains(mesh: Mesh, points: Array) -> Array:
     """Whether each point lies inside a closed, outward-facing mesh."""
-    low, high = mesh.corners[..., :2].min(0), mesh.corners[..., :2].max(0)
+    low, high = mesh.face_bounds
     order, inside = np.argsort(points[:, 0]), np.zeros(len(points), dtype=bool)
     for start in range(0, len(points), POINTS_AT_ONCE):
         chunk = points[order[start : start + POINTS_AT_ONCE]]

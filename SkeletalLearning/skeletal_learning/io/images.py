@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import math
 import zlib
 from dataclasses import dataclass
@@ -13,9 +14,9 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.spaces import affine, conversion
+from .limits import require_image_size
 from .names import suffix
 
-MOST_VOXELS = 2**31
 NIFTI_UNITS_IN_MM = {"meter": 1000.0, "micron": 0.001}
 NRRD_SIGNS = {
     "left-posterior-superior": (1, 1, 1),
@@ -53,20 +54,21 @@ def read_image(path: Path) -> Image:
         raise
     except (OSError, EOFError, ValueError, KeyError, TypeError, StopIteration, zlib.error) as error:
         raise InputError(f"the file is truncated or damaged, or is not a {suffix(path)} image") from error
-    if image.layers.ndim != 4 or image.layers.dtype.kind not in "biuf" or (len(image.layers) > 1 and not image.segments):
+    if (
+        image.layers.ndim != 4
+        or not image.layers.size
+        or image.layers.dtype.kind not in "biuf"
+        or (len(image.layers) > 1 and not image.segments)
+    ):
         raise InputError("the image is not one three-dimensional volume; save the frame or channel that you want on its own")
     if not np.isfinite(image.matrix).all() or not np.linalg.det(image.matrix):
         raise InputError("the image's voxel-to-world matrix is singular or not finite")
     return image
 
 
-def _require_size(shape: Any) -> None:
-    if math.prod(map(int, shape)) > MOST_VOXELS:
-        raise InputError(f"the image has {' x '.join(map(str, shape))} voxels, over the limit of {MOST_VOXELS:,}; crop it")
-
-
 def _read_nibabel(path: Path) -> Image:
     import nibabel
+    from nibabel.arrayproxy import ArrayProxy
     from nibabel.filebasedimages import ImageFileError
     from nibabel.freesurfer.mghformat import MGHError
     from nibabel.spatialimages import HeaderDataError
@@ -75,9 +77,14 @@ def _read_nibabel(path: Path) -> Image:
         image: Any = nibabel.load(path, mmap=False)
     except (ImageFileError, HeaderDataError, MGHError) as error:
         raise ValueError from error
-    _require_size(image.shape)
+    require_image_size(image.shape)
     matrix = conversion("RAS", "LPS") @ image.affine if suffix(path) == ".mgz" else _nifti_matrix(image.header)
-    voxels = np.asanyarray(image.dataobj)
+    stored = image.dataobj
+    with (open if suffix(path) == ".nii" else gzip.open)(path, "rb") as file:
+        layout = stored.shape, stored.dtype, stored.offset, stored.slope, stored.inter
+        voxels = np.asanyarray(ArrayProxy(file, layout, mmap=False))
+        while file.read(2**20):  # nibabel stops short of the checksum, and would pass damaged voxels
+            pass
     return Image(voxels.reshape(voxels.shape[:3])[None] if math.prod(voxels.shape[3:]) == 1 else voxels[None], matrix)
 
 
@@ -98,7 +105,7 @@ def _read_nrrd(path: Path) -> Image:
     try:
         with path.open("rb") as file:
             header = nrrd.read_header(line.decode(errors="replace") for line in file)
-            _require_size(header["sizes"])
+            require_image_size(header["sizes"])
             voxels = nrrd.read_data(header, file, str(path))
     except nrrd.NRRDError as error:
         raise ValueError from error

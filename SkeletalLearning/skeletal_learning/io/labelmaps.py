@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
 from vtkmodules.vtkFiltersCore import vtkWindowedSincPolyDataFilter
@@ -14,23 +15,28 @@ from ..geometry.contour import contoured
 from ..geometry.mesh import Mesh
 from ..geometry.polydata import from_polydata
 from .images import Image
+from .limits import require_mesh_size
 from .selection import Selection
 
 Box = tuple[slice, ...]
+SLAB_VOXELS = 2**19
 
 
 def _listed(values: Sequence[object]) -> str:
     return ", ".join(map(repr, values[:12])) + (f" and {len(values) - 12} more" if len(values) > 12 else "")
 
 
-def _box(voxels: Array) -> Box:
-    """The smallest box round the voxels that are not zero."""
-    shadow = np.asarray(voxels.any(2))
-    if not shadow.any():
-        raise InputError("the image is empty: no voxel belongs to the object")
-    i, j = (slice(found[0], found[-1] + 1) for found in (np.flatnonzero(shadow.any(1)), np.flatnonzero(shadow.any(0))))
-    k = np.flatnonzero(voxels[i, j].any((0, 1)))
-    return i, j, slice(k[0], k[-1] + 1)
+def _box(voxels: Array, wanted: Callable[[Array], Array]) -> Box | None:
+    """The smallest box round the wanted voxels. It looks at a few slices at a time, which stay in the processor's cache."""
+    slices: list[int] = []
+    shadow, step = np.zeros(voxels.shape[:2], dtype=bool), 1 + SLAB_VOXELS // voxels[..., 0].size
+    for start in range(0, voxels.shape[2], step):
+        mask = wanted(voxels[..., start : start + step])
+        if mask.any():
+            shadow |= mask.any(2)
+            slices.extend(start + np.flatnonzero(mask.any((0, 1))))
+    spans = np.flatnonzero(shadow.any(1)), np.flatnonzero(shadow.any(0)), slices
+    return tuple(slice(span[0], span[-1] + 1) for span in spans) if slices else None
 
 
 def _border(voxels: Array) -> Array:
@@ -53,47 +59,59 @@ def _layer_and_labels(image: Image, selection: Selection) -> tuple[Array, tuple[
     return image.layers[found[0].layer], selection.labels or (found[0].label,)
 
 
-def _labelled(voxels: Array, labels: Sequence[int]) -> Array:
-    if voxels.dtype.kind == "f":
-        voxels = np.nan_to_num(voxels)
-        whole = np.rint(voxels)
-        if np.abs(voxels - whole).max() > 1e-3:
-            raise InputError(
-                f"the image holds values from {voxels.min():.3g} to {voxels.max():.3g} that are not labels; "
-                "choose a level with --threshold"
-            )
-        voxels = whole
-    masks = {label: voxels == label for label in labels}
-    missing = [label for label, mask in masks.items() if not mask.any()]
-    if labels and not missing:
-        return np.logical_or.reduce(list(masks.values()))
-    present = [int(value) for value in np.unique(voxels[voxels != 0])]
-    if missing:
-        raise InputError(f"the image has no voxel with label {_listed(missing)}; its labels are {_listed(present)}")
-    if len(present) > 1:
+def _whole(voxels: Array) -> Array:
+    """Labels that were stored as floating-point numbers, as whole ones."""
+    return np.rint(np.nan_to_num(voxels)) if voxels.dtype.kind == "f" else voxels
+
+
+def _present(voxels: Array) -> list[int]:
+    """The labels among these voxels."""
+    whole = _whole(voxels)
+    if voxels.dtype.kind == "f" and (np.abs(voxels - whole) > 1e-3).any():
+        low, high = np.nanmin(voxels), np.nanmax(voxels)
+        raise InputError(
+            f"the image holds values from {low:.3g} to {high:.3g} that are not labels; choose a level with --threshold"
+        )
+    return [int(value) for value in np.unique(whole[whole != 0])]
+
+
+def _labelled(voxels: Array, labels: Sequence[int]) -> tuple[Array, Box]:
+    def wanted(part: Array) -> Array:
+        return reduce(np.logical_or, (_whole(part) == label for label in labels)) if labels else _whole(part) != 0
+
+    box = _box(voxels, wanted)
+    present = _present(voxels[box] if box else voxels)
+    missing = [label for label in labels if label not in present]
+    if not present:
+        raise InputError("the image is empty: it has no label")
+    if missing or box is None:
+        raise InputError(f"the image has no voxel with label {_listed(missing)}; its labels are {_listed(_present(voxels))}")
+    if not labels and len(present) > 1:
         raise InputError(f"choose a label with --label, or join several as in --label 1,2: {_listed(present)}")
-    return voxels != 0
+    return wanted(voxels[box]), box
+
+
+def _thresholded(voxels: Array, level: float) -> tuple[Array, Box]:
+    side = np.less if (_border(voxels) > level).mean() > 0.5 else np.greater
+    box = _box(voxels, lambda part: side(part, level))
+    if box is None:
+        raise InputError(f"no object is left at threshold {level:g}")
+    return side(voxels[box], level), box
 
 
 def object_mask(image: Image, selection: Selection) -> tuple[Array, Array]:
     """The selected voxels, cropped to their box, and the index of the box's first corner."""
     voxels, labels = _layer_and_labels(image, selection)
-    corner = np.zeros(3, dtype=int)
-    if selection.threshold is None:
-        box = _box(voxels)
-        mask, corner = _labelled(voxels[box], labels), np.array([each.start for each in box])
-    else:
-        above_is_outside = (_border(voxels) > selection.threshold).mean() > 0.5
-        mask = voxels < selection.threshold if above_is_outside else voxels > selection.threshold
-        if not mask.any():
-            raise InputError(f"no object is left at threshold {selection.threshold:g}")
-    box = _box(mask)
-    return mask[box], corner + [each.start for each in box]
+    mask, box = _labelled(voxels, labels) if selection.threshold is None else _thresholded(voxels, selection.threshold)
+    return mask, np.array([each.start for each in box])
 
 
 def mask_surface(mask: Array) -> Mesh:
     """Slicer's default closed surface (flying edges, smoothing factor 0.5), in voxel indices."""
-    contour = contoured(vtkDiscreteFlyingEdges3D(), np.pad(mask, 1).view(np.uint8), 1)
+    padded = np.pad(mask, 1)
+    # Each face of a voxel on the surface gives about two triangles.
+    require_mesh_size(0, 2 * sum(int(np.count_nonzero(np.diff(padded, axis=axis))) for axis in range(3)))
+    contour = contoured(vtkDiscreteFlyingEdges3D(), padded.view(np.uint8), 1)
     smoother = vtkWindowedSincPolyDataFilter()
     smoother.SetInputConnection(contour.GetOutputPort())
     smoother.SetNumberOfIterations(40)

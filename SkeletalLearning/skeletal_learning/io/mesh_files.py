@@ -14,15 +14,15 @@ from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
 
 from ..errors import InputError
 from ..storage import PathLike, replacing
-from . import ply
+from .limits import require_declared_size, require_mesh_size
 from .names import suffix
+from .ply import read_ply
 
 READERS = {
     ".vtk": ("vtkIOLegacy", "vtkDataSetReader"),
     ".vtp": ("vtkIOXML", "vtkXMLPolyDataReader"),
     ".stl": ("vtkIOGeometry", "vtkSTLReader"),
     ".obj": ("vtkIOGeometry", "vtkOBJReader"),
-    ".ply": ("vtkIOPLY", "vtkPLYReader"),
 }
 HEADER_BYTES = 2048
 
@@ -41,22 +41,35 @@ def _complaints() -> Iterator[vtkStringOutputWindow]:
         vtkLogger.SetStderrVerbosity(verbosity)
 
 
-def read_polydata(path: Path) -> tuple[vtkPolyData, str]:
-    """A mesh file as it is stored, and its space."""
-    with path.open("rb") as file:
-        header = file.read(HEADER_BYTES)
-    damaged = InputError(f"the file is truncated or damaged, or is not a {suffix(path)} mesh")
-    if suffix(path) == ".ply" and not ply.is_complete(path.read_bytes()):
-        raise damaged
+def _read_with_vtk(path: Path, header: bytes) -> Any:
+    if suffix(path) == ".stl" and (b"\0" in header[80:84] or not header.lstrip().lower().startswith(b"solid")):
+        count = int.from_bytes(header[80:84], "little")
+        if path.stat().st_size < 84 + 50 * count:  # VTK 9.2 would read it as far as it goes
+            raise ValueError
+        require_mesh_size(0, count)
     module, name = READERS[suffix(path)]
     reader = getattr(import_module(f"vtkmodules.{module}"), name)()
     reader.SetFileName(str(path))
     with _complaints() as window:
         reader.Update()
-        data: Any = reader.GetOutput()
-    complaints = window.GetOutput().lower()
+        data = reader.GetOutput()
+    complaints = str(window.GetOutput()).lower()
     if data is None or reader.GetErrorCode() or "error" in complaints or "premature" in complaints:
-        raise damaged
+        raise ValueError
+    return data
+
+
+def read_polydata(path: Path) -> tuple[vtkPolyData, str]:
+    """A mesh file as it is stored, and its space."""
+    with path.open("rb") as file:
+        header = file.read(HEADER_BYTES)
+    require_declared_size(header)
+    try:
+        data = read_ply(path.read_bytes()) if suffix(path) == ".ply" else _read_with_vtk(path, header)
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, ArithmeticError, SyntaxError) as error:
+        raise InputError(f"the file is truncated or damaged, or is not a {suffix(path)} mesh") from error
     mark = data.GetFieldData().GetAbstractArray("SPACE") if suffix(path) == ".vtp" else None
     is_ras = b"SPACE=RAS" in header or (mark is not None and "RAS" in mark.GetVariantValue(0).ToString())
     if data.IsA("vtkUnstructuredGrid"):

@@ -1,46 +1,71 @@
-"""Whether a PLY file holds all that its header declares. VTK's reader crashes the process on one that does not."""
+"""Reading PLY files. VTK's own reader crashes the whole process, and so Slicer, on a truncated or damaged one."""
 
 from __future__ import annotations
 
-import re
-from typing import Literal
+import numpy as np
+from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-SIZES = {"char": 1, "short": 2, "int": 4, "float": 4, "double": 8}
+from ..geometry.arrays import Array
+from ..geometry.polydata import cell_array, to_polydata
+
+TYPES = {
+    "char": "i1",
+    "uchar": "u1",
+    "short": "i2",
+    "ushort": "u2",
+    "int": "i4",
+    "uint": "u4",
+    "float": "f4",
+    "double": "f8",
+}
+BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
+
+Properties = dict[str, list[str]]  # each property's type, or the types of a list's length and of its items
 
 
-def _size(kind: str) -> int:
-    bits = re.search(r"\d+", kind)
-    return int(bits.group()) // 8 if bits else SIZES[kind.removeprefix("u")]
-
-
-def is_complete(content: bytes) -> bool:
-    """Walk the header's elements, and see whether the body ends before they do."""
+def read_ply(content: bytes) -> vtkPolyData:
+    """The vertices, any normals, and the faces. Damage raises a `ValueError`, a `TypeError` or a `LookupError`."""
     header, _, body = content.partition(b"end_header")
-    body = body.partition(b"\n")[2]
-    elements: list[tuple[int, list[list[int]]]] = []
-    try:
-        for keyword, *words in filter(None, map(str.split, header.decode("latin-1").splitlines())):
-            if keyword == "element":
-                elements.append((int(words[1]), []))
-            elif keyword == "property":
-                elements[-1][1].append([_size(kind) for kind in words[:-1] if kind != "list"])
-    except (ValueError, KeyError, IndexError):
-        return False
-    if b"format ascii" in header:
-        rows = body.rstrip().split(b"\n")
-        return bool(body) and len(rows) >= sum(count for count, _ in elements) and len(rows[-1].split()) >= 3
-    return bool(body) and _fits(body, elements, "big" if b"big_endian" in header else "little")
+    body, form = body.partition(b"\n")[2], ""
+    elements: dict[str, tuple[int, Properties]] = {}
+    for keyword, *words in filter(None, map(str.split, header.decode("latin-1").splitlines())):
+        if keyword == "format":
+            form = words[0]
+        elif keyword == "element":
+            elements[words[0]] = int(words[1]), {}
+        elif keyword == "property":
+            kinds = ["f8" if form == "ascii" else TYPES.get(kind, kind) for kind in words[:-1] if kind != "list"]
+            [*elements.values()][-1][1][words[-1]] = [BYTE_ORDERS[form] + np.dtype(kind).str[1:] for kind in kinds]
+    if form == "ascii":
+        body = np.array(body.split(), dtype=float).tobytes()
+    read, offset = {}, 0
+    for name, (count, properties) in elements.items():
+        read[name], offset = _records(body, offset, count, properties)
+    vertices, faces = np.concatenate(read["vertex"]), read.get("face", [])
+    points, *normals = (
+        np.column_stack([vertices[lead + axis] for axis in "xyz"])
+        for lead in ("", "n")
+        if lead + "x" in elements["vertex"][1]
+    )
+    polydata = to_polydata(points, np.zeros((0, 3), int), {"Normals": normals[0].astype(float)} if normals else None)
+    if faces:
+        corners = [run["vertex_indices" if "vertex_indices" in elements["face"][1] else "vertex_index"] for run in faces]
+        sizes = np.concatenate([np.full(len(run), run.shape[1]) for run in corners])
+        polydata.SetPolys(cell_array(sizes, np.concatenate([run.ravel() for run in corners])))
+    return polydata
 
 
-def _fits(body: bytes, elements: list[tuple[int, list[list[int]]]], order: Literal["big", "little"]) -> bool:
-    """Each property has one size, or those of a list's length and of its items."""
-    at = 0
-    for count, properties in elements:
-        with_triangles = at + count * sum(sizes[0] + 3 * sum(sizes[1:]) for sizes in properties)
-        if with_triangles >= len(body) or all(len(sizes) == 1 for sizes in properties):
-            at = with_triangles
-            continue
-        for _ in range(count):
-            for size, *item in properties:
-                at += size + sum(item) * int.from_bytes(body[at : at + size], order)
-    return at <= len(body)
+def _records(body: bytes, offset: int, count: int, properties: Properties) -> tuple[list[Array], int]:
+    """An element's records, in runs whose lists are equally long, and the offset after them."""
+    runs, most = [], 64
+    while count > 0:
+        fields: list[tuple[str, str, tuple[int, ...]]] = []
+        for name, (kind, *item) in properties.items():
+            length = int(np.frombuffer(body, kind, 1, offset + np.dtype(fields).itemsize)[0]) if item else 0
+            fields += [(f"#{name}", kind, ()), (name, item[0], (length,))] if item else [(name, kind, ())]
+        layout = np.dtype(fields)
+        run = np.frombuffer(body, layout, int(np.clip((len(body) - offset) // layout.itemsize, 1, min(count, most))), offset)
+        differing = [np.flatnonzero(run[name] != run[name][0]) for name, _, _ in fields if name.startswith("#")]
+        runs.append(run[: min((each[0] for each in differing if len(each)), default=len(run))])
+        count, offset, most = count - len(runs[-1]), offset + runs[-1].nbytes, 8 * len(runs[-1])
+    return runs, offset

@@ -17,6 +17,7 @@ from ..geometry.mesh import Mesh
 from ..geometry.polydata import from_polydata, point_normals
 from ..geometry.rays import contains
 from ..storage import PathLike
+from .limits import require_mesh_size
 from .mesh_files import read_polydata
 from .names import MESH_SUFFIXES, SHAPE_SUFFIXES, suffix
 from .selection import Selection
@@ -68,6 +69,7 @@ def load_surface(
     """
     account = _Account()
     mesh, space, voxel_volume = _read(shape, selection, spaces.checked(space), account)
+    require_mesh_size(len(mesh.vertices), len(mesh.faces))
     if bare and not len(mesh.faces):
         return Surface(mesh, space, normals=account.normals)
     parts = _solid_parts(mesh)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from ..io.mesh_files import write_polydata
 from ..io.names import RBF_SUFFIX
@@ -14,10 +16,12 @@ SUFFIXES = (RBF_SUFFIX, ".rbf.vtk", ".rbf.json")
 REPORT_VERSION = 1
 
 
-def write_outputs(shape: RbfShape, folder: Path, stem: str, source: str = "", spacing: float | None = None) -> None:
+def write_outputs(
+    shape: RbfShape, folder: Path, stem: str, source: Mapping[str, Any] | None = None, spacing: float | None = None
+) -> None:
     """Write the model, its surface and its report, in LPS."""
     model, mesh, report = (folder / (stem + suffix) for suffix in SUFFIXES)
     write_polydata(mesh, shape.to_space("LPS").to_polydata(spacing))
     shape.save(model)
-    content = {"input": source, "units": shape.units, "error_mm": shape.error and asdict(shape.error), "notes": shape.notes}
+    content = {**(source or {}), "units": shape.units, "error_mm": shape.error and asdict(shape.error), "notes": shape.notes}
     write_json(report, report_header("RBF report", REPORT_VERSION) | content)

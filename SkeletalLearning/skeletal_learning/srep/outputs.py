@@ -44,9 +44,12 @@ def report(srep: SRep, source: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def write_outputs(srep: SRep, folder: Path, stem: str, source: Mapping[str, Any] | None = None) -> None:
-    """Write the s-rep, its meshes and its report in LPS; for a failed fit, the report alone."""
+    """Write the s-rep, its meshes and its report in LPS. A failed fit leaves its report alone, with no older s-rep."""
     if not srep.quality or srep.quality.verdict != FAILED:
         write_geometry(srep, folder, stem)
+    else:
+        for suffix in RESULT_SUFFIXES:
+            (folder / (stem + suffix)).unlink(missing_ok=True)
     write_json(folder / (stem + REPORT_SUFFIX), report(srep, source or {}))
 
 
