@@ -79,7 +79,7 @@ def _install(needed: list[Requirement]) -> None:
             )
             needed = [each for each in needed if each is not torch]
         if needed:
-            slicer.util.pip_install([str(each) for each in needed])
+            slicer.util.pip_install(" ".join(map(str, needed)))
 
 
 @contextmanager

@@ -125,6 +125,14 @@ def test_an_unmarked_mirror_image_is_found(study, tmp_path):
     assert norm(aligned(pooled) - aligned(study)).max() < 0.05
 
 
+def test_a_case_in_metres_is_flagged_and_kept_out_of_the_mean(tmp_path):
+    for i in range(3):
+        write_mesh(tmp_path / f"s{i}.vtk", subject(i).transformed(motion(i, 1 if i else 0.001)))
+    study = sl.fit_cohort(tmp_path, tmp_path / "out")
+    assert "other units" in study.results[0].reason
+    assert study.mean_srep.volume == pytest.approx(subject(1).volume, rel=0.1)
+
+
 def test_a_quarter_turned_sheet_is_found(tmp_path):
     """A bent, tapering body whose width is just over its thickness, and in one case just under."""
 

@@ -31,7 +31,7 @@ def pip(user, monkeypatch):
     monkeypatch.setattr(
         dependencies, "_version", lambda name, real=dependencies._version: None if name in pip.absent else real(name)
     )
-    monkeypatch.setattr(slicer.util, "pip_install", lambda requirements: pip.install(requirements))
+    monkeypatch.setattr(slicer.util, "pip_install", lambda requirements: pip.install(requirements.split()))
     return pip
 
 

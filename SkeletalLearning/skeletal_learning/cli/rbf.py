@@ -68,10 +68,12 @@ def run_compare(args: argparse.Namespace) -> int:
     """Compare two shapes."""
     from ..comparison import compare
     from ..io.mesh_files import write_polydata
-    from ..io.names import distinct_names
+    from ..io.names import stem
     from ..storage import report_header, write_json
 
-    a, b = distinct_names([args.a, args.b])
+    a, b = stem(args.a), stem(args.b)
+    if a.casefold() == b.casefold():
+        a, b = f"{a}_a", f"{b}_b"
     there, back, report = (
         args.output / name for name in (f"{a}_to_{b}.distance.vtk", f"{b}_to_{a}.distance.vtk", f"{a}_to_{b}.compare.json")
     )

@@ -15,12 +15,14 @@ from ..srep.assessment import assessed
 from ..srep.fitting import SRepFitter
 from ..srep.model import SRep
 from ..srep.quality import FAILED, VERDICTS
-from .correspondence import MIRROR, alignment
+from .correspondence import MIRROR, alignment, size
 from .pictures import case_picture
 from .refit import Placings
 from .settings import Settings
 from .store import Fit
 
+MOST_SIZE_RATIO = 5
+OTHER_UNITS = "its size is far from the others', so it is left out of the statistics; is it in other units than mm?"
 UNDECLARED_MIRROR = "it looks like a mirror image of the others, so it was mirrored; if sides are pooled, add a side column"
 WRONG_SIDE = (
     "it looks like a mirror image of the others on its side, so it is left out of the statistics; is its side right?"
@@ -60,6 +62,8 @@ def second_fit(
         doubts.append(UNDECLARED_MIRROR if other_side is None else WRONG_SIDE)
         if other_side is None:
             mirror, placings = True, placed(True)
+    if not settings.scale and abs(np.log10(size(first.nodes) / size(template))) > np.log10(MOST_SIZE_RATIO):
+        doubts.append(OTHER_UNITS)
     nodes, more = placings.settled(settings.refit and settings.refine)
     srep = srep_of(nodes)
     if _is_much_worse(srep, first):
@@ -67,7 +71,7 @@ def second_fit(
     to_view, scale = alignment(srep.nodes, template, scale=False), SRep(*grid.skins(template)).thickness
     picture = case_picture(placings.posed.surface.mesh, srep, to_view, scale)
     srep = srep.doubted(*doubts, *more)
-    return Fit(srep.transformed(MIRROR) if mirror else srep, picture, mirror, WRONG_SIDE in doubts)
+    return Fit(srep.transformed(MIRROR) if mirror else srep, picture, mirror, WRONG_SIDE in doubts or OTHER_UNITS in doubts)
 
 
 def _is_much_worse(second: SRep, first: SRep) -> bool:
