@@ -90,6 +90,7 @@ def test_saving_needs_a_known_space(shape, tmp_path):
         (lambda content: triples(content)[7].update(Value=[1.0, float("nan"), 0.0]), "finite"),
         (lambda content: triples(content)[7].update(Value=[1.0]), "three numbers"),
         (lambda content: triples(content)[7].update(Value=["a", None, 1]), "damaged"),
+        (lambda content: [each.update(Value=[0.0, 0.0, 0.0]) for each in triples(content)], "flat"),
         (lambda content: content["SkeletalLearning"].update(format_version=99), "upgrade"),
         (lambda content: content["SkeletalLearning"]["quality"].pop("notes"), "damaged"),
     ],

@@ -11,6 +11,7 @@ import pytest
 import slicer
 
 import skeletal_learning as sl
+from examples import blocks
 from host import widgets
 from host.application import MODULE
 from shapes import DATA, needs_data, write_mesh
@@ -85,3 +86,19 @@ def test_the_stand_ins_and_the_designer_file_use_only_what_every_slicer_has():
         if widget.get("class") in real:
             used = {each.get("name") for each in widget.findall("property")} - {"text", "toolTip", "minimumSize"}
             assert used <= members(widget.get("class"), "properties")
+
+
+def test_the_console_example_runs(user, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (example,) = blocks("slicer.md", "python")
+    exec(example, {})
+    assert (tmp_path / "exported" / "Sample.rbf.npz").exists()
+    assert user.messages == []
+
+
+def test_a_scene_of_format_version_1_opens_and_exports(scene, ui, widget, tmp_path):
+    assert scene.mrml.ReadFromMRB(str(MODULE.parent / "Testing" / "stored" / "version-1" / "scene.mrb"))
+    assert (ui.linesSpinBox.value, ui.inputSelector.currentNode().GetName()) == (8, "Sample")
+    assert "A good fit" in ui.verdictLabel.text
+    widget.logic.export(slicer.util.getNode("Sample sheet"), tmp_path)
+    assert sl.load(tmp_path / "Sample.srep.json").grid.lines == 8

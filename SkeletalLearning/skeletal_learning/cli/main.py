@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import io
+import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from ..errors import USER_ERRORS, Mistakes, describe
+from ..errors import Mistakes, describe
 from . import cohort, finetune, fit, points, rbf, train
 from .console import complain
 
@@ -29,6 +31,8 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters of a file's name
     args = parser().parse_args(argv)
     try:
         return int(args.run(args))
@@ -36,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         for line in str(error).splitlines():
             complain(line)
         return 1
-    except USER_ERRORS as error:
+    except Exception as error:  # noqa: BLE001  (the Python API gives the traceback)
         complain(describe(error))
         return 1
     except KeyboardInterrupt:

@@ -78,4 +78,6 @@ def _skins(srep: Mapping[str, Any]) -> tuple[Array, Array]:
                 spokes[end, index, column] = signs[triple["CoordinateSystem"]] * triple["Value"]
     if not np.isfinite(spokes).all():
         raise InputError("it holds numbers that are not finite")
+    if np.linalg.matrix_rank((spokes.sum(0) - spokes.sum(0)[0, 0]).reshape(-1, 3)) < 3:
+        raise InputError("it is flat: its spokes enclose no volume")
     return spokes[0], spokes[0] + spokes[1]

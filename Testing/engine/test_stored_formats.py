@@ -1,0 +1,34 @@
+"""Files that released versions wrote must always open, whole. They are never regenerated."""
+
+from pathlib import Path
+
+import pytest
+
+import skeletal_learning as sl
+
+STORED = Path(__file__).resolve().parent.parent / "stored" / "version-1"
+
+
+def test_an_srep():
+    srep = sl.load(STORED / "sample.srep.json")
+    assert (srep.grid.lines, srep.quality.verdict) == (8, "good")
+    assert srep.volume == pytest.approx(srep.quality.surface_volume_mm3, rel=0.03)
+
+
+def test_skeletal_points(shape):
+    assert sl.load(STORED / "sample.points.vtk").boundary.volume == pytest.approx(shape.volume, rel=0.06)
+
+
+def test_an_rbf_model(shape):
+    model = sl.load(STORED / "sample.rbf.npz")
+    assert abs(model.value(shape.vertices)).mean() == pytest.approx(model.error.mean, rel=0.5)
+    assert model.classify([[0, 0, 0], [0, 0, 200]]).tolist() == [1, -1]
+
+
+def test_a_study():
+    study = sl.load(STORED / "study")
+    assert [(each.case.id, each.case.covariates, each.verdict) for each in study.results] == [
+        ("a", {"age": "61"}, "good"),
+        ("b", {"age": "67"}, "good"),
+    ]
+    assert study.results[0].aligned.volume == pytest.approx(study.mean_srep.volume, rel=0.1)
