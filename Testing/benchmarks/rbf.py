@@ -3,6 +3,8 @@
 Needs the `benchmarks` extra. Every method is held to one thread.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pymeshlab
 from common import arguments, table, timed
@@ -72,11 +74,14 @@ def svm(points, normals):
     return meshed(machine.decision_function, points)
 
 
+def by_recipe(recipe):
+    return lambda points, normals: meshed(sl.fit_rbf(points, normals=normals, recipe=recipe).value, points)
+
+
 METHODS = {
     "ours": lambda points, normals: sl.fit_rbf(points, normals=normals).boundary,
-    "the paper's recipe": lambda points, normals: meshed(
-        sl.fit_rbf(points, normals=normals, recipe=sl.Recipe.paper()).value, points
-    ),
+    "the paper's recipe": by_recipe(sl.Recipe.paper()),
+    "the same, with shells along the normals": by_recipe(replace(sl.Recipe.paper(), shells="normals")),
     "screened Poisson": poisson,
     "RBFInterpolator": interpolator,
     "RBF-kernel SVM": svm,

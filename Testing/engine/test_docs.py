@@ -4,10 +4,10 @@ import shlex
 
 import numpy as np
 import pytest
-from examples import DOCS, blocks
-from shapes import joined, subject, voxelised, write_mesh, write_nifti
 
 import skeletal_learning as sl
+from examples import DOCS, blocks
+from shapes import joined, subject, voxelised, write_mesh, write_nifti
 from skeletal_learning.geometry.spaces import affine
 
 
@@ -18,7 +18,9 @@ def workspace(tmp_path, monkeypatch, shape):
     write_mesh(tmp_path / "hippocampus.vtk", shape)
     (tmp_path / "subjects.csv").write_text(blocks("study.md", "csv")[0])
     for index, name in enumerate(["scans/s1", "scans/s2", "later/s3"]):
-        mask, matrix = voxelised(joined(subject(index), subject(index).transformed(affine(np.diag([-1, 1, 1]), [-50, 0, 0]))))
+        mask, matrix = voxelised(
+            joined(subject(index), subject(index).transformed(affine(np.diag([-1, 1, 1]), [-50, 0, 0])))
+        )
         labels = np.where(np.arange(len(mask)) + matrix[0, 3] < -25, 53, 17)[:, None, None] * mask
         (tmp_path / name).parent.mkdir(exist_ok=True)
         write_nifti(tmp_path / f"{name}.nii.gz", labels.astype(np.uint8), matrix)
@@ -44,4 +46,6 @@ def test_every_link_leads_somewhere():
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text(encoding="utf-8").lower().replace("-", " ")
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text(encoding="utf-8").lower().replace(
+                "-", " "
+            )
