@@ -4,6 +4,15 @@ from PySide6.QtCore import Property, Signal
 from PySide6.QtWidgets import QComboBox, QGroupBox, QHBoxLayout, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
 from shiboken6 import isValid
 
+_observers = []
+
+
+def release():
+    """Stop every stand-in from watching the scene. VTK crashes if it calls an observer that is being garbage-collected."""
+    while _observers:
+        subject, tag = _observers.pop()
+        subject.RemoveObserver(tag)
+
 
 def stored(kind, name, default):
     """A property that the Designer file sets."""
@@ -71,7 +80,7 @@ class Chooser(StandIn, QWidget):
 
     def watch(self, subject, *events):
         for event in events:
-            subject.AddObserver(event, lambda *_: isValid(self) and self.choose(self.key))
+            _observers.append((subject, subject.AddObserver(event, lambda *_: isValid(self) and self.choose(self.key))))
 
 
 class qMRMLNodeComboBox(Chooser):

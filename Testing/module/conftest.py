@@ -31,12 +31,13 @@ def scene(tmp_path_factory):
 @pytest.fixture
 def user(scene):
     """What the user has been told, and how they answer. Any fault that Qt would have swallowed fails the test."""
-    from host import application, pythonqt
+    from host import application, pythonqt, widgets
 
     application.install()
     application.user.__init__(messages=[], answer=application.OK, status=[])
     pythonqt.faults.clear()
     yield application.user
+    widgets.release()
     assert not pythonqt.faults, "\n".join(pythonqt.faults)
 
 

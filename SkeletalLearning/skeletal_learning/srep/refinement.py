@@ -35,6 +35,8 @@ CURVATURE = 0.0019
 SMOOTH_SKIN = 0.02
 SMOOTH_SHEET = 0.012
 TO_PREDICTION = 0.004
+MISSED = 0.004  # for each sample that is further than FAR from the skin
+FAR = 0.04
 BARRIER = 0.02  # for each spoke, cell or sheet point that is near to illegal
 
 # Beyond these, distances and angles count as their size rather than its square.
@@ -118,6 +120,7 @@ class _Refiner:
     def __init__(self, grid: Grid, samples: Samples) -> None:
         self.grid, self.layout, self.samples, self.coarse = grid, _layout(grid), samples, samples.thinned(2)
         self.tree = _tree(_oriented(samples.points, samples.normals))
+        self.farthest: Array | None = None
         # A cell or point stays watched once it has been near to illegal; otherwise it would swing in and out.
         self.watched_cells = np.zeros(len(self.layout.cell_nodes), dtype=bool)
         self.watched_points = np.zeros(grid.sheet_size, dtype=bool)
@@ -149,7 +152,21 @@ class _Refiner:
         weights = np.concatenate([0.8 * areas + 0.2 / count, coarse.weights])
         weights *= 0.1 + 1 / np.hypot(1, distances / SMALL_DISTANCE)
         stiffness = sum_by(on_skin, _along(normals, weights).reshape(-1, 9), count).reshape(-1, 3, 3)
-        step.add_dense(self.layout.skin, stiffness, sum_by(on_skin, (weights * distances)[:, None] * normals, count))
+        force = sum_by(on_skin, (weights * distances)[:, None] * normals, count)
+        on_skin, gaps, weights = self.missed(skin.vertices)
+        stiffness += np.bincount(on_skin, weights, count)[:, None, None] * np.eye(3)
+        step.add_dense(self.layout.skin, stiffness, force + sum_by(on_skin, weights[:, None] * gaps, count))
+
+    def missed(self, skin: Array) -> tuple[Array, Array, Array]:
+        """For the places that the skin misses most: its nearest point, the way there, and a weight.
+
+        The sides of a spike are parallel to the way that the skin should go, so its normals pull nothing.
+        """
+        tree = _tree(skin)
+        if self.farthest is None:
+            self.farthest = self.samples.points[np.argsort(tree.query(self.samples.points)[0])[-40:]]
+        distances, near = tree.query(self.farthest)
+        return near, self.farthest - skin[near], MISSED * np.maximum(1 - FAR / np.maximum(distances, 1e-9), 0)
 
     def land_tips(self, step: Step, tips: Array, spokes: Array) -> Array:
         """The tips themselves to the surface. Returns its smoothed normals there."""
