@@ -1,12 +1,13 @@
 """Shapes with known answers, and files of them."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from skeletal_learning import sample_shape
+import skeletal_learning as sl
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.polydata import from_polydata, to_polydata
@@ -19,7 +20,7 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="real anatomy is not d
 
 
 def sample():
-    return from_polydata(sample_shape())
+    return from_polydata(sl.sample_shape())
 
 
 def polydata(mesh):
@@ -127,6 +128,13 @@ def subject(seed, thinning=0.0):
             vertices + np.sin(vertices @ rng.normal(size=3) / 18 + rng.uniform(0, 6))[:, None] * rng.normal(size=3) * 0.4
         )
     return Mesh(vertices * rng.normal(1, 0.01), mesh.faces)
+
+
+def save_unusual_srep(path):
+    """Beside a shape, an s-rep with a narrower sheet than our fits have: only following it lowers fine-tuning's error."""
+    srep = sl.fit_srep(path)
+    narrowed = replace(srep, bases=(srep.bases + srep.bases[:, :1]) / 2, quality=None)
+    narrowed.save(path.with_name(path.name.split(".")[0] + ".srep.json"))
 
 
 def gap(a, b):

@@ -1,11 +1,10 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import skeletal_learning as sl
-from shapes import motion, write_mesh
+from shapes import motion, save_unusual_srep, write_mesh
 from skeletal_learning.training import loop
 from skeletal_learning.training.loop import Schedule
 
@@ -20,10 +19,8 @@ def folder(shape, tmp_path):
 
 
 def test_a_users_own_sreps_are_learned(folder, tmp_path):
-    """These labels have a narrower sheet than our fits, so only following them lowers the error."""
-    for path in sorted(folder.iterdir())[:4]:
-        srep = sl.fit_srep(path)
-        replace(srep, bases=(srep.bases + srep.bases[:, :1]) / 2, quality=None).save(path.with_suffix(".srep.json"))
+    for path in sorted(folder.iterdir()):
+        save_unusual_srep(path)
     for network in ("srep", "points"):
         result = sl.finetune(folder, tmp_path / "out", network=network, schedule=Schedule(30, 4, 1e-3))
         assert result.error_after_mm < 0.9 * result.error_before_mm

@@ -9,7 +9,7 @@ import slicer
 
 from host.application import click, wait_for
 from host.pythonqt import unwrap
-from shapes import motion, subject, torus, voxelised, write_mesh, write_nifti
+from shapes import motion, save_unusual_srep, subject, torus, voxelised, write_mesh, write_nifti
 from skeletal_learning.geometry.distance import ClosestPoints
 
 
@@ -87,6 +87,8 @@ def test_a_job_that_cannot_start_or_is_refused_leaves_the_panel_usable(ui, study
 
 
 def test_fine_tuning_chooses_its_weights_for_the_next_fit(ui, user, study):
+    for path in sorted((study / "shapes").iterdir()):
+        save_unusual_srep(path)
     ui.tuneInputPath.currentPath, ui.tuneOutputPath.currentPath = str(study / "shapes"), str(study / "tuned")
     ui.networkChoice.currentIndex, ui.tuneStepsSpinBox.value = 1, 15
     click(ui.tuneButton)

@@ -36,6 +36,7 @@ SMOOTH_SKIN = 0.02
 SMOOTH_SHEET = 0.012
 TO_PREDICTION = 0.004
 MISSED = 0.004  # for each sample that is further than FAR from the skin
+MISSED_COUNT = 40
 FAR = 0.04
 BARRIER = 0.02  # for each spoke, cell or sheet point that is near to illegal
 
@@ -120,7 +121,7 @@ class _Refiner:
     def __init__(self, grid: Grid, samples: Samples) -> None:
         self.grid, self.layout, self.samples, self.coarse = grid, _layout(grid), samples, samples.thinned(2)
         self.tree = _tree(_oriented(samples.points, samples.normals))
-        self.farthest: Array | None = None
+        self.farthest = np.zeros((0, 3))
         # A cell or point stays watched once it has been near to illegal; otherwise it would swing in and out.
         self.watched_cells = np.zeros(len(self.layout.cell_nodes), dtype=bool)
         self.watched_points = np.zeros(grid.sheet_size, dtype=bool)
@@ -157,15 +158,17 @@ class _Refiner:
         stiffness += np.bincount(on_skin, weights, count)[:, None, None] * np.eye(3)
         step.add_dense(self.layout.skin, stiffness, force + sum_by(on_skin, weights[:, None] * gaps, count))
 
+    def watch_farthest(self, nodes: Array) -> None:
+        """From now on, also pull towards the samples that this skin misses most."""
+        gaps = _tree(self.layout.skin @ nodes[self.grid.sheet_size :].astype(np.float32)).query(self.samples.points)[0]
+        self.farthest = self.samples.points[np.argsort(gaps)[-MISSED_COUNT:]]
+
     def missed(self, skin: Array) -> tuple[Array, Array, Array]:
         """For the places that the skin misses most: its nearest point, the way there, and a weight.
 
         The sides of a spike are parallel to the way that the skin should go, so its normals pull nothing.
         """
-        tree = _tree(skin)
-        if self.farthest is None:
-            self.farthest = self.samples.points[np.argsort(tree.query(self.samples.points)[0])[-40:]]
-        distances, near = tree.query(self.farthest)
+        distances, near = _tree(skin).query(self.farthest)
         return near, self.farthest - skin[near], MISSED * np.maximum(1 - FAR / np.maximum(distances, 1e-9), 0)
 
     def land_tips(self, step: Step, tips: Array, spokes: Array) -> Array:
@@ -242,6 +245,7 @@ def refine(grid: Grid, start: Array, mesh: Mesh, samples: Samples, approach: int
     outside = np.zeros(grid.sheet_size, dtype=bool)
     for stiffening in np.geomspace(STIFFEST, 3, approach):
         nodes = start = nodes + refiner.moves(nodes, nodes, outside, BARRIER, stiffening)
+    refiner.watch_farthest(nodes)
     for iteration in range(ITERATIONS + EXTRA_ITERATIONS):
         if iteration >= ITERATIONS:
             outside = ~contains(mesh, nodes[: grid.sheet_size])
