@@ -4,8 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from skeletal_learning.srep.quality import ELSEWHERE
+
 TITLES = {"srep": "S-rep", "points": "Skeletal points", "rbf": "RBF surface"}
 VERDICTS = {"good": "A good fit", "check": "Check this fit", "failed": "No fit"}
+
+
+def in_panel_terms(text: str) -> str:
+    """An engine's message, pointing to the panel's controls instead of the command line's."""
+    text = text.replace(ELSEWHERE, "Skeletal points and RBF surface take shapes of any form")
+    return text.replace("with --part", "with Part, under Advanced")
 
 
 def in_words(kind: str, result: Any) -> str:
@@ -21,7 +29,7 @@ def in_words(kind: str, result: Any) -> str:
             f"{result.units:,} units" + (f", {result.error.mean:.2g} mm from the input" if result.error else ""),
             result.notes,
         )
-    return f"{TITLES[kind]}. {'; '.join([text, *notes])}."
+    return in_panel_terms(f"{TITLES[kind]}. {'; '.join([text, *notes])}.")
 
 
 def measure_rows(kind: str, result: Any) -> list[tuple[str, float]]:

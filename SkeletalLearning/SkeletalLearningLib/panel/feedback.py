@@ -12,10 +12,12 @@ from slicer.i18n import tr as _
 
 from skeletal_learning.errors import USER_ERRORS, describe
 
+from ..summary import in_panel_terms
+
 
 def sentence(text: str) -> str:
     """An engine's message, with a capital and a full stop."""
-    return text[:1].upper() + text[1:].rstrip(".") + "."
+    return text[:1].upper() + in_panel_terms(text)[1:].rstrip(".") + "."
 
 
 @contextmanager
