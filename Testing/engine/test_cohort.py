@@ -131,6 +131,7 @@ def test_a_case_in_metres_is_flagged_and_kept_out_of_the_mean(tmp_path):
     study = sl.fit_cohort(tmp_path, tmp_path / "out")
     assert "other units" in study.results[0].reason
     assert study.mean_srep.volume == pytest.approx(subject(1).volume, rel=0.1)
+    assert sl.fit_cohort(tmp_path, tmp_path / "out", scale=True).results[0].included  # size no longer matters
 
 
 def test_a_quarter_turned_sheet_is_found(tmp_path):

@@ -72,7 +72,7 @@ class Run:
         return self._stage("fitting", jobs.first_fit, work)
 
     def _second_fits(self, first: Mapping[str, SRep], template: Array, side: str) -> dict[str, Fit]:
-        work, against = {}, digest(template.tobytes(), self.settings.refit)
+        work, against = {}, digest(template.tobytes(), self.settings.refit, self.settings.scale)
         for each, srep in first.items():
             case = self.cases[each]
             other_side = case.side != side if case.side else None
