@@ -101,7 +101,7 @@ def _surface(shape: Any, selection: Selection, space: str | None) -> tuple[Mesh,
 
 def _world_samples(mesh: Mesh, count: int) -> tuple[Array, Array, Array]:
     pose = Pose.of(mesh)
-    samples = Samples.of(Mesh(pose.to_local(mesh.vertices), mesh.faces), count)
+    samples = Samples.of(pose.local_mesh(mesh), count)
     return pose.to_world(samples.points), samples.normals @ pose.axes.T, samples.weights
 
 

@@ -49,13 +49,13 @@ def add_commands(commands: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     """Run the study."""
     from ..cohort.study import fit_cohort
-    from ..srep.quality import FAILED
+    from ..srep.quality import FAILED, GOOD
 
     study = fit_cohort(
         args.inputs, args.output, progress=ProgressLines(), **{name: getattr(args, name) for name in OPTIONS.split()}
     )
     for result in study.worst_first():
-        if result.verdict != "good":
+        if result.verdict != GOOD:
             complain(f"{result.case.id}: {result.reason}", "error" if result.verdict == FAILED else "warning")
     print(f"{len(study.results)} cases: {study.summary()}\nopen {args.output / 'report.html'}")
     return int(study.count(FAILED) > 0)

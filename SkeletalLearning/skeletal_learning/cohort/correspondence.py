@@ -31,7 +31,7 @@ def best_turn(grid: Grid, nodes: Array, target: Array) -> tuple[Array, float]:
 
 def looks_mirrored(grid: Grid, nodes: Array, target: Array) -> bool:
     """Whether the shape's mirror image is clearly more like the target than it is itself."""
-    return best_turn(grid, mirrored(grid, nodes), target)[1] < MIRROR_MARGIN * best_turn(grid, nodes, target)[1]
+    return _matched(grid, nodes, target)[2]
 
 
 def size(nodes: Array) -> float:

@@ -46,6 +46,10 @@ class Pose:
         """World points in the canonical frame."""
         return (points - self.centre) @ (self.axes / self.scale)
 
+    def local_mesh(self, mesh: Mesh) -> Mesh:
+        """A world mesh in the canonical frame."""
+        return Mesh(self.to_local(mesh.vertices), mesh.faces)
+
     def to_world(self, points: Array) -> Array:
         """Canonical points in the world."""
         return points @ (self.axes.T * self.scale) + self.centre

@@ -25,5 +25,5 @@ class PosedSurface:
     def of(cls, surface: Surface, count: int = SAMPLE_COUNT) -> PosedSurface:
         """Pose and sample a surface."""
         pose = Pose.of(surface.mesh)
-        mesh = Mesh(pose.to_local(surface.mesh.vertices), surface.mesh.faces)
+        mesh = pose.local_mesh(surface.mesh)
         return cls(surface, pose, mesh, Samples.of(mesh, count))

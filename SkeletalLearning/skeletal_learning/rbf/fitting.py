@@ -117,7 +117,7 @@ class _Target:
     def of(cls, surface: Surface) -> _Target:
         if len(surface.mesh.faces):
             pose = _filling_the_cube(Pose.of(surface.mesh), surface.mesh.vertices)
-            mesh = Mesh(pose.to_local(surface.mesh.vertices), surface.mesh.faces)
+            mesh = pose.local_mesh(surface.mesh)
             return cls(pose, mesh, mesh.area)
         points = surface.mesh.vertices
         kept = np.sort(weld(points)[0]) if len(points) and np.ptp(points, axis=0).any() else np.zeros(0, int)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, norm, unit
+from ..geometry.neighbours import tree
 
 NEIGHBOURS = 6
 CHUNK = 16384
@@ -16,11 +17,6 @@ CENTRE_STEP = 2.0**-15  # centres are whole multiples of this within the unit cu
 WIDTH_STEPS = 16  # and widths are whole powers of 2 ** (-1 / 16)
 GUARD_DISTANCE = 2.0  # in widths
 HANDOVER = (1.5, 2.4)  # between these distances from the nearest unit, in widths, the guards take over
-
-
-def tree(points: Array) -> cKDTree:
-    """A k-d tree that is quick to build."""
-    return cKDTree(points, balanced_tree=False, compact_nodes=False)
 
 
 def blend(index: cKDTree, widths: Array, points: Array, count: int) -> tuple[Array, Array, Array, Array]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..geometry.arrays import Array, dot, sum_by, unit
-from .network import tree
+from ..geometry.neighbours import tree
 
 FACING = 1.3  # in clustering, a reversed normal counts as twice this many mean unit spacings
 EVEN_SHARE = 0.55  # of the units, placed evenly before the rest go where the error is

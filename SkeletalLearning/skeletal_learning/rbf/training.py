@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry.arrays import Array, dot, unit
-from .network import GUARD_DISTANCE, RbfNetwork, storable_centres, storable_widths, tree
+from ..geometry.neighbours import tree
+from .network import GUARD_DISTANCE, RbfNetwork, storable_centres, storable_widths
 from .placement import even_picks, k_means, place_units
 from .recipe import Recipe
 from .solvers import trained

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, dot, norm, sum_by, unit
 from ..geometry.grid import Grid
 from ..geometry.mesh import Mesh
+from ..geometry.neighbours import tree
 from ..geometry.rays import contains
 from ..geometry.sampling import Samples
 from ..geometry.splines import skin_basis, skin_mesh_grid
@@ -103,10 +103,6 @@ def _oriented(points: Array, normals: Array) -> Array:
     return np.hstack([points, FACING * normals])
 
 
-def _tree(points: Array) -> cKDTree:
-    return cKDTree(points, balanced_tree=False, compact_nodes=False)
-
-
 def _along(normals: Array, weights: Array | float) -> Array:
     """Stiffness (n, 3, 3) along each normal only."""
     return np.reshape(weights, (-1, 1, 1)) * normals[:, :, None] * normals[:, None]
@@ -120,7 +116,7 @@ def _across(normals: Array, weights: Array) -> Array:
 class _Refiner:
     def __init__(self, grid: Grid, samples: Samples) -> None:
         self.grid, self.layout, self.samples, self.coarse = grid, _layout(grid), samples, samples.thinned(2)
-        self.tree = _tree(_oriented(samples.points, samples.normals))
+        self.tree = tree(_oriented(samples.points, samples.normals))
         self.farthest = np.zeros((0, 3))
         # A cell or point stays watched once it has been near to illegal; otherwise it would swing in and out.
         self.watched_cells = np.zeros(len(self.layout.cell_nodes), dtype=bool)
@@ -143,7 +139,7 @@ class _Refiner:
         skin, coarse = Mesh(self.layout.skin @ tips.astype(np.float32), self.layout.skin_faces), self.coarse
         count, oriented = len(skin.vertices), _oriented(skin.vertices, skin.vertex_normals)
         feet = self.tree.query(oriented)[1]
-        on_skin = np.concatenate([np.arange(count), _tree(oriented).query(_oriented(coarse.points, coarse.normals))[1]])
+        on_skin = np.concatenate([np.arange(count), tree(oriented).query(_oriented(coarse.points, coarse.normals))[1]])
         gaps = np.concatenate([self.samples.points[feet], coarse.points]) - skin.vertices[on_skin]
         normals, own = np.concatenate([self.samples.normals[feet], coarse.normals]), skin.vertex_normals[on_skin]
         # Along the mean of both normals, two points of one curved surface have no gap.
@@ -160,7 +156,7 @@ class _Refiner:
 
     def watch_farthest(self, nodes: Array) -> None:
         """From now on, also pull towards the samples that this skin misses most."""
-        gaps = _tree(self.layout.skin @ nodes[self.grid.sheet_size :].astype(np.float32)).query(self.samples.points)[0]
+        gaps = tree(self.layout.skin @ nodes[self.grid.sheet_size :].astype(np.float32)).query(self.samples.points)[0]
         self.farthest = self.samples.points[np.argsort(gaps)[-MISSED_COUNT:]]
 
     def missed(self, skin: Array) -> tuple[Array, Array, Array]:
@@ -168,7 +164,7 @@ class _Refiner:
 
         The sides of a spike are parallel to the way that the skin should go, so its normals pull nothing.
         """
-        distances, near = _tree(skin).query(self.farthest)
+        distances, near = tree(skin).query(self.farthest)
         return near, self.farthest - skin[near], MISSED * np.maximum(1 - FAR / np.maximum(distances, 1e-9), 0)
 
     def land_tips(self, step: Step, tips: Array, spokes: Array) -> Array:

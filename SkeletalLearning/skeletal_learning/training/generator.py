@@ -201,4 +201,4 @@ def random_shape(rng: np.random.Generator, grid: Grid, family: str = "anatomy") 
         # Nothing in a wide shape shows which way its spine ran, so it must follow the longest axis.
         spine = unit(nodes[-grid.lines] - nodes[-grid.lines // 2])
         if warp.width < 0.45 or abs(spine[0]) > 0.94:
-            return Mesh(pose.to_local(mesh.vertices), mesh.faces), nodes
+            return pose.local_mesh(mesh), nodes

@@ -1,0 +1,12 @@
+"""Nearest-neighbour search."""
+
+from __future__ import annotations
+
+from scipy.spatial import cKDTree
+
+from .arrays import Array
+
+
+def tree(points: Array) -> cKDTree:
+    """A k-d tree that is quick to build."""
+    return cKDTree(points, balanced_tree=False, compact_nodes=False)
