@@ -89,5 +89,7 @@ class SkeletalLearningTest(ScriptedLoadableModuleTest):
             (fitter.fit_skeletal_points, "spheres"),
             (fitter.fit_rbf, "RBF surface"),
         ):
-            self.assertAlmostEqual(from_polydata(fit(sample).nodes[role].GetPolyData()).volume / volume, 1, delta=0.08)  # noqa: PT009
+            self.assertAlmostEqual(
+                from_polydata(fit(sample).nodes[role].GetPolyData()).volume / volume, 1, delta=0.08
+            )  # noqa: PT009
         self.delayDisplay(_("Test passed"))

@@ -22,7 +22,13 @@ EYE = (0.85, -0.32, 0.75), (0, 0, 1)
 
 def image(view):
     pixels = view.capture()[::-1].copy()
-    return QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], QImage.Format.Format_RGB888).copy()
+    return QImage(
+        pixels.data,
+        pixels.shape[1],
+        pixels.shape[0],
+        pixels.strides[0],
+        QImage.Format.Format_RGB888,
+    ).copy()
 
 
 def in_3d(size, zoom, centre=(0, 0), eye=EYE):
@@ -33,7 +39,11 @@ def in_3d(size, zoom, centre=(0, 0), eye=EYE):
 
 
 def beside(*images):
-    whole = QImage(sum(each.width() for each in images), max(each.height() for each in images), QImage.Format.Format_RGB888)
+    whole = QImage(
+        sum(each.width() for each in images),
+        max(each.height() for each in images),
+        QImage.Format.Format_RGB888,
+    )
     whole.fill(Qt.GlobalColor.white)
     painter = QPainter(whole)
     for index, each in enumerate(images):
@@ -60,8 +70,12 @@ with tempfile.TemporaryDirectory() as cache:
     application.click(ui.applyButton)
     in_3d((1200, 520), 2.0, (0.16, -0.05)).save(str(IMAGES / "srep.png"))
     controls = panel()
-    beside(controls, image(SliceView(scene, (0, 0, 0), 40, (480, controls.height())))).save(str(IMAGES / "panel.png"))
-    slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(slicer.util.getNode("Sample sheet")).SetVisibility(False)
+    beside(controls, image(SliceView(scene, (0, 0, 0), 40, (480, controls.height())))).save(
+        str(IMAGES / "panel.png")
+    )
+    slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(
+        slicer.util.getNode("Sample sheet")
+    ).SetVisibility(False)
     icon = in_3d((512, 512), 1.2, (-0.08, -0.05), eye=((0.3, -0.3, 1), (-1, 1, 0)))
     icon.scaled(128, 128, mode=Qt.TransformationMode.SmoothTransformation).save(
         str(application.MODULE / "Resources/Icons/SkeletalLearning.png")

@@ -16,7 +16,9 @@ from skeletal_learning.training.generator import unit_sphere
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 PATCH = np.array([0.0, 2.0, 0.0])
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="real anatomy is not distributed with the project")
+needs_data = pytest.mark.skipif(
+    not DATA.is_dir(), reason="real anatomy is not distributed with the project"
+)
 
 
 def sample():
@@ -34,7 +36,9 @@ def ellipsoid(axes, centre=(0, 0, 0), density=6):
 
 def box(size=(2, 2, 2)):
     corners = (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * size
-    quads = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
+    quads = np.array(
+        [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+    )
     return Mesh(corners, np.concatenate([quads[:, :3], quads[:, [0, 2, 3]]]))
 
 
@@ -44,16 +48,21 @@ def torus(major=12.0, minor=4.0, around=96, across=40):
     a = np.arange(around * across).reshape(around, across)
     b, d = np.roll(a, -1, 0), np.roll(a, -1, 1)
     faces = np.stack([a, b, np.roll(b, -1, 1), a, np.roll(b, -1, 1), d], -1).reshape(-1, 3)
-    return Mesh(np.stack([ring * np.cos(u), ring * np.sin(u), minor * np.sin(v)], -1).reshape(-1, 3), faces)
+    return Mesh(
+        np.stack([ring * np.cos(u), ring * np.sin(u), minor * np.sin(v)], -1).reshape(-1, 3), faces
+    )
 
 
 def branching(ends, radius=3.5):
     """Round limbs from the origin to each end."""
-    from skeletal_learning.io.labelmaps import mask_surface
+    from skeletal_learning.surface.labelmaps import mask_surface
 
     reach = int(np.abs(ends).max() + radius + 2)
     points = np.moveaxis(np.indices((2 * reach,) * 3), 0, -1) - reach
-    limbs = [norm(points - np.clip(points @ end / (end @ end), 0, 1)[..., None] * end) for end in np.array(ends, float)]
+    limbs = [
+        norm(points - np.clip(points @ end / (end @ end), 0, 1)[..., None] * end)
+        for end in np.array(ends, float)
+    ]
     return mask_surface(np.min(limbs, axis=0) < radius)
 
 
@@ -65,7 +74,9 @@ def joined(*meshes):
 
 def motion(seed, scale=1.0, mirror=False):
     matrix = np.eye(4)
-    matrix[:3, :3] = scale * Rotation.random(random_state=seed).as_matrix() * [-1 if mirror else 1, 1, 1]
+    matrix[:3, :3] = (
+        scale * Rotation.random(random_state=seed).as_matrix() * [-1 if mirror else 1, 1, 1]
+    )
     matrix[:3, 3] = scale * np.random.default_rng(seed).uniform(-100, 100, 3)
     return matrix
 
@@ -80,7 +91,9 @@ def remeshed(mesh, seed=0):
     split, kept = np.array_split(faces, 2)
     middles = len(mesh.vertices) + np.arange(len(split))
     fans = [np.column_stack([split[:, i], split[:, (i + 1) % 3], middles]) for i in range(3)]
-    return Mesh(np.concatenate([mesh.vertices, mesh.vertices[split].mean(1)]), np.concatenate([kept, *fans]))
+    return Mesh(
+        np.concatenate([mesh.vertices, mesh.vertices[split].mean(1)]), np.concatenate([kept, *fans])
+    )
 
 
 def voxelised(mesh, axes=None, margin=2.3):
@@ -106,7 +119,11 @@ def write_nrrd(path, voxels, to_lps, **fields):
     import nrrd
 
     directions = np.vstack([np.full((voxels.ndim - 3, 3), np.nan), to_lps[:3, :3].T])
-    header = {"space": "left-posterior-superior", "space directions": directions, "space origin": to_lps[:3, 3]}
+    header = {
+        "space": "left-posterior-superior",
+        "space directions": directions,
+        "space origin": to_lps[:3, 3],
+    }
     nrrd.write(str(path), voxels.astype(np.uint8), {**header, **fields})
     return path
 
@@ -125,7 +142,10 @@ def subject(seed, thinning=0.0):
     vertices = mesh.vertices - (thinning / 2 * patch)[:, None] * mesh.vertex_normals
     for _ in range(3):
         vertices = (
-            vertices + np.sin(vertices @ rng.normal(size=3) / 18 + rng.uniform(0, 6))[:, None] * rng.normal(size=3) * 0.4
+            vertices
+            + np.sin(vertices @ rng.normal(size=3) / 18 + rng.uniform(0, 6))[:, None]
+            * rng.normal(size=3)
+            * 0.4
         )
     return Mesh(vertices * rng.normal(1, 0.01), mesh.faces)
 

@@ -36,10 +36,17 @@ def _version(name: str) -> str | None:
 def missing(names: tuple[str, ...]) -> list[Requirement]:
     """Those of these packages that are absent or too old. Nothing is imported."""
     floors = {
-        each.name: each for each in map(Requirement, (ENGINE / "requirements.txt").read_text(encoding="utf-8").split())
+        each.name: each
+        for each in map(
+            Requirement, (ENGINE / "requirements.txt").read_text(encoding="utf-8").split()
+        )
     }
     wanted = [(floors.get(name, Requirement(name)), _version(name)) for name in names]
-    return [each for each, version in wanted if version is None or not each.specifier.contains(version, prereleases=True)]
+    return [
+        each
+        for each, version in wanted
+        if version is None or not each.specifier.contains(version, prereleases=True)
+    ]
 
 
 def ensure(names: tuple[str, ...], ask: bool = True) -> None:
@@ -51,11 +58,19 @@ def ensure(names: tuple[str, ...], ask: bool = True) -> None:
     from slicer.i18n import tr as _
 
     listed = ", ".join(each.name for each in needed)
-    question = _("This needs Python packages that Slicer does not have: {packages}. Download and install them now?")
+    question = _(
+        "This needs Python packages that Slicer does not have: {packages}. Download and install them now?"
+    )
     size = " " + _("PyTorch is large, and can take several minutes.") if "torch" in listed else ""
     if ask and not slicer.util.confirmOkCancelDisplay(question.format(packages=listed) + size):
-        raise InputError(_("Nothing was installed, so this cannot run. It needs: {packages}.").format(packages=listed))
-    failed = _("{packages} could not be installed. Check the network, and that you may write to Slicer's folder.")
+        raise InputError(
+            _("Nothing was installed, so this cannot run. It needs: {packages}.").format(
+                packages=listed
+            )
+        )
+    failed = _(
+        "{packages} could not be installed. Check the network, and that you may write to Slicer's folder."
+    )
     upgrades = [each for each in needed if _version(each.name)]
     try:
         _install(needed)
@@ -88,7 +103,10 @@ def _slicers_own_pinned() -> Iterator[None]:
     before = os.environ.get("PIP_CONSTRAINT")
     with tempfile.TemporaryDirectory() as folder:
         pins = Path(folder, "constraints.txt")
-        pins.write_text("".join(f"{name}=={_version(name)}\n" for name in SLICERS_OWN if _version(name)), encoding="utf-8")
+        pins.write_text(
+            "".join(f"{name}=={_version(name)}\n" for name in SLICERS_OWN if _version(name)),
+            encoding="utf-8",
+        )
         os.environ["PIP_CONSTRAINT"] = f"{before or ''} {pins.as_uri()}".strip()
         try:
             yield
@@ -100,7 +118,7 @@ def _slicers_own_pinned() -> Iterator[None]:
 def _require_own_engine() -> None:
     """A pip-installed engine comes before the bundled one on Slicer's path, so it must be the same release."""
     if Path(skeletal_learning.__file__).resolve().parent != ENGINE:
-        ours = runpy.run_path(str(ENGINE / "__init__.py"))["__version__"]
+        ours = runpy.run_path(str(ENGINE / "version.py"))["__version__"]
         if ours != skeletal_learning.__version__:
             raise InputError(
                 f"skeletal-learning {skeletal_learning.__version__} from pip hides this module's {ours}; "

@@ -19,7 +19,11 @@ LOOKS = {
         "crest spokes": ((1.0, 0.8, 0.1), 1.0),
         "boundary": ((0.6, 0.8, 0.6), 0.15),
     },
-    "points": {"points": ((1.0, 1.0, 1.0), 1.0), "point spokes": ((0.9, 0.4, 0.9), 1.0), "spheres": ((0.7, 0.6, 0.9), 0.15)},
+    "points": {
+        "points": ((1.0, 1.0, 1.0), 1.0),
+        "point spokes": ((0.9, 0.4, 0.9), 1.0),
+        "spheres": ((0.7, 0.6, 0.9), 0.15),
+    },
     "rbf": {"RBF surface": ((0.95, 0.65, 0.4), 0.2)},
 }
 SURFACES = ("boundary", "RBF surface", "spheres")
@@ -30,7 +34,11 @@ COLOUR_TABLES = ("vtkMRMLColorTableNodeFileViridis.txt", "vtkMRMLColorTableNodeR
 def _meshes(kind: str, result: Any) -> list[Any]:
     """The polydata of each role in `LOOKS`."""
     if kind == "srep":
-        return [result.sheet_polydata(), *map(result.spokes_polydata, ("up", "down", "crest")), result.boundary_polydata()]
+        return [
+            result.sheet_polydata(),
+            *map(result.spokes_polydata, ("up", "down", "crest")),
+            result.boundary_polydata(),
+        ]
     if kind == "rbf":
         return [result.to_polydata()]
     ball, balls = vtk.vtkSphereSource(), vtk.vtkGlyph3D()
@@ -46,7 +54,9 @@ def show(record: Record, kind: str, result: Any) -> dict[str, Any]:
     """Keep a result in RAS in the record, and show it. Returns its nodes by role, the table of measures among them."""
     record.store(kind, result)
     record.put(f"{kind}Words", in_words(kind, result))
-    record.put(f"{kind}Measures", [(name, float(value)) for name, value in measure_rows(kind, result)])
+    record.put(
+        f"{kind}Measures", [(name, float(value)) for name, value in measure_rows(kind, result)]
+    )
     nodes = {
         role: _show_model(record, role, mesh, *look)
         for (role, look), mesh in zip(LOOKS[kind].items(), _meshes(kind, result))
@@ -62,7 +72,9 @@ def withdraw(record: Record, kind: str, words: str) -> None:
         _show_table(record)
 
 
-def _show_model(record: Record, role: str, polydata: Any, colour: tuple[float, ...], opacity: float) -> Any:
+def _show_model(
+    record: Record, role: str, polydata: Any, colour: tuple[float, ...], opacity: float
+) -> Any:
     """A node that exists keeps the look that the user gave it."""
     node, is_new = record.ensure(role, "vtkMRMLModelNode")
     node.SetAndObservePolyData(polydata)
@@ -81,7 +93,9 @@ def _show_model(record: Record, role: str, polydata: Any, colour: tuple[float, .
             display.SetLighting(False)
         if role == "sheet":
             colour_by(node, "Thickness")
-    elif node.GetDisplayNode() and not polydata.GetPointData().HasArray(node.GetDisplayNode().GetActiveScalarName() or ""):
+    elif node.GetDisplayNode() and not polydata.GetPointData().HasArray(
+        node.GetDisplayNode().GetActiveScalarName() or ""
+    ):
         colour_plainly(node, role)
     return node
 
@@ -124,5 +138,7 @@ def colour_plainly(model: Any, role: str) -> None:
     """Undo `colour_by`."""
     if model.GetDisplayNode().GetScalarVisibility():
         model.GetDisplayNode().SetScalarVisibility(False)
-        model.GetDisplayNode().SetOpacity(next(looks[role][1] for looks in LOOKS.values() if role in looks))
+        model.GetDisplayNode().SetOpacity(
+            next(looks[role][1] for looks in LOOKS.values() if role in looks)
+        )
         slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(model).SetVisibility(False)

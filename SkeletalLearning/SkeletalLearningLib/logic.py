@@ -38,15 +38,21 @@ class SkeletalLearningLogic:
     Fitting it again updates its result nodes. Bad input raises `skeletal_learning.InputError`.
     """
 
-    def fit_srep(self, node: Any, segment: str | None = None, label: int | None = None, **options: Any) -> Shown:
+    def fit_srep(
+        self, node: Any, segment: str | None = None, label: int | None = None, **options: Any
+    ) -> Shown:
         """Fit an s-rep, with the options of the engine's `fit_srep`. A failed fit raises, and removes any earlier one."""
         return self.fit("srep", Source.of(node, segment, label), **options)
 
-    def fit_skeletal_points(self, node: Any, segment: str | None = None, label: int | None = None, **options: Any) -> Shown:
+    def fit_skeletal_points(
+        self, node: Any, segment: str | None = None, label: int | None = None, **options: Any
+    ) -> Shown:
         """Find skeletal points, with the options of the engine's `fit_skeletal_points`."""
         return self.fit("points", Source.of(node, segment, label), **options)
 
-    def fit_rbf(self, node: Any, segment: str | None = None, label: int | None = None, **options: Any) -> Shown:
+    def fit_rbf(
+        self, node: Any, segment: str | None = None, label: int | None = None, **options: Any
+    ) -> Shown:
         """Fit an RBF surface, with the options of the engine's `fit_rbf`."""
         return self.fit("rbf", Source.of(node, segment, label), **options)
 
@@ -68,7 +74,9 @@ class SkeletalLearningLogic:
     def load(self, path: str | Path) -> Shown:
         """Show a stored s-rep, set of skeletal points or RBF model."""
         path = Path(path)
-        kind = next((kind for kind, suffix in KINDS.items() if path.name.lower().endswith(suffix)), None)
+        kind = next(
+            (kind for kind, suffix in KINDS.items() if path.name.lower().endswith(suffix)), None
+        )
         if kind is None:
             raise InputError(f"{path.name} does not end in {', '.join(KINDS.values())}")
         if kind == "rbf":
@@ -82,14 +90,18 @@ class SkeletalLearningLogic:
         dependencies.ensure(dependencies.COMMANDS)
         from skeletal_learning.geometry.polydata import surface_polydata
         from skeletal_learning.geometry.spaces import conversion
-        from skeletal_learning.io.surface import load_surface
+        from skeletal_learning.surface.loading import load_surface
 
         mark = case.key or f"{case.case.path}:{case.case.selection}"
         models = slicer.util.getNodesByClass("vtkMRMLModelNode")
-        node = next((each for each in models if each.GetAttribute("SkeletalLearning.Case") == mark), None)
+        node = next(
+            (each for each in models if each.GetAttribute("SkeletalLearning.Case") == mark), None
+        )
         if node is None:
             mesh = load_surface(case.case.path, case.case.selection, whole=case.native is None).mesh
-            node = self._add_model(surface_polydata(mesh.transformed(conversion("LPS", "RAS"))), case.case.id)
+            node = self._add_model(
+                surface_polydata(mesh.transformed(conversion("LPS", "RAS"))), case.case.id
+            )
             node.SetAttribute("SkeletalLearning.Case", mark)
         source = Source(node)
         record = Record.find(source) or Record.create(node.GetScene(), source.name, source)
@@ -104,25 +116,38 @@ class SkeletalLearningLogic:
         """Colour a boundary, an RBF surface or the spheres' surface by its distance from the input, or stop doing so."""
         record = self._record(surface)
         if not on:
-            display.colour_plainly(surface, next(role for role in display.SURFACES if record.get(role) is surface))
+            display.colour_plainly(
+                surface, next(role for role in display.SURFACES if record.get(role) is surface)
+            )
             return
         if not surface.GetPolyData().GetPointData().HasArray("Distance"):
             from skeletal_learning.geometry.distance import ClosestPoints
             from skeletal_learning.geometry.polydata import from_polydata, surface_polydata
 
             if record.source is None:
-                raise InputError("the input is not in the scene, so there is nothing to measure the error from")
-            mesh, closest = from_polydata(surface.GetPolyData()), ClosestPoints(from_polydata(record.source.surface()))
-            surface.SetAndObservePolyData(surface_polydata(mesh, {"Distance": closest.distances(mesh.vertices)}))
+                raise InputError(
+                    "the input is not in the scene, so there is nothing to measure the error from"
+                )
+            mesh, closest = (
+                from_polydata(surface.GetPolyData()),
+                ClosestPoints(from_polydata(record.source.surface())),
+            )
+            surface.SetAndObservePolyData(
+                surface_polydata(mesh, {"Distance": closest.distances(mesh.vertices)})
+            )
         display.colour_by(surface, "Distance")
 
     def to_segment(self, surface: Any) -> tuple[Any, str]:
         """Copy a result's surface into the results' own segmentation. Returns that node and the new segment's ID."""
-        segmentation, is_new = self._record(surface).ensure("segmentation", "vtkMRMLSegmentationNode")
+        segmentation, is_new = self._record(surface).ensure(
+            "segmentation", "vtkMRMLSegmentationNode"
+        )
         if is_new:
             segmentation.CreateDefaultDisplayNodes()
             segmentation.SetSourceRepresentationToClosedSurface()
-        if not slicer.vtkSlicerSegmentationsModuleLogic.ImportModelToSegmentationNode(surface, segmentation):
+        if not slicer.vtkSlicerSegmentationsModuleLogic.ImportModelToSegmentationNode(
+            surface, segmentation
+        ):
             raise InputError(f"Slicer could not make a segment of '{surface.GetName()}'")
         return segmentation, segmentation.GetSegmentation().GetSegmentIDs()[-1]
 
@@ -130,9 +155,13 @@ class SkeletalLearningLogic:
         """Write all of an object's results as the command line does, in LPS. `results` is any one of their nodes."""
         dependencies.ensure(dependencies.GEOMETRY)
         record, folder = self._record(results), Path(folder)
-        writers = {kind: import_module(f"skeletal_learning.{kind}.outputs") for kind in record.kinds}
+        writers = {
+            kind: import_module(f"skeletal_learning.{kind}.outputs") for kind in record.kinds
+        }
         name = safe_name(record.name)
-        paths = [folder / (name + suffix) for writer in writers.values() for suffix in writer.SUFFIXES]
+        paths = [
+            folder / (name + suffix) for writer in writers.values() for suffix in writer.SUFFIXES
+        ]
         existing = [path for path in paths if path.exists()]
         if existing and not overwrite:
             raise FileExistsError(f"{existing[0]} exists")
@@ -151,13 +180,19 @@ class SkeletalLearningLogic:
             node = slicer.util.loadNodeFromFile(str(path), "SRepFile")
         node.SetName(f"{record.name} s-rep")
         if node.GetStorageNode():
-            node.GetStorageNode().SetFileName(None)  # or saving the scene would offer the folder that has just gone
+            node.GetStorageNode().SetFileName(
+                None
+            )  # or saving the scene would offer the folder that has just gone
         return node
 
     @staticmethod
     def _record(results: Any) -> Record:
         record = (
-            results if isinstance(results, Record) else Record.showing(results) if results and results.GetScene() else None
+            results
+            if isinstance(results, Record)
+            else Record.showing(results)
+            if results and results.GetScene()
+            else None
         )
         if record is None:
             raise InputError("that node is not one of SkeletalLearning's results")
@@ -165,7 +200,9 @@ class SkeletalLearningLogic:
 
     @staticmethod
     def _add_model(polydata: Any, name: str) -> Any:
-        node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", slicer.mrmlScene.GenerateUniqueName(name))
+        node = slicer.mrmlScene.AddNewNodeByClass(
+            "vtkMRMLModelNode", slicer.mrmlScene.GenerateUniqueName(name)
+        )
         node.SetAndObservePolyData(polydata)
         node.CreateDefaultDisplayNodes()
         node.GetDisplayNode().SetColor(0.9, 0.9, 0.95)

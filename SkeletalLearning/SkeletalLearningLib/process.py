@@ -17,7 +17,10 @@ class Job:
     """Reports each line of output, with the share done if it is a progress line, and then the exit code or None."""
 
     def __init__(
-        self, arguments: Sequence[str], on_line: Callable[[str, float | None], None], on_end: Callable[[int | None], None]
+        self,
+        arguments: Sequence[str],
+        on_line: Callable[[str, float | None], None],
+        on_end: Callable[[int | None], None],
     ) -> None:
         self._on_line, self._on_end, self._rest, self.running = on_line, on_end, b"", True
         self._command, variables = engine_command(arguments)
@@ -45,7 +48,11 @@ class Job:
         family: list[psutil.Process] = []
         self._process.waitForStarted(5000)
         with suppress(psutil.Error):
-            family = psutil.Process(self._process.processId()).children(recursive=True) if self._process.processId() else []
+            family = (
+                psutil.Process(self._process.processId()).children(recursive=True)
+                if self._process.processId()
+                else []
+            )
         self._process.kill()
         for member in family:
             with suppress(psutil.Error):

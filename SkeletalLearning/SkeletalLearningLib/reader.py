@@ -33,7 +33,11 @@ class FileReader:
 
     def canLoadFileConfidence(self, path: str) -> float:
         """Above the 0.5 or so with which the markups reader claims any JSON file."""
-        return 0.9 if path.lower().endswith(RBF_SUFFIX if in_slicersalt() else (SREP_SUFFIX, RBF_SUFFIX)) else 0.0
+        return (
+            0.9
+            if path.lower().endswith(RBF_SUFFIX if in_slicersalt() else (SREP_SUFFIX, RBF_SUFFIX))
+            else 0.0
+        )
 
     def load(self, properties: dict[str, Any]) -> bool:
         """Show the file, or tell Slicer why not."""

@@ -17,7 +17,7 @@ import slicer
 
 import skeletal_learning
 from skeletal_learning.io.names import POINTS_SUFFIX, RBF_SUFFIX, SREP_SUFFIX
-from skeletal_learning.storage import require_version
+from skeletal_learning.io.storage import require_version
 
 from .source import Source
 
@@ -33,14 +33,19 @@ class Record:
     """
 
     def __init__(self, node: Any) -> None:
-        require_version("scene's SkeletalLearning record", int(node.GetAttribute(MARK)), FORMAT_VERSION)
+        require_version(
+            "scene's SkeletalLearning record", int(node.GetAttribute(MARK)), FORMAT_VERSION
+        )
         self.node, self.scene = node, node.GetScene()
 
     @classmethod
     def find(cls, source: Source) -> Record | None:
         """The record of this object, if it has one."""
         for node in _nodes(source.node.GetScene()):
-            if node.GetNodeReference("Input") is source.node and node.GetParameter("Key") == source.key:
+            if (
+                node.GetNodeReference("Input") is source.node
+                and node.GetParameter("Key") == source.key
+            ):
                 return cls(node)
         return None
 
@@ -49,7 +54,9 @@ class Record:
         """The record that this node is a result of, if any."""
         for node in _nodes(result_node.GetScene()):
             roles = map(node.GetNthNodeReferenceRole, range(node.GetNumberOfNodeReferenceRoles()))
-            if any(role != "Input" and node.GetNodeReference(role) is result_node for role in roles):
+            if any(
+                role != "Input" and node.GetNodeReference(role) is result_node for role in roles
+            ):
                 return cls(node)
         return None
 
@@ -97,7 +104,10 @@ class Record:
             result.save(path)
             self.node.SetParameter(kind, _packed(path.read_bytes()))
         distances = getattr(result, "distances", None)
-        self.node.SetParameter(f"{kind}Distances", "" if distances is None else _packed(distances.astype("<f4").tobytes()))
+        self.node.SetParameter(
+            f"{kind}Distances",
+            "" if distances is None else _packed(distances.astype("<f4").tobytes()),
+        )
 
     def result(self, kind: str) -> Any:
         """A stored result, in RAS."""
@@ -106,9 +116,11 @@ class Record:
             path.write_bytes(_unpacked(self.node.GetParameter(kind)))
             result: Any = skeletal_learning.load(path)
         distances = self.node.GetParameter(f"{kind}Distances")
-        return (replace(result, distances=np.frombuffer(_unpacked(distances), "<f4")) if distances else result).to_space(
-            "RAS"
-        )
+        return (
+            replace(result, distances=np.frombuffer(_unpacked(distances), "<f4"))
+            if distances
+            else result
+        ).to_space("RAS")
 
     def discard(self, kind: str, roles: Iterable[str]) -> None:
         """Forget a result, and remove its nodes."""
@@ -130,7 +142,9 @@ class Record:
         node = self.scene.AddNewNodeByClass(class_name, f"{self.name} {role}")
         self.node.SetNodeReferenceID(role, node.GetID())
         hierarchy = self.scene.GetSubjectHierarchyNode()
-        hierarchy.SetItemParent(hierarchy.GetItemByDataNode(node) or hierarchy.CreateItem(folder, node), folder)
+        hierarchy.SetItemParent(
+            hierarchy.GetItemByDataNode(node) or hierarchy.CreateItem(folder, node), folder
+        )
         return node, True
 
     def folder(self) -> int:
@@ -146,7 +160,11 @@ class Record:
 
 
 def _nodes(scene: Any) -> list[Any]:
-    return [node for node in slicer.util.getNodesByClass("vtkMRMLScriptedModuleNode", scene) if node.GetAttribute(MARK)]
+    return [
+        node
+        for node in slicer.util.getNodesByClass("vtkMRMLScriptedModuleNode", scene)
+        if node.GetAttribute(MARK)
+    ]
 
 
 def _packed(content: bytes) -> str:

@@ -60,7 +60,9 @@ class Source:
         if local is None or not local.GetNumberOfPoints():
             raise InputError(f"'{self.name}' is empty")
         to_world = vtk.vtkGeneralTransform()
-        slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(self.node.GetParentTransformNode(), None, to_world)
+        slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(
+            self.node.GetParentTransformNode(), None, to_world
+        )
         moved = vtk.vtkTransformPolyDataFilter()
         moved.SetInputData(local)
         moved.SetTransform(to_world)
@@ -85,12 +87,15 @@ class Source:
     def _label_surface(self) -> Any:
         from skeletal_learning.geometry.polydata import to_polydata
         from skeletal_learning.io.images import Image
-        from skeletal_learning.io.labelmaps import object_surface
-        from skeletal_learning.io.selection import Selection
+        from skeletal_learning.surface.labelmaps import object_surface
+        from skeletal_learning.surface.selection import Selection
 
         to_ras = vtk.vtkMatrix4x4()
         self.node.GetIJKToRASMatrix(to_ras)
-        image = Image(slicer.util.arrayFromVolume(self.node).T[np.newaxis], slicer.util.arrayFromVTKMatrix(to_ras))
+        image = Image(
+            slicer.util.arrayFromVolume(self.node).T[np.newaxis],
+            slicer.util.arrayFromVTKMatrix(to_ras),
+        )
         mesh = object_surface(image, Selection((self.label,) if self.label else ()))[0]
         return to_polydata(mesh.vertices, mesh.faces)
 
@@ -98,7 +103,9 @@ class Source:
         """Let what lies inside the object be seen."""
         display = self.node.GetDisplayNode()
         if display and self.segment_id:
-            display.SetSegmentOpacity3D(self.segment_id, min(display.GetSegmentOpacity3D(self.segment_id), TRANSLUCENT))
+            display.SetSegmentOpacity3D(
+                self.segment_id, min(display.GetSegmentOpacity3D(self.segment_id), TRANSLUCENT)
+            )
         elif display and self.node.IsA("vtkMRMLModelNode"):
             display.SetOpacity(min(display.GetOpacity(), TRANSLUCENT))
 
@@ -106,7 +113,11 @@ class Source:
 def _segment_id(node: Any, wanted: str | None) -> str:
     segmentation = node.GetSegmentation()
     names = {each: segmentation.GetSegment(each).GetName() for each in segmentation.GetSegmentIDs()}
-    found = [wanted] if wanted in names else [each for each, name in names.items() if not wanted or name == wanted]
+    found = (
+        [wanted]
+        if wanted in names
+        else [each for each, name in names.items() if not wanted or name == wanted]
+    )
     if len(found) != 1:
         raise InputError(
             f"choose one segment of '{node.GetName()}': it has {', '.join(map(repr, names.values())) or 'none'}"

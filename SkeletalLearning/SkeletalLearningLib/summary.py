@@ -20,13 +20,18 @@ def in_words(kind: str, result: Any) -> str:
     """The verdict, with anything that was changed in the input."""
     if kind == "srep":
         quality = result.quality
-        text = f"{VERDICTS[quality.verdict]}: {quality.reason}" if quality else "Read from a file, with no record of its fit"
+        text = (
+            f"{VERDICTS[quality.verdict]}: {quality.reason}"
+            if quality
+            else "Read from a file, with no record of its fit"
+        )
         notes = [note for note in quality.notes if note not in text] if quality else []
     elif kind == "points":
         text, notes = f"{len(result.points)} points inside the shape", result.notes
     else:
         text, notes = (
-            f"{result.units:,} units" + (f", {result.error.mean:.2g} mm from the input" if result.error else ""),
+            f"{result.units:,} units"
+            + (f", {result.error.mean:.2g} mm from the input" if result.error else ""),
             result.notes,
         )
     return in_panel_terms(f"{TITLES[kind]}. {'; '.join([text, *notes])}.")
@@ -35,10 +40,15 @@ def in_words(kind: str, result: Any) -> str:
 def measure_rows(kind: str, result: Any) -> list[tuple[str, float]]:
     """Each measure's name, with its unit, and its value."""
     if kind == "points":
-        return [("Mean sphere radius (mm)", result.radii.mean()), ("Largest sphere radius (mm)", result.radii.max())]
+        return [
+            ("Mean sphere radius (mm)", result.radii.mean()),
+            ("Largest sphere radius (mm)", result.radii.max()),
+        ]
     if kind == "rbf":
         errors = (
-            [("RBF error, mean (mm)", result.error.mean), ("RBF error, 99% (mm)", result.error.p99)] if result.error else []
+            [("RBF error, mean (mm)", result.error.mean), ("RBF error, 99% (mm)", result.error.p99)]
+            if result.error
+            else []
         )
         return [("RBF volume (mm3)", result.boundary.volume), *errors]
     rows = [

@@ -13,12 +13,11 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .version import __version__
+
 if TYPE_CHECKING:
-    from .cohort.results import Study
-    from .cohort.study import fit_cohort
     from .comparison import Comparison, compare
     from .errors import InputError
-    from .finetuning import finetune
     from .loading import load
     from .points.fitting import fit_skeletal_points
     from .points.model import SkeletalPoints
@@ -29,8 +28,10 @@ if TYPE_CHECKING:
     from .srep.fitting import fit_srep
     from .srep.model import SRep
     from .srep.quality import Quality
+    from .study.model import Study
+    from .study.running import fit_cohort
+    from .training.finetuning import finetune
 
-__version__ = "0.1.0"
 
 _HOMES = {
     "Comparison": "comparison",
@@ -40,10 +41,10 @@ _HOMES = {
     "Recipe": "rbf.recipe",
     "SRep": "srep.model",
     "SkeletalPoints": "points.model",
-    "Study": "cohort.results",
+    "Study": "study.model",
     "compare": "comparison",
-    "finetune": "finetuning",
-    "fit_cohort": "cohort.study",
+    "finetune": "training.finetuning",
+    "fit_cohort": "study.running",
     "fit_rbf": "rbf.fitting",
     "fit_rbf_to_classes": "rbf.fitting",
     "fit_skeletal_points": "points.fitting",

@@ -12,17 +12,17 @@ from vtkmodules.vtkCommonDataModel import vtkPolyData
 from .errors import InputError
 from .geometry.arrays import Array
 from .geometry.distance import ClosestPoints
-from .geometry.grid import TURNS
 from .geometry.icp import Icp
 from .geometry.mesh import Mesh
 from .geometry.polydata import surface_polydata
 from .geometry.pose import Pose
 from .geometry.sampling import Samples
 from .geometry.spaces import affine, checked, conversion
-from .io.selection import Selection
-from .io.surface import Shape, load_surface
 from .loading import load, stored_class
-from .threads import one_thread
+from .parallel.threads import one_thread
+from .srep.grid import GRID_SYMMETRIES
+from .surface.loading import Shape, load_surface
+from .surface.selection import Selection
 
 if TYPE_CHECKING:
     from .points.model import SkeletalPoints
@@ -70,20 +70,28 @@ class Comparison:
         return surface_polydata(own, {"Distance": ClosestPoints(other).distances(own.vertices)})
 
 
-def compare(a: Comparable, b: Comparable, *, align: bool = False, space: str | None = None, **choice: Any) -> Comparison:
+def compare(
+    a: Comparable, b: Comparable, *, align: bool = False, space: str | None = None, **choice: Any
+) -> Comparison:
     """Measure between two meshes, label maps, results or stored results.
 
     `align` first moves `a` rigidly onto `b` by iterative closest points. `space` is that of any vtkPolyData; the comparison
     is in `b`'s. `choice` takes `label`, `segment`, `threshold` and `part`, as `fit_srep` does.
     """
-    selection = Selection.of(**{"label": None, "segment": None, "threshold": None, "part": None, **choice})
-    (first, first_space), (second, second_space) = (_surface(each, selection, checked(space)) for each in (a, b))
+    selection = Selection.of(
+        **{"label": None, "segment": None, "threshold": None, "part": None, **choice}
+    )
+    (first, first_space), (second, second_space) = (
+        _surface(each, selection, checked(space)) for each in (a, b)
+    )
     if first_space != second_space:
         first = first.transformed(conversion(first_space, "LPS") @ conversion(second_space, "LPS"))
     with one_thread():
         matrix = rigid_alignment(first, second) if align else np.eye(4)
         first = first.transformed(matrix)
-        return Comparison(first, second, matrix, _distances(first, second), _distances(second, first))
+        return Comparison(
+            first, second, matrix, _distances(first, second), _distances(second, first)
+        )
 
 
 def _surface(shape: Any, selection: Selection, space: str | None) -> tuple[Mesh, str | None]:
@@ -116,7 +124,13 @@ def _distances(source: Mesh, target: Mesh) -> Distances:
 def rigid_alignment(source: Mesh, target: Mesh) -> Array:
     """The best of point-to-plane ICP from five starts: the shapes as they lie, and each way of matching their axes."""
     points = _world_samples(source, 800)[0]
-    icp, ours, theirs = Icp(*_world_samples(target, 3 * SAMPLE_COUNT)[:2]), Pose.of(source), Pose.of(target)
-    turns = (np.eye(3), *((theirs.axes * signs) @ ours.axes.T for signs in TURNS))
-    results = [icp(points, affine(turn, theirs.centre - turn @ ours.centre), ICP_ROUNDS) for turn in turns]
+    icp, ours, theirs = (
+        Icp(*_world_samples(target, 3 * SAMPLE_COUNT)[:2]),
+        Pose.of(source),
+        Pose.of(target),
+    )
+    turns = (np.eye(3), *((theirs.axes * signs) @ ours.axes.T for signs in GRID_SYMMETRIES))
+    results = [
+        icp(points, affine(turn, theirs.centre - turn @ ours.centre), ICP_ROUNDS) for turn in turns
+    ]
     return min(results, key=lambda result: result[1])[0]

@@ -31,17 +31,26 @@ def distance(a, b):
 
 def models(scratch):
     for refit in (True, False):
-        study = sl.fit_cohort(args.data / "hippocampus-labels", scratch / "real", label=(1, 2), refit=refit)
+        study = sl.fit_cohort(
+            args.data / "hippocampus-labels", scratch / "real", label=(1, 2), refit=refit
+        )
         sreps = [each.aligned for each in study.results]
-        shapes, surfaces = np.array([each.nodes for each in sreps]), [cKDTree(each.boundary.vertices) for each in sreps]
+        shapes, surfaces = (
+            np.array([each.control_points for each in sreps]),
+            [cKDTree(each.boundary.vertices) for each in sreps],
+        )
         unexplained = []
         for index, shape in enumerate(shapes):
             mean, _, directions = modes(np.delete(shapes, index, axis=0))
-            unexplained.append(distance((mean + directions @ (shape.ravel() - mean) @ directions).reshape(-1, 3), shape))
+            unexplained.append(
+                distance(
+                    (mean + directions @ (shape.ravel() - mean) @ directions).reshape(-1, 3), shape
+                )
+            )
         mean, sizes, directions = modes(shapes)
-        drawn = (mean + (np.random.default_rng(0).normal(size=(200, MODES)) * sizes[:MODES]) @ directions).reshape(
-            200, -1, 3
-        )
+        drawn = (
+            mean + (np.random.default_rng(0).normal(size=(200, MODES)) * sizes[:MODES]) @ directions
+        ).reshape(200, -1, 3)
         yield (
             "with the refit" if refit else "without",
             np.sum(sizes**2) / shapes.shape[1],
@@ -53,20 +62,43 @@ def models(scratch):
 
 
 def growth(scratch):
-    paths = [write_mesh(scratch / f"{i}.vtk", subject(i).transformed(motion(i))) for i in range(args.largest)]
+    paths = [
+        write_mesh(scratch / f"{i}.vtk", subject(i).transformed(motion(i)))
+        for i in range(args.largest)
+    ]
     for count in (args.largest // 10, args.largest):
-        command = [sys.executable, "-m", "skeletal_learning", "cohort", *paths[:count], "-o", scratch / f"study{count}"]
+        command = [
+            sys.executable,
+            "-m",
+            "skeletal_learning",
+            "cohort",
+            *paths[:count],
+            "-o",
+            scratch / f"study{count}",
+        ]
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, *(each.memory_info().rss for each in (process, *process.children())))
+                peak = max(
+                    peak, *(each.memory_info().rss for each in (process, *process.children()))
+                )
             time.sleep(0.2)
-        seconds, page = time.perf_counter() - start, (scratch / f"study{count}" / "report.html").stat().st_size
+        seconds, page = (
+            time.perf_counter() - start,
+            (scratch / f"study{count}" / "report.html").stat().st_size,
+        )
         yield count, round(seconds), seconds / count, round(peak / 1e6), page / 1e6
 
 
 with tempfile.TemporaryDirectory() as name:
-    header = ["Study", "Variance, mm2", f"In {MODES} modes, %", "Generalisation, mm", "Specificity, mm", "To surfaces, mm"]
+    header = [
+        "Study",
+        "Variance, mm2",
+        f"In {MODES} modes, %",
+        "Generalisation, mm",
+        "Specificity, mm",
+        "To surfaces, mm",
+    ]
     table(header, models(Path(name)))
     table(["Cases", "Seconds", "A case", "Largest process, MB", "Report, MB"], growth(Path(name)))

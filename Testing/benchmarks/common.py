@@ -15,7 +15,10 @@ from shapes import DATA
 def arguments(description, **more):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
-        "--data", type=Path, default=DATA, help="the folder of real anatomy that docs/benchmarks.md describes"
+        "--data",
+        type=Path,
+        default=DATA,
+        help="the folder of real anatomy that docs/benchmarks.md describes",
     )
     for name, default in more.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
@@ -26,7 +29,10 @@ def table(header, rows):
     """Print each row as it arrives."""
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
     for row in rows:
-        print(f"| {' | '.join(f'{cell:.3g}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
+        print(
+            f"| {' | '.join(f'{cell:.3g}' if isinstance(cell, float) else str(cell) for cell in row)} |",
+            flush=True,
+        )
 
 
 def timed(job, repeats=1):

@@ -13,4 +13,9 @@ def compare(truth, prediction):
 def scores(surface_points, truths, predictions):
     """`compare` for each pair, after the normalisation that the 1,000 input points define."""
     radius = np.linalg.norm(surface_points - surface_points.mean(0), axis=1).max()
-    return np.concatenate([compare(truth / radius, prediction / radius) for truth, prediction in zip(truths, predictions)])
+    return np.concatenate(
+        [
+            compare(truth / radius, prediction / radius)
+            for truth, prediction in zip(truths, predictions)
+        ]
+    )

@@ -12,9 +12,9 @@ from paper_metrics import scores
 
 import skeletal_learning as sl
 from shapes import polydata
-from skeletal_learning.geometry.grid import Grid
 from skeletal_learning.network.points_net import predict_spheres
 from skeletal_learning.network.weights_file import load_network
+from skeletal_learning.srep.grid import Grid
 from skeletal_learning.training.generator import random_shape
 from skeletal_learning.training.loop import Schedule
 from skeletal_learning.training.points_loss import LossWeights
@@ -34,15 +34,22 @@ SETTINGS = {
 
 def held_out(index):
     rng = np.random.default_rng([0, 0, args.training + index])
-    mesh, nodes = random_shape(rng, TRUTH, "paper")
-    return mesh, paper_cloud(mesh, rng)[:, :3], rng.choice(nodes[TRUTH.sheet_index].reshape(-1, 3), 2000)
+    mesh, control_points = random_shape(rng, TRUTH, "paper")
+    return (
+        mesh,
+        paper_cloud(mesh, rng)[:, :3],
+        rng.choice(control_points[TRUTH.sheet_index].reshape(-1, 3), 2000),
+    )
 
 
 def rows():
     shapes = [held_out(index) for index in range(args.testing)]
 
     def score(predict):
-        return np.mean([scores(cloud, (sheet, cloud), predict(mesh, cloud)) for mesh, cloud, sheet in shapes], axis=0)
+        return np.mean(
+            [scores(cloud, (sheet, cloud), predict(mesh, cloud)) for mesh, cloud, sheet in shapes],
+            axis=0,
+        )
 
     def raw(mesh, cloud):
         spheres = predict_spheres(network, torch.from_numpy(cloud)[None])
@@ -55,7 +62,10 @@ def rows():
     schedule = Schedule(args.steps, batch=6, rate=3e-3, bfloat16=True)
     for name, weights in SETTINGS.items():
         network = load_network(
-            "points", train_points(args.runs / name, schedule, args.training, family="paper", weights=weights)
+            "points",
+            train_points(
+                args.runs / name, schedule, args.training, family="paper", weights=weights
+            ),
         )
         yield name, *score(raw)
     yield "shipped weights, refined", *score(default)

@@ -22,8 +22,8 @@ from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.rays import contains
 from skeletal_learning.geometry.sampling import random_points
-from skeletal_learning.io.surface import load_surface
-from skeletal_learning.threads import one_thread
+from skeletal_learning.parallel.threads import one_thread
+from skeletal_learning.surface.loading import load_surface
 
 args = arguments(__doc__, points=16000, each=2)
 SHELL = 0.006  # of the bounding box's diagonal
@@ -49,7 +49,9 @@ def meshed(function, points):
     near = ndimage.binary_dilation(near, np.ones((3, 3, 3)))
     values = np.zeros(near.shape, dtype=np.float32)
     values[near] = function(np.argwhere(near) * spacing + low)
-    values = values[tuple(ndimage.distance_transform_edt(~near, return_distances=False, return_indices=True))]
+    values = values[
+        tuple(ndimage.distance_transform_edt(~near, return_distances=False, return_indices=True))
+    ]
     mesh = zero_surface(np.pad(values, 1, constant_values=-1))
     return Mesh((mesh.vertices - 1) * spacing + low, mesh.faces)
 
@@ -64,24 +66,33 @@ def poisson(points, normals):
 def interpolator(points, normals):
     step = SHELL / 3 * diagonal(points)
     places = np.concatenate([points, points - step * normals, points + step * normals])
-    return meshed(RBFInterpolator(places, np.repeat([0, step, -step], len(points)), neighbors=40), points)
+    return meshed(
+        RBFInterpolator(places, np.repeat([0, step, -step], len(points)), neighbors=40), points
+    )
 
 
 def svm(points, normals):
     step, size = SHELL * diagonal(points), diagonal(points)
-    places, sides = np.concatenate([points - step * normals, points + step * normals]), np.repeat([1, -1], len(points))
+    places, sides = (
+        np.concatenate([points - step * normals, points + step * normals]),
+        np.repeat([1, -1], len(points)),
+    )
     machine = SVC(C=10, gamma=0.5 / (0.025 * size) ** 2, cache_size=2000).fit(places, sides)
     return meshed(machine.decision_function, points)
 
 
 def by_recipe(recipe):
-    return lambda points, normals: meshed(sl.fit_rbf(points, normals=normals, recipe=recipe).value, points)
+    return lambda points, normals: meshed(
+        sl.fit_rbf(points, normals=normals, recipe=recipe).value, points
+    )
 
 
 METHODS = {
     "ours": lambda points, normals: sl.fit_rbf(points, normals=normals).boundary,
     "the paper's recipe": by_recipe(sl.Recipe.paper()),
-    "the same, with shells along the normals": by_recipe(replace(sl.Recipe.paper(), shells="normals")),
+    "the same, with shells along the normals": by_recipe(
+        replace(sl.Recipe.paper(), shells="normals")
+    ),
     "screened Poisson": poisson,
     "RBFInterpolator": interpolator,
     "RBF-kernel SVM": svm,
@@ -112,7 +123,9 @@ def classification():
     (points, normals), shell = cloud(mesh, args.points), 2.0
     places = np.concatenate([points, points - shell * normals, points + shell * normals])
     classes = np.repeat([0, 1, -1], len(points))
-    true = (classes == 0) | (contains(mesh, places) == (classes > 0))  # a few offsets cross a thin part
+    true = (classes == 0) | (
+        contains(mesh, places) == (classes > 0)
+    )  # a few offsets cross a thin part
     places, classes = places[true], classes[true]
     methods = {
         "ours": lambda x, y: sl.fit_rbf_to_classes(x, y, shell).classify,
@@ -122,14 +135,24 @@ def classification():
         "naive Bayes": lambda x, y: GaussianNB().fit(x, y).predict,
         "nearest neighbour": lambda x, y: KNeighborsClassifier(1).fit(x, y).predict,
         "5 nearest neighbours": lambda x, y: KNeighborsClassifier(5).fit(x, y).predict,
-        "RBF-kernel SVM": lambda x, y: SVC(C=100, gamma=0.5 / 15**2, cache_size=2000).fit(x, y).predict,
+        "RBF-kernel SVM": lambda x, y: (
+            SVC(C=100, gamma=0.5 / 15**2, cache_size=2000).fit(x, y).predict
+        ),
     }
-    splits = [np.split(np.random.default_rng(seed).permutation(len(places)), [3 * len(places) // 5]) for seed in range(5)]
+    splits = [
+        np.split(np.random.default_rng(seed).permutation(len(places)), [3 * len(places) // 5])
+        for seed in range(5)
+    ]
     for name, train in methods.items():
-        rounds = [100 * np.mean(train(places[a], classes[a])(places[b]) == classes[b]) for a, b in splits]
+        rounds = [
+            100 * np.mean(train(places[a], classes[a])(places[b]) == classes[b]) for a, b in splits
+        ]
         yield name, np.mean(rounds), min(rounds), max(rounds)
 
 
 with one_thread():
-    table(["Method", "Livers, error", "CPU s", "Bunny, error", "CPU s", "Hippocampi, error", "CPU s"], surfaces())
+    table(
+        ["Method", "Livers, error", "CPU s", "Bunny, error", "CPU s", "Hippocampi, error", "CPU s"],
+        surfaces(),
+    )
     table(["Classifier", "Accuracy, %", "Worst round", "Best round"], classification())

@@ -31,7 +31,9 @@ def warm(job):
 
 
 def python(*words):
-    return subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [sys.executable, *map(str, words)], check=True, capture_output=True, text=True
+    ).stdout
 
 
 def cold(*words):
@@ -69,9 +71,15 @@ def features(scratch):
             "",
         )
     for index in range(40):
-        write_nifti(scratch / "study" / f"{index}.nii.gz", *voxelised(subject(index), motion(index)[:3, :3]))
+        write_nifti(
+            scratch / "study" / f"{index}.nii.gz", *voxelised(subject(index), motion(index)[:3, :3])
+        )
     api = timed(lambda: sl.fit_cohort(scratch / "study", scratch / "api"))[1]
-    line = timed(lambda: python("-m", "skeletal_learning", "cohort", scratch / "study", "-o", scratch / "line"))[1]
+    line = timed(
+        lambda: python(
+            "-m", "skeletal_learning", "cohort", scratch / "study", "-o", scratch / "line"
+        )
+    )[1]
     yield "cohort", "40 label maps", api, line, "", ""
 
 
@@ -89,25 +97,42 @@ def files(scratch):
 
 def extremes(scratch):
     yield "`--help`", command("--help"), ""
-    yield "`import torch` alone", cold("-c", "import torch"), round(int(python("-c", "import torch" + PEAK)) / 1000)
+    yield (
+        "`import torch` alone",
+        cold("-c", "import torch"),
+        round(int(python("-c", "import torch" + PEAK)) / 1000),
+    )
     mask, matrix = voxelised(organ(5000))
     volume = np.zeros((512, 512, 1000), np.uint8, order="F")
     volume[50:450, 50:450, 50:950] = 2
-    volume[200 : 200 + mask.shape[0], 200 : 200 + mask.shape[1], 500 : 500 + mask.shape[2]][mask] = 17
+    volume[200 : 200 + mask.shape[0], 200 : 200 + mask.shape[1], 500 : 500 + mask.shape[2]][
+        mask
+    ] = 17
     path = write_nifti(scratch / "large.nii.gz", volume, matrix)
-    yield "reading a 512 x 512 x 1000 label map", warm(lambda: np.asanyarray(nibabel.load(path).dataobj)), ""
+    yield (
+        "reading a 512 x 512 x 1000 label map",
+        warm(lambda: np.asanyarray(nibabel.load(path).dataobj)),
+        "",
+    )
     yield "fitting one small label in it, warm", warm(lambda: sl.fit_srep(path, label=17)), ""
     cases = [("fit", 5e3), ("fit", 1e5), ("fit", 1e6), ("fit", 1e7), ("rbf", 5e3)]
     for name, triangles in cases:
         path = write_mesh(scratch / "large.vtk", organ(triangles))
         code = f"from skeletal_learning.cli.main import main; main([{name!r}, {str(path)!r}, '-o', {str(scratch)!r}])"
         output, seconds, _ = timed(lambda: python("-c", code + PEAK))
-        yield f"cold `{name}`, {triangles:,.0f} triangles", seconds, round(int(output.split()[-1]) / 1000)
+        yield (
+            f"cold `{name}`, {triangles:,.0f} triangles",
+            seconds,
+            round(int(output.split()[-1]) / 1000),
+        )
 
 
 with tempfile.TemporaryDirectory() as name:
     (Path(name) / "study").mkdir()
     print(f"The networks run on: {choose_device()}")
-    table(["Seconds", "Triangles", "Python, warm", "Command, cold", "Slicer logic", "Showing alone"], features(Path(name)))
+    table(
+        ["Seconds", "Triangles", "Python, warm", "Command, cold", "Slicer logic", "Showing alone"],
+        features(Path(name)),
+    )
     table(["File", "Load, ms", "Save, ms", "kB"], files(Path(name)))
     table(["Job", "Seconds", "Peak memory, MB"], extremes(Path(name)))

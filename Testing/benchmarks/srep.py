@@ -9,12 +9,14 @@ from common import arguments, table, timed
 
 import skeletal_learning as sl
 from shapes import gap, motion, polydata, voxelised, write_nifti
-from skeletal_learning.io.posed import PosedSurface
-from skeletal_learning.io.surface import load_surface
 from skeletal_learning.srep.assessment import assessed
+from skeletal_learning.surface.loading import load_surface
+from skeletal_learning.surface.posed import PosedSurface
 
 data = arguments(__doc__).data
-GROUPS = {name: sorted((data / name).glob("*.vtk")) for name in ("hippocampus-meshes", "slab-meshes")}
+GROUPS = {
+    name: sorted((data / name).glob("*.vtk")) for name in ("hippocampus-meshes", "slab-meshes")
+}
 
 
 def accuracy():
@@ -38,8 +40,19 @@ def beside_slicersalt():
         posed = PosedSurface.of(load_surface(next(data.glob(f"*/{name}.vtk"))))
         theirs = assessed(sl.load(path), posed).quality
         ours, _, cpu = timed(lambda: sl.fit_srep(polydata(posed.surface.mesh)).quality, 5)
-        speed = (seconds[name], cpu, f"{seconds[name] / cpu:,.0f}") if name in seconds else ("", cpu, "")
-        yield name, theirs.mean_distance_mm, ours.mean_distance_mm, theirs.spoke_angle_deg, ours.spoke_angle_deg, *speed
+        speed = (
+            (seconds[name], cpu, f"{seconds[name] / cpu:,.0f}")
+            if name in seconds
+            else ("", cpu, "")
+        )
+        yield (
+            name,
+            theirs.mean_distance_mm,
+            ours.mean_distance_mm,
+            theirs.spoke_angle_deg,
+            ours.spoke_angle_deg,
+            *speed,
+        )
 
 
 def on_two_voxel_grids(folder):
@@ -47,15 +60,31 @@ def on_two_voxel_grids(folder):
         gaps = []
         for path in paths:
             mesh = load_surface(path).mesh
-            a, b = (sl.fit_srep(write_nifti(folder / "a.nii", *voxelised(mesh, motion(seed)[:3, :3]))) for seed in (1, 2))
+            a, b = (
+                sl.fit_srep(write_nifti(folder / "a.nii", *voxelised(mesh, motion(seed)[:3, :3])))
+                for seed in (1, 2)
+            )
             turn = b.misfits_to(a).argmin()
             gaps.append(
-                (gap(a.nodes, b.turned(turn).nodes), np.abs(a.thickness - b.turned(turn).thickness).mean(), turn > 0)
+                (
+                    gap(a.control_points, b.turned(turn).control_points),
+                    np.abs(a.thickness - b.turned(turn).thickness).mean(),
+                    turn > 0,
+                )
             )
         yield name, *np.mean(gaps, axis=0)[:2], int(np.sum(gaps, axis=0)[2])
 
 
-table(["Shapes", "Boundary error, mm", "Worst, mm", "Spoke angle", "Crossed cells", "Points outside"], accuracy())
-table(["Mesh", "SlicerSALT, mm", "Ours, mm", "Its angle", "Ours", "Its CPU s", "Ours", "Ratio"], beside_slicersalt())
+table(
+    ["Shapes", "Boundary error, mm", "Worst, mm", "Spoke angle", "Crossed cells", "Points outside"],
+    accuracy(),
+)
+table(
+    ["Mesh", "SlicerSALT, mm", "Ours, mm", "Its angle", "Ours", "Its CPU s", "Ours", "Ratio"],
+    beside_slicersalt(),
+)
 with tempfile.TemporaryDirectory() as scratch:
-    table(["Shapes", "Grid points, mm", "Thickness, mm", "Labelled otherwise"], on_two_voxel_grids(Path(scratch)))
+    table(
+        ["Shapes", "Grid points, mm", "Thickness, mm", "Labelled otherwise"],
+        on_two_voxel_grids(Path(scratch)),
+    )

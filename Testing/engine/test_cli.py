@@ -17,7 +17,12 @@ def test_demo_writes_every_file_in_lps(run, srep, tmp_path):
     assert (code, err) == (0, "")
     assert "good" in out
     assert gap(sl.load(tmp_path / "built-in-shape.srep.json").tips, srep.tips) < 1e-3
-    for part, array in (("sheet", "Thickness"), ("boundary", "Thickness"), ("boundary", "Distance"), ("spokes", "Side")):
+    for part, array in (
+        ("sheet", "Thickness"),
+        ("boundary", "Thickness"),
+        ("boundary", "Distance"),
+        ("spokes", "Side"),
+    ):
         path = tmp_path / f"built-in-shape.{part}.vtk"
         assert b"SPACE=LPS" in path.read_bytes()[:100]
         assert read_polydata(path)[0].GetPointData().HasArray(array)
@@ -29,7 +34,13 @@ def test_demo_writes_every_file_in_lps(run, srep, tmp_path):
 
 def test_a_bad_input_costs_only_itself(run, shape, tmp_path):
     (tmp_path / "bad.vtk").write_text("not a mesh")
-    code, _, err = run("fit", tmp_path / "bad.vtk", write_mesh(tmp_path / "good.vtk", shape), "-o", tmp_path / "out")
+    code, _, err = run(
+        "fit",
+        tmp_path / "bad.vtk",
+        write_mesh(tmp_path / "good.vtk", shape),
+        "-o",
+        tmp_path / "out",
+    )
     assert code == 1
     assert err.count("\n") == 1
     assert "bad.vtk" in err
@@ -38,7 +49,13 @@ def test_a_bad_input_costs_only_itself(run, shape, tmp_path):
 
 def test_a_failed_fit_leaves_only_its_report(run, shape, tmp_path):
     assert run("fit", write_mesh(tmp_path / "ring.vtk", shape), "-o", tmp_path / "out")[0] == 0
-    code, _, err = run("fit", write_mesh(tmp_path / "ring.vtk", torus(30, 1)), "--no-refine", "-o", tmp_path / "out")
+    code, _, err = run(
+        "fit",
+        write_mesh(tmp_path / "ring.vtk", torus(30, 1)),
+        "--no-refine",
+        "-o",
+        tmp_path / "out",
+    )
     assert code == 1
     assert "rbf" in err
     (report,) = (tmp_path / "out").iterdir()
@@ -46,14 +63,25 @@ def test_a_failed_fit_leaves_only_its_report(run, shape, tmp_path):
 
 
 def test_specks_are_reported(run, shape, tmp_path):
-    path = write_mesh(tmp_path / "a.vtk", joined(shape, Mesh(0.1 * shape.vertices + 50, shape.faces)))
+    path = write_mesh(
+        tmp_path / "a.vtk", joined(shape, Mesh(0.1 * shape.vertices + 50, shape.faces))
+    )
     assert "dropped 1 separate part" in run("fit", path, "-o", tmp_path)[2]
     assert "dropped" in json.loads((tmp_path / "a.report.json").read_text())["notes"][0]
 
 
 def test_options_reach_the_fit(run, shape, srep, tmp_path):
     srep.turned(2).save(tmp_path / "reference.srep.json")
-    options = ["--lines", 12, "--steps", 3, "--reference", tmp_path / "reference.srep.json", "--device", "cpu"]
+    options = [
+        "--lines",
+        12,
+        "--steps",
+        3,
+        "--reference",
+        tmp_path / "reference.srep.json",
+        "--device",
+        "cpu",
+    ]
     assert run("fit", write_mesh(tmp_path / "a.vtk", shape), *options, "-o", tmp_path)[0] == 0
     assert gap(sl.load(tmp_path / "a.srep.json").tips, srep.turned(2).interpolate(12, 3).tips) < 1
 
@@ -91,20 +119,33 @@ def test_a_later_run_replaces_only_its_own_inputs_results(run, shape, tmp_path, 
 def test_a_users_own_srep_and_the_reference_are_not_replaced(run, shape, srep, tmp_path):
     path, own = write_mesh(tmp_path / "a.vtk", shape), tmp_path / "a.srep.json"
     srep.turned(1).save(own)
-    assert run("fit", path, "-o", tmp_path)[0] == run("fit", path, "--reference", own, "--overwrite", "-o", tmp_path)[0] == 1
+    assert (
+        run("fit", path, "-o", tmp_path)[0]
+        == run("fit", path, "--reference", own, "--overwrite", "-o", tmp_path)[0]
+        == 1
+    )
     assert gap(sl.load(own).tips, srep.turned(1).tips) < 1e-9
 
 
 def test_inputs_with_one_name_get_distinct_outputs():
     names = ["s1/mri/aseg.mgz", "s2/mri/aseg.mgz", "x/a.vtk", "x/A.stl", "x/a_vtk.obj", "b.nii.gz"]
-    assert distinct_names([Path(name) for name in names]) == ["s1_aseg", "s2_aseg", "a_vtk", "A_stl", "a_vtk_2", "b"]
+    assert distinct_names([Path(name) for name in names]) == [
+        "s1_aseg",
+        "s2_aseg",
+        "a_vtk",
+        "A_stl",
+        "a_vtk_2",
+        "b",
+    ]
 
 
 def test_trained_weights_can_be_used(run, shape, tmp_path):
     code, _, err = run("train", "-o", tmp_path, "--steps", 2, "--shapes", 2, "--batch", 2)
     assert code == 0
     assert "training: 2/2" in err
-    fitted = sl.fit_srep(write_mesh(tmp_path / "a.vtk", shape), model=tmp_path / "srep.npz", refine=False)
+    fitted = sl.fit_srep(
+        write_mesh(tmp_path / "a.vtk", shape), model=tmp_path / "srep.npz", refine=False
+    )
     assert fitted.quality.verdict == "failed"
 
 

@@ -9,7 +9,18 @@ import pytest
 from scipy.stats import ttest_ind
 
 import skeletal_learning as sl
-from shapes import PATCH, ellipsoid, gap, motion, moved, subject, torus, voxelised, write_mesh, write_nifti
+from shapes import (
+    PATCH,
+    ellipsoid,
+    gap,
+    motion,
+    moved,
+    subject,
+    torus,
+    voxelised,
+    write_mesh,
+    write_nifti,
+)
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.mesh import Mesh
@@ -36,39 +47,51 @@ def write_table(path, *lines):
 
 
 def aligned(study):
-    return np.array([sl.load(study.folder / "aligned" / f"{each.case.name}.srep.json").nodes for each in study.results])
+    return np.array(
+        [
+            sl.load(study.folder / "aligned" / f"{each.case.name}.srep.json").control_points
+            for each in study.results
+        ]
+    )
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plain")
     lines = [
-        (write_mesh(folder / f"s{i}.vtk", subject(i)).name, ("patient", "control")[i % 2], 20 + i) for i in range(COUNT)
+        (write_mesh(folder / f"s{i}.vtk", subject(i)).name, ("patient", "control")[i % 2], 20 + i)
+        for i in range(COUNT)
     ]
-    return sl.fit_cohort(write_table(folder / "study.csv", ("path", "group", "age"), *lines), folder / "out")
+    return sl.fit_cohort(
+        write_table(folder / "study.csv", ("path", "group", "age"), *lines), folder / "out"
+    )
 
 
 def test_native_results_lie_on_their_inputs_and_the_transforms_align_them(study):
     transforms = records(study.folder / "transforms.csv")
-    for index, nodes in enumerate(aligned(study)):
+    for index, control_points in enumerate(aligned(study)):
         native = sl.load(study.folder / "native" / f"s{index}.srep.json")
         matrix = np.array(list(transforms[f"s{index}"].values())[1:], dtype=float).reshape(3, 4)
         assert ClosestPoints(subject(index)).distances(native.tips.reshape(-1, 3)).mean() < 0.03
         assert matrix[:, :3] @ matrix[:, :3].T == pytest.approx(np.eye(3), abs=1e-8)
-        assert moved(native.nodes, matrix) == pytest.approx(nodes, abs=1e-6)
-    assert aligned(study).mean(0) == pytest.approx(sl.load(study.folder / "mean.srep.json").nodes, abs=1e-4)
+        assert moved(native.control_points, matrix) == pytest.approx(control_points, abs=1e-6)
+    assert aligned(study).mean(0) == pytest.approx(
+        sl.load(study.folder / "mean.srep.json").control_points, abs=1e-4
+    )
 
 
 def test_the_tables_have_a_row_for_each_case(study):
-    measures, thickness = (records(study.folder / name)["s3"] for name in ("measures.csv", "thickness.csv"))
+    measures, thickness = (
+        records(study.folder / name)["s3"] for name in ("measures.csv", "thickness.csv")
+    )
     srep = study.results[3].aligned
     assert (measures["group"], measures["age"], measures["verdict"]) == ("control", "23", "good")
     assert float(measures["volume_mm3"]) == pytest.approx(subject(3).volume, rel=0.01)
     assert len(thickness) == 1 + 61
     assert float(thickness["line07_step2"]) == pytest.approx(srep.thickness[7, 2])
-    assert point_array(read_polydata(study.folder / "aligned" / "s3.boundary.vtk")[0], "Thickness") == pytest.approx(
-        srep.boundary_thickness
-    )
+    assert point_array(
+        read_polydata(study.folder / "aligned" / "s3.boundary.vtk")[0], "Thickness"
+    ) == pytest.approx(srep.boundary_thickness)
 
 
 def test_each_slicersalt_module_gets_its_own_form(study):
@@ -79,12 +102,22 @@ def test_each_slicersalt_module_gets_its_own_form(study):
         [str(out / "s1.srep.json"), "0"],
     ]
     assert rows(salt / "DWD.csv")[0] == [str(out / "s0.boundary.vtk"), "1"]
-    assert rows(salt / "ShapeVariationAnalyzer.csv") == [["VTK Files", "Group"], *rows(salt / "DWD.csv")]
+    assert rows(salt / "ShapeVariationAnalyzer.csv") == [
+        ["VTK Files", "Group"],
+        *rows(salt / "DWD.csv"),
+    ]
     assert len(rows(salt / "ShapePopulationViewer.csv")) == 1 + COUNT
     header = ElementTree.parse(rows(salt / "ShapeVariationAnalyzer-sreps.csv")[1][0])
     down = read_polydata(salt / "legacy" / header.findtext("downSpoke"))[0]
-    assert (down.GetNumberOfPoints(), down.GetNumberOfPolys(), header.findtext("nRows")) == (72, 48, "24")
-    tip = down.GetPoint(16) + point_array(down, "spokeDirection")[16] * point_array(down, "spokeLength")[16]
+    assert (down.GetNumberOfPoints(), down.GetNumberOfPolys(), header.findtext("nRows")) == (
+        72,
+        48,
+        "24",
+    )
+    tip = (
+        down.GetPoint(16)
+        + point_array(down, "spokeDirection")[16] * point_array(down, "spokeLength")[16]
+    )
     assert tip == pytest.approx(study.results[0].aligned.down_tips[5, 1])
 
 
@@ -95,24 +128,38 @@ def test_a_moved_study_folder_opens_whole(study, tmp_path):
 
 
 def test_pose_and_order_change_nothing(study, tmp_path):
-    paths = [write_mesh(tmp_path / f"s{i}.vtk", subject(i).transformed(motion(i))) for i in range(COUNT)]
+    paths = [
+        write_mesh(tmp_path / f"s{i}.vtk", subject(i).transformed(motion(i))) for i in range(COUNT)
+    ]
     assert norm(aligned(sl.fit_cohort(paths[::-1], tmp_path / "out")) - aligned(study)).max() < 0.05
 
 
 def test_a_marked_other_side_is_mirrored(study, tmp_path):
     lines = [
-        (write_mesh(tmp_path / f"s{i}.vtk", subject(i).transformed(motion(i, mirror=i % 2))).name, "LR"[i % 2])
+        (
+            write_mesh(
+                tmp_path / f"s{i}.vtk", subject(i).transformed(motion(i, mirror=i % 2))
+            ).name,
+            "LR"[i % 2],
+        )
         for i in range(COUNT)
     ]
-    pooled = sl.fit_cohort(write_table(tmp_path / "study.csv", ("path", "side"), *lines), tmp_path / "out")
+    pooled = sl.fit_cohort(
+        write_table(tmp_path / "study.csv", ("path", "side"), *lines), tmp_path / "out"
+    )
     assert pooled.count("good") == COUNT
     assert norm(aligned(pooled) - aligned(study)).max() < 0.05
-    ours, theirs = (np.array(rows(each.folder / "thickness.csv"))[1:, 1:].astype(float) for each in (pooled, study))
+    ours, theirs = (
+        np.array(rows(each.folder / "thickness.csv"))[1:, 1:].astype(float)
+        for each in (pooled, study)
+    )
     assert ours == pytest.approx(theirs, abs=0.01)
     assert pooled.results[1].native.volume > 0
 
     lines[0] = ("s0.vtk", "right")
-    mistaken = sl.fit_cohort(write_table(tmp_path / "study.csv", ("path", "side"), *lines), tmp_path / "out").results[0]
+    mistaken = sl.fit_cohort(
+        write_table(tmp_path / "study.csv", ("path", "side"), *lines), tmp_path / "out"
+    ).results[0]
     assert (mistaken.verdict, mistaken.included) == ("check", False)
     assert "s0." not in (tmp_path / "out" / "slicersalt" / "ShapePopulationViewer.csv").read_text()
 
@@ -121,7 +168,11 @@ def test_an_unmarked_mirror_image_is_found(study, tmp_path):
     for i in range(COUNT):
         write_mesh(tmp_path / f"s{i}.vtk", subject(i).transformed(motion(i, mirror=i in (0, 3))))
     pooled = sl.fit_cohort(tmp_path, tmp_path / "out")
-    assert [i for i, each in enumerate(pooled.results) if each.verdict == "check" and "mirror" in each.reason] == [0, 3]
+    assert [
+        i
+        for i, each in enumerate(pooled.results)
+        if each.verdict == "check" and "mirror" in each.reason
+    ] == [0, 3]
     assert norm(aligned(pooled) - aligned(study)).max() < 0.05
 
 
@@ -131,7 +182,9 @@ def test_a_case_in_metres_is_flagged_and_kept_out_of_the_mean(tmp_path):
     study = sl.fit_cohort(tmp_path, tmp_path / "out")
     assert "other units" in study.results[0].reason
     assert study.mean_srep.volume == pytest.approx(subject(1).volume, rel=0.1)
-    assert sl.fit_cohort(tmp_path, tmp_path / "out", scale=True).results[0].included  # size no longer matters
+    assert (
+        sl.fit_cohort(tmp_path, tmp_path / "out", scale=True).results[0].included
+    )  # size no longer matters
 
 
 def test_a_quarter_turned_sheet_is_found(tmp_path):
@@ -141,7 +194,10 @@ def test_a_quarter_turned_sheet_is_found(tmp_path):
         mesh = ellipsoid((16, width, thickness))
         x, y, z = mesh.vertices.T
         return Mesh(
-            np.column_stack([x, (y + x * z / 90) * (1 + x / 50), z * (1 + x / 50) + (x / 16) ** 3 + y * y / 40]), mesh.faces
+            np.column_stack(
+                [x, (y + x * z / 90) * (1 + x / 50), z * (1 + x / 50) + (x / 16) ** 3 + y * y / 40]
+            ),
+            mesh.faces,
         )
 
     for i, axes in enumerate([(8, 7), (8.1, 7.1), (7.9, 7.1), (8, 7.2), (7.1, 7.9)]):
@@ -159,12 +215,18 @@ def test_later_subjects_join_without_moving_the_earlier(study, tmp_path):
         write_mesh(tmp_path / "new.vtk", subject(9)),
     ]
     joined = sl.fit_cohort(later, tmp_path / "out", reference=study.folder)
-    assert [each.case.id for each in joined.results] == ["later", "new", *(f"s{i}" for i in range(COUNT))]
+    assert [each.case.id for each in joined.results] == [
+        "later",
+        "new",
+        *(f"s{i}" for i in range(COUNT)),
+    ]
     for name in ("mean.srep.json", "aligned/s1.srep.json", "native/s4.srep.json"):
         assert (joined.folder / name).read_bytes() == (study.folder / name).read_bytes()
     assert norm(aligned(joined)[0] - aligned(study)[1]).max() < 0.05
     with pytest.raises(sl.InputError, match="already has the id 's1'"):
-        sl.fit_cohort(write_mesh(tmp_path / "s1.vtk", subject(7)), tmp_path / "other", reference=study.folder)
+        sl.fit_cohort(
+            write_mesh(tmp_path / "s1.vtk", subject(7)), tmp_path / "other", reference=study.folder
+        )
     with pytest.raises(sl.InputError, match=r"other settings \(lines\)"):
         sl.fit_cohort(later, tmp_path / "other", reference=study.folder, lines=12)
 
@@ -176,8 +238,12 @@ def test_a_planted_thinning_is_found_in_its_place_and_size(tmp_path):
             mask, matrix = voxelised(subject(i, thinning), motion(30 * group + i)[:3, :3])
             write_nifti(tmp_path / f"{group}-{i:02d}.nii.gz", mask, matrix)
     study = sl.fit_cohort(tmp_path, tmp_path / "out")
-    plain, thinned = np.array(rows(study.folder / "thickness.csv"))[1:, 1:].astype(float).reshape(2, 30, 61)
-    distances = norm(np.mean([each.native.nodes[:61] for each in study.results], axis=0) - PATCH)
+    plain, thinned = (
+        np.array(rows(study.folder / "thickness.csv"))[1:, 1:].astype(float).reshape(2, 30, 61)
+    )
+    distances = norm(
+        np.mean([each.native.control_points[:61] for each in study.results], axis=0) - PATCH
+    )
     found = ttest_ind(plain, thinned).pvalue < 0.05 / 61
     assert found.any()
     assert distances[found].max() < 9
@@ -197,15 +263,33 @@ def test_the_report_is_worst_first_and_users_text_stays_text(tmp_path):
         *(("", f"{name}.vtk", "é", 1) for name in (1, 2, 3, "long", "ring", "bad")),
     ]
     study = sl.fit_cohort(
-        write_table(tmp_path / "t.csv", ("id", "path", "site", "verdict"), *lines), tmp_path / "deep" / "out"
+        write_table(tmp_path / "t.csv", ("id", "path", "site", "verdict"), *lines),
+        tmp_path / "deep" / "out",
     )
-    page, measures = (study.folder / "report.html").read_text(encoding="utf-8"), records(study.folder / "measures.csv")
+    page, measures = (
+        (study.folder / "report.html").read_text(encoding="utf-8"),
+        records(study.folder / "measures.csv"),
+    )
     assert "<script" not in page
     assert "http" not in page.replace("http-equiv", "").split("base64")[0]
     assert page.count("data:image/jpeg") == 1 + 6
-    assert page.index("</span> bad") < page.index("</span> ring") < page.index("</span> long") < page.index("</span> 1<")
-    assert (measures[f"'{hostile}"]["site"], measures[f"'{hostile}"]["input_verdict"]) == ("'@SUM(A1)", "-1.5")
-    assert (measures["bad"]["verdict"], measures["bad"]["volume_mm3"], measures["1"]["site"]) == ("failed", "", "é")
+    assert (
+        page.index("</span> bad")
+        < page.index("</span> ring")
+        < page.index("</span> long")
+        < page.index("</span> 1<")
+    )
+    assert (measures[f"'{hostile}"]["site"], measures[f"'{hostile}"]["input_verdict"]) == (
+        "'@SUM(A1)",
+        "-1.5",
+    )
+    assert (measures["bad"]["verdict"], measures["bad"]["volume_mm3"], measures["1"]["site"]) == (
+        "failed",
+        "",
+        "é",
+    )
     assert measures["long"]["outlier"] == "1"
     assert [path.name for path in (tmp_path / "deep").iterdir()] == ["out"]
-    assert len(list((study.folder / "native").iterdir())) == study.count("good") + study.count("check")
+    assert len(list((study.folder / "native").iterdir())) == study.count("good") + study.count(
+        "check"
+    )

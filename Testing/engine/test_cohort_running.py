@@ -15,8 +15,8 @@ from filelock import FileLock
 
 import skeletal_learning as sl
 from shapes import subject, write_mesh
-from skeletal_learning.cohort import store
-from skeletal_learning.cohort.executors import workers
+from skeletal_learning.parallel.executors import workers
+from skeletal_learning.study import cache as store
 
 COUNT = 6
 
@@ -30,7 +30,12 @@ def misbehave(how):
 
 
 def results(folder):
-    names = ["measures.csv", "thickness.csv", "mean.srep.json", *(f"aligned/{i}.srep.json" for i in range(COUNT))]
+    names = [
+        "measures.csv",
+        "thickness.csv",
+        "mean.srep.json",
+        *(f"aligned/{i}.srep.json" for i in range(COUNT)),
+    ]
     return [(folder / name).read_bytes() for name in names]
 
 
@@ -63,7 +68,9 @@ def test_a_crash_a_hang_or_an_error_costs_one_job():
     with workers(1, None, 2) as pool:
         ended = {
             key: error or value
-            for key, value, error in pool.run(misbehave, {how: (how,) for how in ("crash", "hang", "raise", "ok")})
+            for key, value, error in pool.run(
+                misbehave, {how: (how,) for how in ("crash", "hang", "raise", "ok")}
+            )
         }
     assert "crashed" in ended["crash"]
     assert "time limit of 2 s" in ended["hang"]
@@ -74,10 +81,15 @@ def test_a_crash_a_hang_or_an_error_costs_one_job():
 
 @pytest.mark.skipif(os.name != "posix", reason="sends signals")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
-def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_results(run, shapes, expected, tmp_path, stop):
+def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_results(
+    run, shapes, expected, tmp_path, stop
+):
     command = [sys.executable, "-m", "skeletal_learning", "cohort", shapes, "-o", tmp_path]
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(2, signal.SIG_DFL),
     ) as process:
         wait_for(lambda: len(list(tmp_path.glob("fits/*.npz"))) >= 2)
         children = psutil.Process(process.pid).children()
@@ -116,11 +128,19 @@ def test_changed_inputs_and_settings_are_refitted_and_stale_files_go(run, tmp_pa
     code, _, err = run("cohort", *paths, "-o", out)
     assert code == 1
     assert "error: 1: the file is truncated" in err
-    assert sl.load(out / "native" / "0.srep.json").volume == pytest.approx(subject(8).volume, rel=0.004)
-    assert sorted(path.name for path in (out / "native").iterdir()) == ["0.srep.json", "2.srep.json", "mine.txt"]
+    assert sl.load(out / "native" / "0.srep.json").volume == pytest.approx(
+        subject(8).volume, rel=0.004
+    )
+    assert sorted(path.name for path in (out / "native").iterdir()) == [
+        "0.srep.json",
+        "2.srep.json",
+        "mine.txt",
+    ]
     scaled = sl.fit_cohort(paths[::2], out, lines=12, scale=True).results
     assert scaled[0].aligned.grid.lines == 12
-    assert scaled[0].aligned.nodes.var(0).sum() == pytest.approx(scaled[1].aligned.nodes.var(0).sum())
+    assert scaled[0].aligned.control_points.var(0).sum() == pytest.approx(
+        scaled[1].aligned.control_points.var(0).sum()
+    )
 
 
 def test_a_folder_in_use_or_holding_other_files_is_refused(shapes, tmp_path):
@@ -133,7 +153,9 @@ def test_a_folder_in_use_or_holding_other_files_is_refused(shapes, tmp_path):
 
 def test_a_study_in_which_everything_fails_still_reports(tmp_path):
     (tmp_path / "a.vtk").write_text("damaged")
-    assert sl.fit_cohort(tmp_path / "a.vtk", tmp_path / "out").summary() == "0 good, 0 check, 1 failed"
+    assert (
+        sl.fit_cohort(tmp_path / "a.vtk", tmp_path / "out").summary() == "0 good, 0 check, 1 failed"
+    )
     assert "truncated" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
 
 
@@ -156,13 +178,17 @@ def test_a_dask_cluster_gives_the_same_results_when_a_worker_is_killed(shapes, e
                 *args,
             ]
             process = stack.enter_context(
-                subprocess.Popen([*command, "--dashboard-address", "127.0.0.1:0"], stderr=subprocess.DEVNULL)
+                subprocess.Popen(
+                    [*command, "--dashboard-address", "127.0.0.1:0"], stderr=subprocess.DEVNULL
+                )
             )
             stack.callback(process.kill)
             return process
 
         start("scheduler", "--port", str(port))
-        victim, survivor = (start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2))
+        victim, survivor = (
+            start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)
+        )
         with distributed.Client(address, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
 
@@ -170,6 +196,9 @@ def test_a_dask_cluster_gives_the_same_results_when_a_worker_is_killed(shapes, e
             if (stage, done) == ("fitting", 2):
                 victim.kill()
 
-        assert results(sl.fit_cohort(shapes, tmp_path, scheduler=address, progress=kill_midway).folder) == expected
+        assert (
+            results(sl.fit_cohort(shapes, tmp_path, scheduler=address, progress=kill_midway).folder)
+            == expected
+        )
         assert victim.poll() is not None
         assert not psutil.Process(survivor.pid).children()

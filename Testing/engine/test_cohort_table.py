@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skeletal_learning import InputError
-from skeletal_learning.cohort.cases import Case, gather, named
-from skeletal_learning.io.selection import Selection
+from skeletal_learning.study.cases import Case, gather, named
+from skeletal_learning.surface.selection import Selection
 
 CLEAN = 'id,path,label,side,group,Âge\nMüller,sub 1/aseg.mgz,"1,2",left,A,1.5\n007,sub 2/aseg.mgz,53,right,B,-20\n'
 SEMICOLONS = "id;path;label;side;group;Âge\nMüller;sub 1/aseg.mgz;1,2;left;A;1,5\n007;sub 2/aseg.mgz;53,0;right;B;-20\n"
@@ -28,7 +28,13 @@ def cases(folder, text, encoding="utf-8", default=Selection()):
 
 def test_a_clean_table(folder):
     assert cases(folder, CLEAN)[1] == Case(
-        folder / "sub 1" / "aseg.mgz", Selection((1, 2)), "Müller", "left", "A", {"Âge": "1.5"}, "Müller"
+        folder / "sub 1" / "aseg.mgz",
+        Selection((1, 2)),
+        "Müller",
+        "left",
+        "A",
+        {"Âge": "1.5"},
+        "Müller",
     )
 
 
@@ -63,7 +69,9 @@ def test_other_ways_of_saving_it_give_the_same_cases(folder, text, encoding):
     ],
 )
 def test_numbers_with_separators(folder, delimiter, cell, read):
-    assert cases(folder, f"path{delimiter}x\nsub 1/aseg.mgz{delimiter}{cell}")[0].covariates == {"x": read}
+    assert cases(folder, f"path{delimiter}x\nsub 1/aseg.mgz{delimiter}{cell}")[0].covariates == {
+        "x": read
+    }
 
 
 def test_a_path_with_decomposed_accents(folder):
@@ -72,7 +80,11 @@ def test_a_path_with_decomposed_accents(folder):
 
 
 def test_ids_are_distinct_when_files_share_a_name_or_give_several_cases(folder):
-    found = cases(folder, "path,label\nsub 2/aseg.mgz,\nsub 1/aseg.mgz,53\nsub 1/aseg.mgz,17\n", default=Selection((9,)))
+    found = cases(
+        folder,
+        "path,label\nsub 2/aseg.mgz,\nsub 1/aseg.mgz,53\nsub 1/aseg.mgz,17\n",
+        default=Selection((9,)),
+    )
     assert [(each.id, *each.selection.labels) for each in found] == [
         ("sub 1_aseg_17", 17),
         ("sub 1_aseg_53", 53),
@@ -92,14 +104,21 @@ def test_every_mistake_is_reported_at_once_before_anything_is_written(folder, ru
         "3: the id 'A' is already on line 2",
     ]
     assert all(
-        f"line {each}" in err for each in [*expected, "4: the path is empty", "4: the side is empty", "5: there is a value"]
+        f"line {each}" in err
+        for each in [
+            *expected,
+            "4: the path is empty",
+            "4: the side is empty",
+            "5: there is a value",
+        ]
     )
     assert code == 1
     assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("", "no header"), ("name\na.vtk", "'path'"), ("path\n", "no rows"), ("path,x,x", "twice")]
+    ("text", "message"),
+    [("", "no header"), ("name\na.vtk", "'path'"), ("path\n", "no rows"), ("path,x,x", "twice")],
 )
 def test_tables_without_cases(folder, text, message):
     with pytest.raises(InputError, match=message):
@@ -117,4 +136,6 @@ def test_any_bytes_under_a_header_give_a_clear_error(folder, content):
 def test_names_are_distinct_and_stay_in_their_folder(folder, ids):
     names = [each.name for each in named([Case(folder, Selection(), each) for each in ids])]
     assert len({name.casefold() for name in names}) == len(ids)
-    assert all((folder / name).parent == folder and "\\" not in name and name[0] != "." for name in names)
+    assert all(
+        (folder / name).parent == folder and "\\" not in name and name[0] != "." for name in names
+    )

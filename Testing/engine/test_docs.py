@@ -19,7 +19,9 @@ def workspace(tmp_path, monkeypatch, shape):
     (tmp_path / "subjects.csv").write_text(blocks("study.md", "csv")[0])
     for index, name in enumerate(["scans/s1", "scans/s2", "later/s3"]):
         mask, matrix = voxelised(
-            joined(subject(index), subject(index).transformed(affine(np.diag([-1, 1, 1]), [-50, 0, 0])))
+            joined(
+                subject(index), subject(index).transformed(affine(np.diag([-1, 1, 1]), [-50, 0, 0]))
+            )
         )
         labels = np.where(np.arange(len(mask)) + matrix[0, 3] < -25, 53, 17)[:, None, None] * mask
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -43,9 +45,11 @@ def test_the_packages_own_example():
 
 def test_every_link_leads_somewhere():
     for page in [*DOCS.glob("*.md"), DOCS.parent / "README.md"]:
-        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        for name, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+        ):
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text(encoding="utf-8").lower().replace(
-                "-", " "
-            )
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text(
+                encoding="utf-8"
+            ).lower().replace("-", " ")

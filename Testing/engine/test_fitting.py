@@ -9,13 +9,24 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 
 import skeletal_learning as sl
-from shapes import branching, ellipsoid, gap, motion, moved, polydata, remeshed, torus, voxelised, write_nifti
+from shapes import (
+    branching,
+    ellipsoid,
+    gap,
+    motion,
+    moved,
+    polydata,
+    remeshed,
+    torus,
+    voxelised,
+    write_nifti,
+)
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.cleaning import is_watertight
 from skeletal_learning.geometry.distance import ClosestPoints
-from skeletal_learning.geometry.grid import Grid
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.polydata import from_polydata
+from skeletal_learning.srep.grid import Grid
 from skeletal_learning.training.generator import random_shape
 
 
@@ -35,13 +46,21 @@ def ellipsoid_thickness(x, y, a, b, c):
 
 @pytest.mark.parametrize("axes", [(20, 10, 5), (13, 7.3, 2.5), (20, 8, 6), (15, 12, 3)])
 def test_an_ellipsoid_gets_its_medial_sheet_and_thickness(axes):
-    srep = fit(ellipsoid(axes, density=8).transformed(motion(3))).transformed(np.linalg.inv(motion(3)))
+    srep = fit(ellipsoid(axes, density=8).transformed(motion(3))).transformed(
+        np.linalg.inv(motion(3))
+    )
     a, b, c = axes
     x, y, z = srep.sheet.reshape(-1, 3).T
     assert np.abs(z).max() < 0.01 * c
-    assert srep.thickness.ravel() == pytest.approx([ellipsoid_thickness(*point, *axes) for point in zip(x, y)], rel=0.02)
-    assert np.hypot(x / (a - c * c / a), y / (b - c * c / b))[2::3].mean() == pytest.approx(0.9, abs=0.04)
-    assert (srep.length, srep.width, srep.volume) == pytest.approx((2 * a, 2 * b, 4 / 3 * np.pi * a * b * c), rel=0.01)
+    assert srep.thickness.ravel() == pytest.approx(
+        [ellipsoid_thickness(*point, *axes) for point in zip(x, y)], rel=0.02
+    )
+    assert np.hypot(x / (a - c * c / a), y / (b - c * c / b))[2::3].mean() == pytest.approx(
+        0.9, abs=0.04
+    )
+    assert (srep.length, srep.width, srep.volume) == pytest.approx(
+        (2 * a, 2 * b, 4 / 3 * np.pi * a * b * c), rel=0.01
+    )
 
 
 def test_the_same_input_gives_the_same_output(shape, srep):
@@ -53,21 +72,33 @@ def test_the_same_input_gives_the_same_output(shape, srep):
 def test_position_units_and_meshing_change_nothing(shape, srep, seed, scale):
     copy = remeshed(shape, seed).transformed(motion(seed, scale))
     again = fit(Mesh(copy.vertices, copy.faces[:, ::-1]))
-    assert norm(moved(again.nodes, np.linalg.inv(motion(seed, scale))) - srep.nodes).max() < 0.02
+    assert (
+        norm(
+            moved(again.control_points, np.linalg.inv(motion(seed, scale))) - srep.control_points
+        ).max()
+        < 0.02
+    )
 
 
 def test_a_mirror_image_gets_the_mirrored_grid(shape, srep):
     mirror = motion(1, mirror=True)
     assert (
-        gap(fit(shape.transformed(mirror), reference=srep.transformed(mirror)).nodes, srep.transformed(mirror).nodes) < 0.02
+        gap(
+            fit(shape.transformed(mirror), reference=srep.transformed(mirror)).control_points,
+            srep.transformed(mirror).control_points,
+        )
+        < 0.02
     )
 
 
 def test_two_voxel_grids_agree(shape, tmp_path):
     first, second = (
-        sl.fit_srep(write_nifti(tmp_path / f"{seed}.nii.gz", *voxelised(shape, motion(seed)[:3, :3]))) for seed in (1, 2)
+        sl.fit_srep(
+            write_nifti(tmp_path / f"{seed}.nii.gz", *voxelised(shape, motion(seed)[:3, :3]))
+        )
+        for seed in (1, 2)
     )
-    assert gap(first.nodes, second.nodes) < 0.5
+    assert gap(first.control_points, second.control_points) < 0.5
     assert np.abs(first.thickness - second.thickness).mean() < 0.25
 
 
@@ -75,7 +106,7 @@ def test_two_voxel_grids_agree(shape, tmp_path):
 def test_a_reference_decides_the_labelling(shape, srep, turn):
     reference = srep.turned(turn).interpolate(12, 3).transformed(motion(5, 2.0))
     again = fit(shape, reference=reference)
-    assert gap(again.nodes, srep.turned(turn).nodes) < 1e-9
+    assert gap(again.control_points, srep.turned(turn).control_points) < 1e-9
     assert again.distances == pytest.approx(srep.turned(turn).distances)
     assert again.quality.verdict == "good"
 
@@ -106,7 +137,12 @@ def test_other_grid_sizes(shape, srep, lines, steps):
 
 def test_the_boundary_is_closed_and_passes_through_the_tips(srep):
     assert is_watertight(srep.boundary.faces)
-    assert norm(ClosestPoints(srep.boundary)(srep.tips.reshape(-1, 3))[0] - srep.tips.reshape(-1, 3)).max() < 1e-9
+    assert (
+        norm(
+            ClosestPoints(srep.boundary)(srep.tips.reshape(-1, 3))[0] - srep.tips.reshape(-1, 3)
+        ).max()
+        < 1e-9
+    )
 
 
 def test_a_denser_grid_keeps_the_shape_and_identical_spine_copies(srep):
@@ -153,5 +189,7 @@ def test_what_one_sheet_cannot_describe_is_never_good(make):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_one_fit_needs_under_a_gigabyte():
     code = "from skeletal_learning import *; fit_srep(sample_shape()); print(open('/proc/self/status').read())"
-    status = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
+    status = subprocess.run(
+        [sys.executable, "-c", code], check=True, capture_output=True, text=True
+    ).stdout
     assert int(status.split("VmHWM:")[1].split()[0]) < 1_000_000

@@ -12,7 +12,7 @@ from skeletal_learning.geometry.branches import longest_side_branch
 from skeletal_learning.geometry.cleaning import closed_parts, count_handles, is_watertight
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.mesh import Mesh
-from skeletal_learning.geometry.pose import Pose, best_rotation
+from skeletal_learning.geometry.pose import Pose, kabsch_rotation
 from skeletal_learning.geometry.rays import contains, lattice_crossings
 from skeletal_learning.geometry.sampling import Samples, farthest_points, random_points
 
@@ -38,7 +38,9 @@ def test_pose_and_samples_ignore_position_units_and_meshing(shape, seed, scale):
         local = Mesh(Pose.of(mesh).to_local(mesh.vertices), mesh.faces)
         return np.sort(np.abs(Samples.of(local, 300).points), axis=0)
 
-    assert canonical(remeshed(shape, seed).transformed(motion(seed, scale))) == pytest.approx(canonical(shape), abs=1e-8)
+    assert canonical(remeshed(shape, seed).transformed(motion(seed, scale))) == pytest.approx(
+        canonical(shape), abs=1e-8
+    )
 
 
 def test_crossings_match_solving_each_ray_against_each_face():
@@ -63,16 +65,25 @@ def test_rays_through_edges_and_corners_cross_evenly():
 
 def test_sample_weights_integrate_the_surface(shape):
     samples = Samples.of(shape, 6000)
-    assert shape.area * dot(samples.points, samples.normals) @ samples.weights / 3 == pytest.approx(shape.volume, rel=0.01)
+    assert shape.area * dot(samples.points, samples.normals) @ samples.weights / 3 == pytest.approx(
+        shape.volume, rel=0.01
+    )
     assert len(samples.thinned(2).points) == pytest.approx(1500, rel=0.05)
 
 
 def test_contains_matches_the_winding_number():
     mesh = torus(3, 1.2, 16, 8)
-    points = np.concatenate([np.random.default_rng(0).uniform(-4, 4, (400, 3)) * [1, 1, 0.4], mesh.vertices * [1, 1, 0.5]])
+    points = np.concatenate(
+        [
+            np.random.default_rng(0).uniform(-4, 4, (400, 3)) * [1, 1, 0.4],
+            mesh.vertices * [1, 1, 0.5],
+        ]
+    )
     points = points[norm(ClosestPoints(mesh)(points)[0] - points) > 1e-6]
     a, b, c = unit(mesh.corners[:, None] - points[:, None])
-    winding = np.arctan2(dot(a, np.cross(b, c)), 1 + dot(a, b) + dot(b, c) + dot(c, a)).sum(1) / (2 * np.pi)
+    winding = np.arctan2(dot(a, np.cross(b, c)), 1 + dot(a, b) + dot(b, c) + dot(c, a)).sum(1) / (
+        2 * np.pi
+    )
     assert np.array_equal(contains(mesh, points), winding > 0.5)
 
 
@@ -83,7 +94,9 @@ def test_closest_points_match_a_dense_sample():
     excess = cdist(points, random_points(mesh, 200_000, rng)).min(1) - norm(feet - points)
     assert excess.min() > -1e-9
     assert excess.max() < 0.04
-    assert dot(feet - mesh.corners[0, faces], mesh.area_vectors[faces]) == pytest.approx(0, abs=1e-9)
+    assert dot(feet - mesh.corners[0, faces], mesh.area_vectors[faces]) == pytest.approx(
+        0, abs=1e-9
+    )
 
 
 @given(seeds)
@@ -98,8 +111,10 @@ def test_farthest_points_match_the_definition(seed):
 @given(seeds)
 def test_best_rotation_recovers_a_motion_and_never_mirrors(seed):
     points = np.random.default_rng(seed).normal(size=(10, 3))
-    assert best_rotation(points, moved(points, motion(seed))) == pytest.approx(motion(seed)[:3, :3].T)
-    assert np.linalg.det(best_rotation(points, -points)) == pytest.approx(1)
+    assert kabsch_rotation(points, moved(points, motion(seed))) == pytest.approx(
+        motion(seed)[:3, :3].T
+    )
+    assert np.linalg.det(kabsch_rotation(points, -points)) == pytest.approx(1)
 
 
 @given(seeds)
@@ -108,7 +123,9 @@ def test_a_shuffled_triangle_soup_is_mended(seed):
     corners = rng.permutation(mesh.vertices[np.concatenate([mesh.faces, mesh.faces[:5]])])
     flipped = rng.random(len(corners)) < 0.5
     corners[flipped] = corners[flipped, ::-1]
-    part = closed_parts(Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))).part(0)
+    part = closed_parts(
+        Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
+    ).part(0)
     assert is_watertight(part.faces)
     assert part.volume == pytest.approx(mesh.volume)
     assert count_handles(part) == 1
@@ -116,7 +133,9 @@ def test_a_shuffled_triangle_soup_is_mended(seed):
 
 def test_parts_are_ordered_closed_and_turned_outward():
     small, large = ellipsoid((1, 1, 1), (9, 0, 0)), ellipsoid((4, 3, 2))
-    parts = closed_parts(joined(Mesh(small.vertices, small.faces[:, ::-1]), Mesh(large.vertices, large.faces[40:])))
+    parts = closed_parts(
+        joined(Mesh(small.vertices, small.faces[:, ::-1]), Mesh(large.vertices, large.faces[40:]))
+    )
     assert parts.volumes == pytest.approx([large.volume, small.volume], rel=1e-3)
     assert parts.part(1).volume > 0
     assert is_watertight(parts.mesh.faces)
@@ -125,4 +144,9 @@ def test_parts_are_ordered_closed_and_turned_outward():
 
 def test_only_a_branching_body_has_a_side_branch(shape):
     assert longest_side_branch(Samples.of(shape, 1500).points) < 0.02
-    assert longest_side_branch(Samples.of(branching([[22, 0, 0], [-22, 0, 0], [0, 22, 0]]), 1500).points) > 0.15
+    assert (
+        longest_side_branch(
+            Samples.of(branching([[22, 0, 0], [-22, 0, 0], [0, 22, 0]]), 1500).points
+        )
+        > 0.15
+    )

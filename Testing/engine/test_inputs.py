@@ -10,12 +10,22 @@ import vtk
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shapes import box, ellipsoid, joined, motion, polydata, voxelised, write_mesh, write_nifti, write_nrrd
+from shapes import (
+    box,
+    ellipsoid,
+    joined,
+    motion,
+    polydata,
+    voxelised,
+    write_mesh,
+    write_nifti,
+    write_nrrd,
+)
 from skeletal_learning import InputError
 from skeletal_learning.geometry.cleaning import is_watertight
 from skeletal_learning.geometry.mesh import Mesh
-from skeletal_learning.io.selection import Selection
-from skeletal_learning.io.surface import load_surface
+from skeletal_learning.surface.loading import load_surface
+from skeletal_learning.surface.selection import Selection
 
 CENTRE = (30, -20, 10)
 BODY = ellipsoid((14, 9, 6), CENTRE, 4)
@@ -41,7 +51,9 @@ def save(path, data, mark=None, binary=True):
     if kind in (".vtk", ".stl", ".ply"):
         writer.SetFileType(2 if binary else 1)
         if mark:
-            (writer.AddComment if kind == ".ply" else writer.SetHeader)(f"3D Slicer output. SPACE={mark}")
+            (writer.AddComment if kind == ".ply" else writer.SetHeader)(
+                f"3D Slicer output. SPACE={mark}"
+            )
     if mark and kind == ".vtp":
         field = vtk.vtkStringArray()
         field.SetName("SPACE")
@@ -59,7 +71,9 @@ def save(path, data, mark=None, binary=True):
 @pytest.mark.parametrize("suffix", [".vtk", ".vtp", ".stl", ".obj", ".ply"])
 def test_mesh_files_follow_slicers_rule_for_spaces(tmp_path, suffix, mark):
     stored = BODY.transformed(RAS) if mark == "RAS" else BODY
-    path = save(tmp_path / f"a{suffix}", polydata(stored), mark).rename(tmp_path / f"müller v1.2{suffix.upper()}")
+    path = save(tmp_path / f"a{suffix}", polydata(stored), mark).rename(
+        tmp_path / f"müller v1.2{suffix.upper()}"
+    )
     assert_is_the_body(load_surface(path), exact=True)
 
 
@@ -95,7 +109,9 @@ def test_a_nifti_with_only_a_qform_in_metres_and_a_fourth_axis(tmp_path):
 
 def test_labels_are_chosen_and_joined(tmp_path):
     mask, matrix = voxelised(BODY)
-    path = write_nifti(tmp_path / "a.nii", (mask * (1 + (np.indices(mask.shape)[0] > 16))).astype(np.int16), matrix)
+    path = write_nifti(
+        tmp_path / "a.nii", (mask * (1 + (np.indices(mask.shape)[0] > 16))).astype(np.int16), matrix
+    )
     assert_is_the_body(load_surface(path, Selection((1, 2))))
     assert load_surface(path, Selection((2,))).mesh.centre[0] > CENTRE[0] + 3
     with pytest.raises(InputError, match=r"--label.*1, 2"):
@@ -106,10 +122,22 @@ def test_labels_are_chosen_and_joined(tmp_path):
 
 def test_segments_are_found_by_name_on_any_layer(tmp_path):
     mask, matrix = voxelised(BODY)
-    fields = {"Segment0_Name": "all", "Segment0_Layer": "0", "Segment1_Name": "Hippocampe é", "Segment1_Layer": "1"}
-    path = write_nrrd(tmp_path / "a.seg.nrrd", np.stack([np.ones_like(mask), mask]), matrix, Segment0_LabelValue="1")
+    fields = {
+        "Segment0_Name": "all",
+        "Segment0_Layer": "0",
+        "Segment1_Name": "Hippocampe é",
+        "Segment1_Layer": "1",
+    }
+    path = write_nrrd(
+        tmp_path / "a.seg.nrrd",
+        np.stack([np.ones_like(mask), mask]),
+        matrix,
+        Segment0_LabelValue="1",
+    )
     path.write_bytes(
-        path.read_bytes().replace(b"\n\n", "".join(f"\n{k}:={v}" for k, v in fields.items()).encode() + b"\n\n", 1)
+        path.read_bytes().replace(
+            b"\n\n", "".join(f"\n{k}:={v}" for k, v in fields.items()).encode() + b"\n\n", 1
+        )
     )
     assert_is_the_body(load_surface(path, Selection(segment="Hippocampe é")))
     for selection in (Selection(), Selection(segment="other"), Selection((1,))):
@@ -137,7 +165,10 @@ def test_specks_and_voids_go_and_are_reported():
     mesh = joined(ellipsoid((1, 1, 1)), BODY, ellipsoid((1, 1, 1), CENTRE))
     surface = load_surface(polydata(mesh), space="LPS")
     assert_is_the_body(surface, exact=True)
-    assert [note.split(",")[0] for note in surface.notes] == ["dropped 1 separate part", "filled 1 inner void"]
+    assert [note.split(",")[0] for note in surface.notes] == [
+        "dropped 1 separate part",
+        "filled 1 inner void",
+    ]
     assert not surface.concerns
 
 
@@ -167,7 +198,19 @@ def test_unusable_geometry_is_refused(mesh, message):
 
 @pytest.mark.parametrize("share", [0, 0.01, 0.3, 0.7, 0.95])
 @pytest.mark.parametrize(
-    "name", ["a.vtk", "text.vtk", "a.vtp", "a.stl", "a.ply", "text.ply", "text.stl", "a.nii", "a.nii.gz", "a.nrrd"]
+    "name",
+    [
+        "a.vtk",
+        "text.vtk",
+        "a.vtp",
+        "a.stl",
+        "a.ply",
+        "text.ply",
+        "text.stl",
+        "a.nii",
+        "a.nii.gz",
+        "a.nrrd",
+    ],
 )
 def test_a_truncated_file_is_refused(tmp_path, name, share):
     path = tmp_path / name
@@ -208,7 +251,11 @@ def test_a_ply_file_with_mixed_polygons_and_other_properties(tmp_path, form):
 
 def test_wrong_paths_are_named(tmp_path):
     (tmp_path / "a.txt").write_text("text")
-    for path, message in ((tmp_path / "a.vtk", "no such file"), (tmp_path, "folder"), (tmp_path / "a.txt", "not supported")):
+    for path, message in (
+        (tmp_path / "a.vtk", "no such file"),
+        (tmp_path, "folder"),
+        (tmp_path / "a.txt", "not supported"),
+    ):
         with pytest.raises(InputError, match=message):
             load_surface(path)
     with pytest.raises(InputError, match="to_space"):
@@ -225,7 +272,10 @@ def oversized(path):
     }
     header = nibabel.Nifti1Header()
     header.set_data_shape((9000, 9000, 9000))
-    contents = {".stl": bytes(80) + (21_000_000).to_bytes(4, "little"), ".nii": header.binaryblock + bytes(4)}
+    contents = {
+        ".stl": bytes(80) + (21_000_000).to_bytes(4, "little"),
+        ".nii": header.binaryblock + bytes(4),
+    }
     path.write_bytes(contents.get(path.suffix) or texts[path.suffix].encode())
     if path.suffix == ".stl":
         os.truncate(path, 84 + 50 * 21_000_000)
@@ -240,14 +290,29 @@ def test_inputs_past_the_limits_are_refused_under_a_cap_on_memory_and_time(tmp_p
         resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
         resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 
-    paths = [oversized(tmp_path / f"a{suffix}") for suffix in (".vtk", ".vtp", ".ply", ".stl", ".nrrd", ".nii")]
-    paths.append(write_nifti(tmp_path / "noise.nii", np.random.default_rng(0).random((220, 220, 220)) < 0.5, np.eye(4)))
+    paths = [
+        oversized(tmp_path / f"a{suffix}")
+        for suffix in (".vtk", ".vtp", ".ply", ".stl", ".nrrd", ".nii")
+    ]
+    paths.append(
+        write_nifti(
+            tmp_path / "noise.nii",
+            np.random.default_rng(0).random((220, 220, 220)) < 0.5,
+            np.eye(4),
+        )
+    )
     command, environment = (
         [sys.executable, "-m", "skeletal_learning", "rbf", *paths, "-o", tmp_path],
         {**os.environ, "OMP_NUM_THREADS": "1"},
     )
-    done = subprocess.run(command, preexec_fn=cap, env=environment, capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr.count("over the limit"), done.stderr.count("\n")) == (1, 7, 7)
+    done = subprocess.run(
+        command, preexec_fn=cap, env=environment, capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, done.stderr.count("over the limit"), done.stderr.count("\n")) == (
+        1,
+        7,
+        7,
+    )
 
 
 @given(
@@ -256,9 +321,9 @@ def test_inputs_past_the_limits_are_refused_under_a_cap_on_memory_and_time(tmp_p
 )
 def test_a_corrupted_header_gives_a_surface_or_a_clear_error(tmp_path_factory, name, changes):
     path = tmp_path_factory.mktemp("corrupt") / name
-    save(path, polydata(BODY)) if ".n" not in name else (write_nrrd if "nrrd" in name else write_nifti)(
-        path, *voxelised(BODY)
-    )
+    save(path, polydata(BODY)) if ".n" not in name else (
+        write_nrrd if "nrrd" in name else write_nifti
+    )(path, *voxelised(BODY))
     content = bytearray(path.read_bytes())
     for place, value in changes.items():
         content[place % len(content)] = value

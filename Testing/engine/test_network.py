@@ -8,12 +8,12 @@ import torch
 import skeletal_learning as sl
 from shapes import polydata
 from skeletal_learning.geometry.rays import contains
+from skeletal_learning.io.storage import read_archive, write_archive
 from skeletal_learning.network import devices
 from skeletal_learning.network.encoder import Level, SetAbstraction
 from skeletal_learning.network.head import ConvexHead
 from skeletal_learning.network.srep_net import GRID
 from skeletal_learning.network.weights_file import load_network, read_weights, weights_path
-from skeletal_learning.storage import read_archive, write_archive
 from skeletal_learning.training import loop
 from skeletal_learning.training.generator import Warp, random_shape
 from skeletal_learning.training.loop import Schedule
@@ -23,17 +23,23 @@ from skeletal_learning.training.srep_training import srep_example, train_srep
 
 def test_set_abstraction_matches_grouping_first():
     torch.manual_seed(0)
-    layer, points, features = SetAbstraction(5, Level(6, (0.4, 0.9), (3, 7), 8)), torch.rand(2, 30, 3), torch.rand(2, 30, 5)
+    layer, points, features = (
+        SetAbstraction(5, Level(6, (0.4, 0.9), (3, 7), 8)),
+        torch.rand(2, 30, 3),
+        torch.rand(2, 30, 5),
+    )
     expected = torch.empty(2, 6, 8)
     for shape, centre, scale in np.ndindex(2, 6, 2):
         radius, half = layer.level.radii[scale], slice(4 * scale, 4 * scale + 4)
         offsets = points[shape] - points[shape, centre]
         ball = [
-            i for i in offsets.norm(dim=1).argsort()[: layer.level.neighbours[scale]].tolist() if offsets[i].norm() <= radius
+            i
+            for i in offsets.norm(dim=1).argsort()[: layer.level.neighbours[scale]].tolist()
+            if offsets[i].norm() <= radius
         ]
-        expected[shape, centre, half] = (layer.features(features[shape, ball]) + layer.offsets(offsets[ball] / radius))[
-            :, half
-        ].amax(0)
+        expected[shape, centre, half] = (
+            layer.features(features[shape, ball]) + layer.offsets(offsets[ball] / radius)
+        )[:, half].amax(0)
     assert torch.allclose(layer(points, features), layer.mix(expected), atol=1e-5)
 
 
@@ -46,15 +52,32 @@ def test_the_head_gives_convex_combinations():
 
 
 def test_the_loss_ignores_which_turn_the_label_has():
-    cloud, nodes = (torch.tensor(each).float()[None] for each in srep_example(np.random.default_rng(0)))
-    losses = [SRepLoss()(nodes.expand(4, 1, -1, 3), cloud, nodes[:, turn], anchored=False) for turn in GRID.turns]
+    cloud, control_points = (
+        torch.tensor(each).float()[None] for each in srep_example(np.random.default_rng(0))
+    )
+    losses = [
+        SRepLoss()(
+            control_points.expand(4, 1, -1, 3), cloud, control_points[:, turn], anchored=False
+        )
+        for turn in GRID.symmetries
+    ]
     assert [each["label"].item() for each in losses] == pytest.approx([0] * 4, abs=0.002)
-    assert SRepLoss()(1.1 * nodes.expand(4, 1, -1, 3), cloud, nodes, anchored=False)["surface"] > 2 * losses[0]["surface"]
+    assert (
+        SRepLoss()(1.1 * control_points.expand(4, 1, -1, 3), cloud, control_points, anchored=False)[
+            "surface"
+        ]
+        > 2 * losses[0]["surface"]
+    )
 
 
 def test_generated_sheets_are_inside_and_folds_are_caught():
     shapes = [random_shape(np.random.default_rng(seed), GRID) for seed in range(40)]
-    assert np.mean([contains(mesh, nodes[: GRID.sheet_size]) for mesh, nodes in shapes]) > 0.99
+    assert (
+        np.mean(
+            [contains(mesh, control_points[: GRID.sheet_size]) for mesh, control_points in shapes]
+        )
+        > 0.99
+    )
     assert not Warp(0.5, 0.2).folds()
     assert Warp(0.5, 0.2, turning=np.outer([0, 0, 2.5], np.eye(5)[0])).folds()
 
@@ -73,10 +96,14 @@ def test_training_learns_and_resumes_to_the_same_weights(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train_srep(tmp_path / "broken", schedule, 4, "cpu", stop)
     monkeypatch.undo()
-    whole = read_weights("srep", train_srep(tmp_path / "whole", schedule, 4, "cpu", listen)).state_dict()
+    whole = read_weights(
+        "srep", train_srep(tmp_path / "whole", schedule, 4, "cpu", listen)
+    ).state_dict()
     assert losses[-1] < 0.9 * losses[0]
     losses.clear()
-    resumed = read_weights("srep", train_srep(tmp_path / "broken", schedule, 4, "cpu", listen)).state_dict()
+    resumed = read_weights(
+        "srep", train_srep(tmp_path / "broken", schedule, 4, "cpu", listen)
+    ).state_dict()
     assert len(losses) == 24 - 9
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
     with pytest.raises(sl.InputError, match=r"other settings \(seed\)"):
@@ -109,15 +136,27 @@ def test_damaged_and_foreign_weights_are_refused_and_run_no_code(tmp_path):
     np.savez(tmp_path / "pickled.npz", header=np.array([Payload()]))
     torch.save(Payload(), tmp_path / "torch.npz")
     write_archive(tmp_path / "short.npz", "weights", 1, header, dict(list(arrays.items())[1:]))
-    write_archive(tmp_path / "nan.npz", "weights", 1, header, {**arrays, "identity": arrays["identity"] * np.nan})
+    write_archive(
+        tmp_path / "nan.npz",
+        "weights",
+        1,
+        header,
+        {**arrays, "identity": arrays["identity"] * np.nan},
+    )
     write_archive(tmp_path / "newer.npz", "weights", 2, {}, arrays)
     write_archive(tmp_path / "other.npz", "checkpoint", 1, {}, arrays)
     for path in sorted(tmp_path.glob("*.npz")):
-        with pytest.raises(sl.InputError, match={"newer": "upgrade", "other": "checkpoint"}.get(path.stem, "damaged")):
+        with pytest.raises(
+            sl.InputError,
+            match={"newer": "upgrade", "other": "checkpoint"}.get(path.stem, "damaged"),
+        ):
             load_network("srep", path)
     assert not (tmp_path / "ran").exists()
 
 
 def test_training_and_the_solvers_import_without_vtk():
     code = "import sys; sys.modules['vtkmodules'] = None; from skeletal_learning.training import srep_training; "
-    subprocess.run([sys.executable, "-c", code + "from skeletal_learning.srep import refinement, model"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", code + "from skeletal_learning.srep import refinement, model"],
+        check=True,
+    )

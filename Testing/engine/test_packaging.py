@@ -36,7 +36,12 @@ def test_the_files_that_cmake_lists_are_enough_to_run(tmp_path):
     code = "import skeletal_learning as sl; print(sl.__file__, sl.fit_srep(sl.sample_shape()).quality.verdict)"
     environment = {**os.environ, "PYTHONPATH": str(shipped)}
     done = subprocess.run(
-        [sys.executable, "-c", code], env=environment, cwd=tmp_path, check=True, capture_output=True, text=True
+        [sys.executable, "-c", code],
+        env=environment,
+        cwd=tmp_path,
+        check=True,
+        capture_output=True,
+        text=True,
     )
     assert done.stdout.split() == [str(shipped / "skeletal_learning" / "__init__.py"), "good"]
 
@@ -53,6 +58,12 @@ def test_imports_point_one_way_and_never_at_slicer():
         parts = path.relative_to(MODULE / "skeletal_learning").with_suffix("").parts
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level == len(parts) and node.module:
-                assert depth.get(node.module.split(".")[0], len(LAYERS)) >= depth.get(parts[0], 0), (path, node.module)
+                assert depth.get(node.module.split(".")[0], len(LAYERS)) >= depth.get(
+                    parts[0], 0
+                ), (path, node.module)
             elif isinstance(node, (ast.Import, ast.ImportFrom)):
-                assert not {getattr(node, "module", ""), *(each.name for each in node.names)} & {"slicer", "qt", "vtk"}, path
+                assert not {getattr(node, "module", ""), *(each.name for each in node.names)} & {
+                    "slicer",
+                    "qt",
+                    "vtk",
+                }, path

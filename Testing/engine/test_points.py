@@ -2,14 +2,24 @@ import numpy as np
 import pytest
 
 import skeletal_learning as sl
-from shapes import branching, ellipsoid, joined, motion, moved, polydata, remeshed, torus, write_mesh
+from shapes import (
+    branching,
+    ellipsoid,
+    joined,
+    motion,
+    moved,
+    polydata,
+    remeshed,
+    torus,
+    write_mesh,
+)
 from skeletal_learning.geometry.arrays import dot, norm, unit
 from skeletal_learning.geometry.cleaning import is_watertight
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.rays import contains
-from skeletal_learning.io.surface import load_surface
 from skeletal_learning.points.envelope import envelope
 from skeletal_learning.points.medial import grow_balls
+from skeletal_learning.surface.loading import load_surface
 
 
 def fit(mesh, **options):
@@ -42,7 +52,10 @@ def test_spheres_are_inside_and_spokes_end_on_the_surface_for_any_topology(make)
     assert norm(feet - result.tips).max() < 1e-6
     assert dot(unit(result.spokes), unit(mesh.area_vectors[faces])).mean() > 0.98
     assert is_watertight(result.boundary.faces)
-    assert result.boundary.volume == pytest.approx(mesh.volume, rel=0.15) or mesh.volume < 0.02 * mesh.area**1.5
+    assert (
+        result.boundary.volume == pytest.approx(mesh.volume, rel=0.15)
+        or mesh.volume < 0.02 * mesh.area**1.5
+    )
 
 
 def test_a_toruss_points_lie_all_round_its_core():
@@ -55,28 +68,42 @@ def test_a_toruss_points_lie_all_round_its_core():
 def test_the_raw_output_is_near_the_medial_sheet(shape):
     raw = fit(shape.transformed(motion(0)), refine=False).transformed(np.linalg.inv(motion(0)))
     assert contains(shape, raw.points).all()
-    assert norm(ClosestPoints(shape)(raw.points)[0] - raw.points).mean() == pytest.approx(raw.radii.mean(), rel=0.35)
+    assert norm(ClosestPoints(shape)(raw.points)[0] - raw.points).mean() == pytest.approx(
+        raw.radii.mean(), rel=0.35
+    )
 
 
 @pytest.mark.parametrize("mirror", [False, True])
 def test_pose_units_and_meshing_change_nothing(shape, points, mirror):
     matrix = motion(1, 0.01, mirror)
     assert (
-        np.median(norm(moved(fit(remeshed(shape).transformed(matrix)).points, np.linalg.inv(matrix)) - points.points)) < 0.01
+        np.median(
+            norm(
+                moved(fit(remeshed(shape).transformed(matrix)).points, np.linalg.inv(matrix))
+                - points.points
+            )
+        )
+        < 0.01
     )
 
 
 def test_balls_grow_as_a_naive_search_finds():
     rng = np.random.default_rng(0)
-    surface, feet, inward = rng.normal(size=(200, 3)), rng.normal(size=(40, 3)) / 3, unit(rng.normal(size=(40, 3)))
+    surface, feet, inward = (
+        rng.normal(size=(200, 3)),
+        rng.normal(size=(40, 3)) / 3,
+        unit(rng.normal(size=(40, 3))),
+    )
     radii = grow_balls(feet, inward, surface, 0)[0]
-    assert norm(surface - (feet + radii[:, None] * inward)[:, None]).min(1) == pytest.approx(radii, rel=1e-3)
+    assert norm(surface - (feet + radii[:, None] * inward)[:, None]).min(1) == pytest.approx(
+        radii, rel=1e-3
+    )
 
 
 def test_the_envelope_of_two_spheres_apart_has_their_volume():
-    assert envelope(np.array([[0.0, 0, 0], [9, 1, 2]]), np.array([2.0, 3.0])).volume == pytest.approx(
-        35 * 4 / 3 * np.pi, rel=0.01
-    )
+    assert envelope(
+        np.array([[0.0, 0, 0], [9, 1, 2]]), np.array([2.0, 3.0])
+    ).volume == pytest.approx(35 * 4 / 3 * np.pi, rel=0.01)
 
 
 def test_saving_and_loading(points, tmp_path):
@@ -91,4 +118,6 @@ def test_saving_and_loading(points, tmp_path):
 def test_the_command(run, shape, points, tmp_path):
     assert run("points", write_mesh(tmp_path / "a.vtk", shape), "-o", tmp_path)[0] == 0
     assert sl.load(tmp_path / "a.points.vtk").points == pytest.approx(points.points)
-    assert load_surface(tmp_path / "a.spheres.vtk").mesh.volume == pytest.approx(shape.volume, rel=0.06)
+    assert load_surface(tmp_path / "a.spheres.vtk").mesh.volume == pytest.approx(
+        shape.volume, rel=0.06
+    )

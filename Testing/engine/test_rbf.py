@@ -15,8 +15,8 @@ from skeletal_learning.geometry.polydata import point_array, to_polydata
 from skeletal_learning.geometry.rays import contains
 from skeletal_learning.geometry.sampling import random_points
 from skeletal_learning.io.mesh_files import read_polydata, write_polydata
-from skeletal_learning.io.surface import load_surface
-from skeletal_learning.storage import read_archive, write_archive
+from skeletal_learning.io.storage import read_archive, write_archive
+from skeletal_learning.surface.loading import load_surface
 
 # Each shape, with its numbers of surfaces and of handles.
 KNOWN = {
@@ -24,7 +24,11 @@ KNOWN = {
     "torus": (torus, 1, 1),
     "hollow shell": (lambda: joined(ellipsoid((10, 10, 10)), ellipsoid((8.5, 8.5, 8.5))), 2, 0),
     "thin plate": (lambda: box((40, 30, 0.6)), 1, 0),
-    "almost touching": (lambda: joined(ellipsoid((8, 8, 8)), ellipsoid((6, 6, 6), (14.4, 0, 0))), 2, 0),
+    "almost touching": (
+        lambda: joined(ellipsoid((8, 8, 8)), ellipsoid((6, 6, 6), (14.4, 0, 0))),
+        2,
+        0,
+    ),
 }
 
 
@@ -49,7 +53,10 @@ def test_shapes_with_known_answers(name):
     assert compared.mean < 0.01
     assert compared.hausdorff < 0.4
     rng = np.random.default_rng(0)
-    probes = random_points(truth, 8000, rng) + rng.normal(size=(8000, 3)) * np.geomspace(0.1, 1000, 8000)[:, None]
+    probes = (
+        random_points(truth, 8000, rng)
+        + rng.normal(size=(8000, 3)) * np.geomspace(0.1, 1000, 8000)[:, None]
+    )
     probes = probes[ClosestPoints(truth).distances(probes) > compared.hausdorff]
     assert np.array_equal(shape.value(probes) > 0, contains(truth, probes))
 
@@ -60,9 +67,14 @@ def test_value_normal_and_class_on_a_sphere():
         unit(np.random.default_rng(0).normal(size=(5, 40, 3))),
     )
     for radius, side in ((9.7, 1), (10, 0), (10.3, -1)):
-        assert shape.value(radius * directions) == pytest.approx(np.full((5, 40), 10 - radius), abs=0.04)
+        assert shape.value(radius * directions) == pytest.approx(
+            np.full((5, 40), 10 - radius), abs=0.04
+        )
         assert (shape.classify(radius * directions, band=0.15) == side).all()
-    assert np.degrees(np.arccos(dot(shape.normal(10 * directions), directions).clip(max=1))).mean() < 2.5
+    assert (
+        np.degrees(np.arccos(dot(shape.normal(10 * directions), directions).clip(max=1))).mean()
+        < 2.5
+    )
     assert shape.classify([[0, 0, 0], [10, 0, 0], [500, 0, 0]]).tolist() == [1, 0, -1]
     assert shape.value([0, 0, 30]) == pytest.approx(-20, rel=0.02)
 
@@ -74,12 +86,19 @@ def test_the_value_has_no_jumps(ring):
 
 def test_a_moved_and_scaled_copy_is_the_moved_and_scaled_function(shape):
     matrix, first = motion(2, 0.01), fit(shape, units=1500)
-    carried, refitted = first.transformed(matrix), fit(shape.transformed(matrix), units=1500)
+    transform_points, refitted = (
+        first.transformed(matrix),
+        fit(shape.transformed(matrix), units=1500),
+    )
     probes = shape.vertices * 1.02
-    assert carried.value(moved(probes, matrix)) == pytest.approx(0.01 * first.value(probes), abs=1e-6)
-    assert sl.compare(carried, refitted).mean < 0.01 * 0.005
+    assert carried.value(moved(probes, matrix)) == pytest.approx(
+        0.01 * first.value(probes), abs=1e-6
+    )
+    assert sl.compare(transform_points, refitted).mean < 0.01 * 0.005
     assert carried.error.mean == pytest.approx(refitted.error.mean, rel=0.1)
-    assert first.transformed(motion(2, mirror=True)).boundary.volume == pytest.approx(first.boundary.volume)
+    assert first.transformed(motion(2, mirror=True)).boundary.volume == pytest.approx(
+        first.boundary.volume
+    )
     with pytest.raises(sl.InputError, match="rigid"):
         first.transformed(np.diag([1, 2, 1, 1]))
 
@@ -88,7 +107,12 @@ def test_a_tolerance_sets_the_size(shape):
     loose, tight = (fit(shape, tolerance=each) for each in (0.1, 0.01))
     assert loose.units < tight.units
     assert (
-        np.percentile(ClosestPoints(tight.to_mesh(0.1)).distances(random_points(shape, 3000, np.random.default_rng(0))), 99)
+        np.percentile(
+            ClosestPoints(tight.to_mesh(0.1)).distances(
+                random_points(shape, 3000, np.random.default_rng(0))
+            ),
+            99,
+        )
         < 0.013
     )
     assert "not the tolerance" in fit(shape, tolerance=1e-4, units=600).notes[0]
@@ -101,7 +125,9 @@ def test_units_go_where_the_error_is():
 
 
 def test_spacing_sets_the_meshs_resolution(ring):
-    assert len(ring.to_mesh(0.25).faces) == pytest.approx(16 * len(ring.to_mesh(1.0).faces), rel=0.1)
+    assert len(ring.to_mesh(0.25).faces) == pytest.approx(
+        16 * len(ring.to_mesh(1.0).faces), rel=0.1
+    )
     for spacing in (0, 1e-4):
         with pytest.raises(sl.InputError, match="spacing"):
             ring.to_polydata(spacing)
@@ -120,20 +146,27 @@ def test_a_label_map_on_an_oblique_grid_that_cuts_the_shape(ring):
 def test_point_clouds(normals, tmp_path):
     mesh = torus()
     points = random_points(mesh, 6000, np.random.default_rng(0))
-    given = unit(mesh.area_vectors[ClosestPoints(mesh)(points)[1]]) * (-1 if normals == "inward" else 1)
+    given = unit(mesh.area_vectors[ClosestPoints(mesh)(points)[1]]) * (
+        -1 if normals == "inward" else 1
+    )
     arrays = {} if normals == "none" else {"Normals": given}
     write_polydata(tmp_path / "a.vtk", to_polydata(points, np.arange(6000)[:, None], arrays))
     shape = sl.fit_rbf(tmp_path / "a.vtk")
     assert shape.boundary.volume == pytest.approx(mesh.volume, rel=0.01)
     assert count_handles(shape.boundary) == 1
     assert sl.compare(shape, polydata(mesh), space="LPS").mean < 0.02
-    assert sl.fit_rbf(points, normals=arrays.get("Normals")).value(points) == pytest.approx(shape.value(points))
+    assert sl.fit_rbf(points, normals=arrays.get("Normals")).value(points) == pytest.approx(
+        shape.value(points)
+    )
 
 
 def test_holes_are_closed_in_meshes_and_in_clouds():
     sphere = ellipsoid((10, 10, 10))
     holed = sphere.subset(sphere.corners[..., 2].max(0) < 9.3)
-    for shape in (fit(holed, units=2000), sl.fit_rbf(random_points(holed, 5000, np.random.default_rng(0)))):
+    for shape in (
+        fit(holed, units=2000),
+        sl.fit_rbf(random_points(holed, 5000, np.random.default_rng(0))),
+    ):
         assert is_watertight(shape.boundary.faces)
         assert shape.boundary.volume == pytest.approx(sphere.volume, rel=0.02)
 
@@ -153,7 +186,10 @@ def test_labelled_points_train_a_classifier():
     points = unit(rng.normal(size=(6000, 3))) * (10 - 0.5 * classes[:, None])
     assert (
         np.mean(
-            sl.fit_rbf_to_classes(points[:3600], classes[:3600], 0.5, units=150).classify(points[3600:]) == classes[3600:]
+            sl.fit_rbf_to_classes(points[:3600], classes[:3600], 0.5, units=150).classify(
+                points[3600:]
+            )
+            == classes[3600:]
         )
         > 0.99
     )
@@ -161,18 +197,27 @@ def test_labelled_points_train_a_classifier():
 
 def test_a_saved_model_is_the_same_function(ring, tmp_path):
     ring.to_space("RAS").save(tmp_path / "a.rbf.npz")
-    loaded, probes = sl.load(tmp_path / "a.rbf.npz"), np.random.default_rng(0).normal(size=(2000, 3)) * 10
+    loaded, probes = (
+        sl.load(tmp_path / "a.rbf.npz"),
+        np.random.default_rng(0).normal(size=(2000, 3)) * 10,
+    )
     assert np.array_equal(loaded.value(probes), ring.value(probes))
     assert (loaded.units, loaded.space, loaded.shell) == (ring.units, "LPS", ring.shell)
     header, arrays = read_archive(tmp_path / "a.rbf.npz", "RBF model", 1)
-    write_archive(tmp_path / "a.rbf.npz", "RBF model", 1, header, {**arrays, "widths": arrays["widths"][1:]})
+    write_archive(
+        tmp_path / "a.rbf.npz", "RBF model", 1, header, {**arrays, "widths": arrays["widths"][1:]}
+    )
     with pytest.raises(sl.InputError, match="damaged"):
         sl.load(tmp_path / "a.rbf.npz")
 
 
 @pytest.mark.parametrize(
     ("points", "message"),
-    [(np.ones((99, 3)), "distinct"), (np.full((99, 3), np.nan), "finite"), (torus().vertices * [1, 1, 0], "flat")],
+    [
+        (np.ones((99, 3)), "distinct"),
+        (np.full((99, 3), np.nan), "finite"),
+        (torus().vertices * [1, 1, 0], "flat"),
+    ],
 )
 def test_unusable_clouds_are_refused(points, message):
     with pytest.raises(sl.InputError, match=message):
@@ -181,9 +226,12 @@ def test_unusable_clouds_are_refused(points, message):
 
 def test_compare_measures_both_ways():
     result = sl.compare(
-        polydata(ellipsoid((10, 10, 10))), polydata(joined(ellipsoid((9, 9, 9)), ellipsoid((2, 2, 2), (20, 0, 0))))
+        polydata(ellipsoid((10, 10, 10))),
+        polydata(joined(ellipsoid((9, 9, 9)), ellipsoid((2, 2, 2), (20, 0, 0)))),
     )
-    assert (result.a_to_b.mean, result.a_to_b.max, result.b_to_a.max) == pytest.approx((1, 1, 12), abs=0.02)
+    assert (result.a_to_b.mean, result.a_to_b.max, result.b_to_a.max) == pytest.approx(
+        (1, 1, 12), abs=0.02
+    )
     assert result.b_to_a.mean == pytest.approx((81 * 1 + 4 * 10.07) / 85, rel=0.03)
 
 
@@ -202,12 +250,18 @@ def test_compare_minds_spaces(srep):
 def test_the_commands(run, shape, tmp_path):
     path = write_mesh(tmp_path / "a.vtk", shape)
     code = "import sys; sys.modules['torch'] = None; from skeletal_learning.cli.main import main; sys.exit(main())"
-    subprocess.run([sys.executable, "-c", code, "rbf", path, "--units", "900", "-o", tmp_path], check=True)
-    assert json.loads((tmp_path / "a.rbf.json").read_text())["error_mm"]["mean"] < 0.02
-    grown = write_mesh(tmp_path / "b.vtk", Mesh(shape.vertices + 0.5 * shape.vertex_normals, shape.faces))
-    assert run("compare", tmp_path / "a.rbf.npz", grown, "-o", tmp_path)[0] == 0
-    assert json.loads((tmp_path / "a_to_b.compare.json").read_text())["b_to_a_mm"]["mean"] == pytest.approx(0.5, abs=0.02)
-    assert np.median(point_array(read_polydata(tmp_path / "a_to_b.distance.vtk")[0], "Distance")) == pytest.approx(
-        0.5, abs=0.02
+    subprocess.run(
+        [sys.executable, "-c", code, "rbf", path, "--units", "900", "-o", tmp_path], check=True
     )
+    assert json.loads((tmp_path / "a.rbf.json").read_text())["error_mm"]["mean"] < 0.02
+    grown = write_mesh(
+        tmp_path / "b.vtk", Mesh(shape.vertices + 0.5 * shape.vertex_normals, shape.faces)
+    )
+    assert run("compare", tmp_path / "a.rbf.npz", grown, "-o", tmp_path)[0] == 0
+    assert json.loads((tmp_path / "a_to_b.compare.json").read_text())["b_to_a_mm"][
+        "mean"
+    ] == pytest.approx(0.5, abs=0.02)
+    assert np.median(
+        point_array(read_polydata(tmp_path / "a_to_b.distance.vtk")[0], "Distance")
+    ) == pytest.approx(0.5, abs=0.02)
     assert norm(load_surface(tmp_path / "a.rbf.vtk").mesh.centre - shape.centre) < 0.02

@@ -26,7 +26,11 @@ def edited(stored, change):
 
 def triples(content):
     return [
-        each for line in content["EllipticalSRep"]["Skeleton"] for node in line for s in node.values() for each in s.values()
+        each
+        for line in content["EllipticalSRep"]["Skeleton"]
+        for node in line
+        for s in node.values()
+        for each in s.values()
     ]
 
 
@@ -40,8 +44,13 @@ def test_the_file_has_slicersalts_layout(srep, stored):
     ]
     assert grid["Skeleton"][1][0] == grid["Skeleton"][23][0]
     spoke = grid["Skeleton"][5][1]["DownSpoke"]
-    assert np.add(spoke["SkeletalPoint"]["Value"], spoke["Direction"]["Value"]) == pytest.approx(srep.down_tips[5, 1])
-    assert all(each["CoordinateSystem"] == "LPS" and {*map(type, each["Value"])} == {float} for each in triples(content))
+    assert np.add(spoke["SkeletalPoint"]["Value"], spoke["Direction"]["Value"]) == pytest.approx(
+        srep.down_tips[5, 1]
+    )
+    assert all(
+        each["CoordinateSystem"] == "LPS" and {*map(type, each["Value"])} == {float}
+        for each in triples(content)
+    )
 
 
 def test_a_round_trip_keeps_everything(srep, stored):
@@ -54,7 +63,9 @@ def test_a_round_trip_keeps_everything(srep, stored):
 def test_each_triple_has_its_own_space(srep, stored):
     def to_ras(content):
         for triple in triples(content)[::3]:
-            triple.update(CoordinateSystem="RAS", Value=np.multiply(triple["Value"], [-1, -1, 1]).tolist())
+            triple.update(
+                CoordinateSystem="RAS", Value=np.multiply(triple["Value"], [-1, -1, 1]).tolist()
+            )
 
     assert sl.load(edited(stored, to_ras)).tips == pytest.approx(srep.tips)
 
@@ -86,7 +97,10 @@ def test_saving_needs_a_known_space(shape, tmp_path):
         (lambda content: content.pop("EllipticalSRep"), "EllipticalSRep"),
         (lambda content: content["EllipticalSRep"]["Skeleton"].pop(), "24 lines"),
         (lambda content: content["EllipticalSRep"].update(Steps=10**9), "declares"),
-        (lambda content: content["EllipticalSRep"]["Skeleton"][3][2].pop("CrestSpoke"), "CrestSpoke"),
+        (
+            lambda content: content["EllipticalSRep"]["Skeleton"][3][2].pop("CrestSpoke"),
+            "CrestSpoke",
+        ),
         (lambda content: triples(content)[7].update(Value=[1.0, float("nan"), 0.0]), "finite"),
         (lambda content: triples(content)[7].update(Value=[1.0]), "three numbers"),
         (lambda content: triples(content)[7].update(Value=["a", None, 1]), "damaged"),
@@ -117,6 +131,7 @@ def test_slicersalts_own_files_open_and_survive(tmp_path):
         assert srep.volume > 1000
         srep.save(tmp_path / path.name)
         before, after = (
-            np.sort([t["Value"] for t in triples(json.loads(p.read_text()))], 0) for p in (path, tmp_path / path.name)
+            np.sort([t["Value"] for t in triples(json.loads(p.read_text()))], 0)
+            for p in (path, tmp_path / path.name)
         )
         assert after == pytest.approx(before, abs=1e-12)

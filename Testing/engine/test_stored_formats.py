@@ -16,7 +16,9 @@ def test_an_srep():
 
 
 def test_skeletal_points(shape):
-    assert sl.load(STORED / "sample.points.vtk").boundary.volume == pytest.approx(shape.volume, rel=0.06)
+    assert sl.load(STORED / "sample.points.vtk").boundary.volume == pytest.approx(
+        shape.volume, rel=0.06
+    )
 
 
 def test_an_rbf_model(shape):

@@ -87,21 +87,33 @@ def _message_box(text, parent=None, **properties):
 
 
 def install():
-    enums = {name: wrap(getattr(QtCore.QProcess, name)) for name in ("MergedChannels", "NormalExit", "FailedToStart")}
+    enums = {
+        name: wrap(getattr(QtCore.QProcess, name))
+        for name in ("MergedChannels", "NormalExit", "FailedToStart")
+    }
     _module(
         "qt",
         Qt=SimpleNamespace(PlainText=0, WaitCursor=3),
-        QApplication=SimpleNamespace(setOverrideCursor=lambda shape: None, restoreOverrideCursor=lambda: None),
+        QApplication=SimpleNamespace(
+            setOverrideCursor=lambda shape: None, restoreOverrideCursor=lambda: None
+        ),
         QMessageBox=SimpleNamespace(Ok=OK, Cancel=CANCEL, Critical=3, Question=4),
         QFile=constructor(File, ReadOnly=1),
         QUiLoader=constructor(Loader),
         QProcess=constructor(QtCore.QProcess, **enums),
-        QProcessEnvironment=SimpleNamespace(systemEnvironment=lambda: wrap(QtCore.QProcessEnvironment.systemEnvironment())),
+        QProcessEnvironment=SimpleNamespace(
+            systemEnvironment=lambda: wrap(QtCore.QProcessEnvironment.systemEnvironment())
+        ),
         QTableWidgetItem=constructor(QtWidgets.QTableWidgetItem),
     )
     _module("ctk", ctkPathLineEdit=SimpleNamespace(Dirs=1, Files=2))
     _module("slicer.i18n", tr=lambda text: text, translate=lambda context, text: text)
-    bases = (ScriptedLoadableModule, ScriptedLoadableModuleWidget, ScriptedLoadableModuleLogic, ScriptedLoadableModuleTest)
+    bases = (
+        ScriptedLoadableModule,
+        ScriptedLoadableModuleWidget,
+        ScriptedLoadableModuleLogic,
+        ScriptedLoadableModuleTest,
+    )
     _module("slicer.ScriptedLoadableModule", **{base.__name__: base for base in bases})
     bar = SimpleNamespace(showMessage=lambda text, duration: user.status.append(text))
     window = SimpleNamespace(objectName="qSlicerMainWindow", statusBar=lambda: bar)

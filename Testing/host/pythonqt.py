@@ -27,7 +27,9 @@ def wrap(value):
         return Bytes(value)
     if isinstance(value, list):
         return [wrap(each) for each in value]
-    return Proxy(value) if isinstance(value, (QtCore.QObject, QtCore.QProcessEnvironment)) else value
+    return (
+        Proxy(value) if isinstance(value, (QtCore.QObject, QtCore.QProcessEnvironment)) else value
+    )
 
 
 def unwrap(value):
@@ -36,7 +38,9 @@ def unwrap(value):
 
 def constructor(kind, **members):
     """A class of the `qt` module, with these static members."""
-    return type(kind.__name__, (), {"__new__": lambda cls, *args: wrap(kind(*map(unwrap, args))), **members})
+    return type(
+        kind.__name__, (), {"__new__": lambda cls, *args: wrap(kind(*map(unwrap, args))), **members}
+    )
 
 
 def _inherited(target, name):
@@ -45,7 +49,11 @@ def _inherited(target, name):
 
 def _property(target, name):
     meta = target.metaObject() if isinstance(target, QtCore.QObject) else None
-    return meta.property(meta.indexOfProperty(name)) if meta and meta.indexOfProperty(name) >= 0 else None
+    return (
+        meta.property(meta.indexOfProperty(name))
+        if meta and meta.indexOfProperty(name) >= 0
+        else None
+    )
 
 
 class Proxy:
@@ -58,15 +66,25 @@ class Proxy:
         target, name = self._target, "objectName" if name == "name" else name
         if name in getattr(target, "API", ()):
             value = getattr(target, name)
-        elif hasattr(target, "API") and not hasattr(target.BASE, name) and not _inherited(target, name):
+        elif (
+            hasattr(target, "API")
+            and not hasattr(target.BASE, name)
+            and not _inherited(target, name)
+        ):
             raise AttributeError(f"{type(target).__name__} has no attribute named {name!r}")
         elif _property(target, name):
-            return wrap(getattr(target, name)() if _property(target, name).isEnumType() else target.property(name))
+            return wrap(
+                getattr(target, name)()
+                if _property(target, name).isEnumType()
+                else target.property(name)
+            )
         else:
             value = getattr(target, name)
         if isinstance(value, QtCore.SignalInstance):
             raise AttributeError(f"connect {name} by its signature")
-        return (lambda *args: wrap(self._call(name, value, args))) if callable(value) else wrap(value)
+        return (
+            (lambda *args: wrap(self._call(name, value, args))) if callable(value) else wrap(value)
+        )
 
     def _call(self, name, method, args):
         if name == "setProcessChannelMode":
@@ -80,7 +98,9 @@ class Proxy:
             return
         found = _property(target, name)
         if not found or not found.isWritable() or not _inherited(target, name):
-            raise AttributeError(f"{name!r} does not exist on {type(target).__name__}, or cannot be written")
+            raise AttributeError(
+                f"{name!r} does not exist on {type(target).__name__}, or cannot be written"
+            )
         if not target.setProperty(name, str(value) if found.typeName() == "QString" else value):
             raise TypeError(f"{name} cannot be {value!r}")
 
@@ -99,6 +119,10 @@ class Proxy:
             except Exception:  # noqa: BLE001
                 faults.append(traceback.format_exc())
 
-        receivers = (lambda: deliver(), lambda a: deliver(a), lambda a, b: deliver(a, b))  # PySide counts the arguments
+        receivers = (
+            lambda: deliver(),
+            lambda a: deliver(a),
+            lambda a, b: deliver(a, b),
+        )  # PySide counts the arguments
         getattr(target, name).connect(receivers[count])
         return True

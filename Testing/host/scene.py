@@ -17,20 +17,30 @@ class Scene:
         self.mrml.SetDataIOManager(manager)
         self.models = self._logic("Models", slicer.vtkSlicerModelsLogic())
         self.volumes = self._logic("Volumes", slicer.vtkSlicerVolumesLogic())
-        self.segmentations = self._logic("Segmentations", slicer.vtkSlicerSegmentationsModuleLogic())
+        self.segmentations = self._logic(
+            "Segmentations", slicer.vtkSlicerSegmentationsModuleLogic()
+        )
         self.colours = self._logic("Colors", slicer.vtkSlicerColorLogic())
         self._add_viridis()
 
     def _add_viridis(self):
         """The application reads this table from a file that its libraries do not ship, so approximate it."""
-        anchors = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]]) / 255
+        anchors = (
+            np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]])
+            / 255
+        )
         table = slicer.vtkMRMLColorTableNode()
         table.SetTypeToUser()
         table.SetSingletonTag("FileViridis.txt")
         table.SetSaveWithScene(False)
         table.SetNumberOfColors(256)
         for index in range(256):
-            table.SetColor(index, str(index), *(np.interp(index, np.linspace(0, 255, 5), each) for each in anchors.T), 1)
+            table.SetColor(
+                index,
+                str(index),
+                *(np.interp(index, np.linspace(0, 255, 5), each) for each in anchors.T),
+                1,
+            )
         self.mrml.AddNode(table)
 
     def _logic(self, name, logic):

@@ -35,7 +35,11 @@ class View:
             writer.SetInputData(grab.GetOutput())
             writer.SetFileName(str(path))
             writer.Write()
-        return vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars()).reshape(*self.window.GetSize()[::-1], 3).copy()
+        return (
+            vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars())
+            .reshape(*self.window.GetSize()[::-1], 3)
+            .copy()
+        )
 
     def close(self):
         self.group.SetMRMLDisplayableNode(None)
@@ -52,9 +56,14 @@ class ThreeDView(View):
         node.SetAxisLabelsVisible(False)
         node.SetBackgroundColor(0.10, 0.11, 0.14)
         node.SetBackgroundColor2(0.20, 0.22, 0.28)
-        managers = [f"vtkMRML{name}DisplayableManager" for name in ("Camera", "View", "Model", "ColorLegend")]
+        managers = [
+            f"vtkMRML{name}DisplayableManager"
+            for name in ("Camera", "View", "Model", "ColorLegend")
+        ]
         factory = slicer.vtkMRMLThreeDViewDisplayableManagerFactory.GetInstance()
-        super().__init__(scene, node, factory, [*managers, "vtkMRMLSegmentationsDisplayableManager3D"], size)
+        super().__init__(
+            scene, node, factory, [*managers, "vtkMRMLSegmentationsDisplayableManager3D"], size
+        )
 
     def look_from(self, direction, up, zoom=1.0):
         camera = self.renderer.GetActiveCamera()
@@ -73,8 +82,17 @@ class SliceView(View):
         self.logic.SetMRMLScene(scene.mrml)
         node = self.logic.AddSliceNode("Red")
         node.SetOrientation("Axial")
-        managers = ["vtkMRMLModelSliceDisplayableManager", "vtkMRMLSegmentationsDisplayableManager2D"]
-        super().__init__(scene, node, slicer.vtkMRMLSliceViewDisplayableManagerFactory.GetInstance(), managers, size)
+        managers = [
+            "vtkMRMLModelSliceDisplayableManager",
+            "vtkMRMLSegmentationsDisplayableManager2D",
+        ]
+        super().__init__(
+            scene,
+            node,
+            slicer.vtkMRMLSliceViewDisplayableManagerFactory.GetInstance(),
+            managers,
+            size,
+        )
         self.logic.ResizeSliceNode(*size)
         node.SetFieldOfView(field_of_view, field_of_view * size[1] / size[0], 1)
         node.JumpSliceByCentering(*centre)

@@ -1,7 +1,15 @@
 """Stand-ins for the Slicer and CTK widgets that the panel uses. A test holds `API` and `SIGNALS` to the real ones'."""
 
 from PySide6.QtCore import Property, Signal
-from PySide6.QtWidgets import QComboBox, QGroupBox, QHBoxLayout, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QGroupBox,
+    QHBoxLayout,
+    QLineEdit,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
 from shiboken6 import isValid
 
 _observers = []
@@ -16,7 +24,11 @@ def release():
 
 def stored(kind, name, default):
     """A property that the Designer file sets."""
-    return Property(kind, lambda self: self.__dict__.get(f"_{name}", default), lambda self, value: self.set(name, value))
+    return Property(
+        kind,
+        lambda self: self.__dict__.get(f"_{name}", default),
+        lambda self, value: self.set(name, value),
+    )
 
 
 class StandIn:
@@ -56,7 +68,9 @@ class ctkPathLineEdit(StandIn, QWidget):
         self.edit = self.hold(QLineEdit())
         self.edit.textChanged.connect(self.currentPathChanged)
 
-    currentPath = property(lambda self: self.edit.text(), lambda self, path: self.edit.setText(path))
+    currentPath = property(
+        lambda self: self.edit.text(), lambda self, path: self.edit.setText(path)
+    )
 
 
 class Chooser(StandIn, QWidget):
@@ -80,13 +94,24 @@ class Chooser(StandIn, QWidget):
 
     def watch(self, subject, *events):
         for event in events:
-            _observers.append((subject, subject.AddObserver(event, lambda *_: isValid(self) and self.choose(self.key))))
+            _observers.append(
+                (
+                    subject,
+                    subject.AddObserver(event, lambda *_: isValid(self) and self.choose(self.key)),
+                )
+            )
 
 
 class qMRMLNodeComboBox(Chooser):
-    API, SIGNALS = ("setMRMLScene", "currentNode", "setCurrentNode"), ("currentNodeChanged(vtkMRMLNode*)",)
+    API, SIGNALS = (
+        ("setMRMLScene", "currentNode", "setCurrentNode"),
+        ("currentNodeChanged(vtkMRMLNode*)",),
+    )
     currentNodeChanged = Signal(object)
-    nodeTypes, noneEnabled = stored("QStringList", "nodeTypes", ()), stored(bool, "noneEnabled", False)
+    nodeTypes, noneEnabled = (
+        stored("QStringList", "nodeTypes", ()),
+        stored(bool, "noneEnabled", False),
+    )
 
     def setMRMLScene(self, scene):
         self.scene = scene
@@ -124,13 +149,17 @@ class qMRMLSegmentSelectorWidget(Chooser):
         assert self.scene, "Slicer's widget ignores a node until it has the scene"
         self.node = node
         if node:
-            self.watch(node, node.GetSegmentation().SegmentAdded, node.GetSegmentation().SegmentRemoved)
+            self.watch(
+                node, node.GetSegmentation().SegmentAdded, node.GetSegmentation().SegmentRemoved
+            )
         self.choose(self.key)
 
     def items(self):
         segmentation = self.node.GetSegmentation() if self.node else None
         return (
-            {each: segmentation.GetSegment(each).GetName() for each in segmentation.GetSegmentIDs()} if segmentation else {}
+            {each: segmentation.GetSegment(each).GetName() for each in segmentation.GetSegmentIDs()}
+            if segmentation
+            else {}
         )
 
     def announce(self):
@@ -149,7 +178,9 @@ class qMRMLTableView(StandIn, QTableWidget):
     def setMRMLTableNode(self, node):
         self.setRowCount(node.GetNumberOfRows() if node else 0)
         self.setColumnCount(2)
-        self.setHorizontalHeaderLabels([node.GetColumnName(column) for column in range(2)] if node else [])
+        self.setHorizontalHeaderLabels(
+            [node.GetColumnName(column) for column in range(2)] if node else []
+        )
         for row in range(self.rowCount()):
             for column in range(2):
                 self.setItem(row, column, QTableWidgetItem(node.GetCellText(row, column)))

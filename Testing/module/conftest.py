@@ -12,7 +12,9 @@ collect_ignore_glob = [] if REQUIRED or find_spec("slicer_core") else ["test_*.p
 if (
     not collect_ignore_glob
     and not REQUIRED
-    and subprocess.run([sys.executable, "-c", "import PySide6.QtWidgets"], check=False, capture_output=True).returncode
+    and subprocess.run(
+        [sys.executable, "-c", "import PySide6.QtWidgets"], check=False, capture_output=True
+    ).returncode
 ):
     collect_ignore_glob = [
         "test_panel*.py",
@@ -66,5 +68,10 @@ def logic(scene):
 def opengl():
     """VTK crashes where it cannot render, so try in another process."""
     code = "import vtk; window = vtk.vtkRenderWindow(); window.SetOffScreenRendering(1); window.Render()"
-    if not REQUIRED and subprocess.run([sys.executable, "-c", code], check=False, capture_output=True).returncode:
+    if (
+        not REQUIRED
+        and subprocess.run(
+            [sys.executable, "-c", code], check=False, capture_output=True
+        ).returncode
+    ):
         pytest.skip("needs off-screen OpenGL")

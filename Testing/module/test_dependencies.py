@@ -24,14 +24,20 @@ def pip(user, monkeypatch):
 
     def install(requirements):
         pip.calls.append(requirements)
-        pip.pins = Path(url2pathname(urlparse(os.environ["PIP_CONSTRAINT"].split()[-1]).path)).read_text()
+        pip.pins = Path(
+            url2pathname(urlparse(os.environ["PIP_CONSTRAINT"].split()[-1]).path)
+        ).read_text()
         pip.absent -= {each.partition(">")[0] for each in requirements}
 
     pip.install = install
     monkeypatch.setattr(
-        dependencies, "_version", lambda name, real=dependencies._version: None if name in pip.absent else real(name)
+        dependencies,
+        "_version",
+        lambda name, real=dependencies._version: None if name in pip.absent else real(name),
     )
-    monkeypatch.setattr(slicer.util, "pip_install", lambda requirements: pip.install(requirements.split()))
+    monkeypatch.setattr(
+        slicer.util, "pip_install", lambda requirements: pip.install(requirements.split())
+    )
     return pip
 
 
@@ -41,7 +47,11 @@ def test_opening_the_panel_imports_no_torch():
         "application.install(); widget = application.open_panel(); application.click(widget.panel.ui.sampleButton); "
         "widget.cleanup(); assert not {'torch', 'threadpoolctl', 'nibabel', 'psutil', 'filelock'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code], check=True, env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)})
+    subprocess.run(
+        [sys.executable, "-c", code],
+        check=True,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+    )
 
 
 def test_slicersalt_gets_torch_from_pip_after_asking_with_numpy_and_vtk_pinned(pip, ui, user):
@@ -63,7 +73,8 @@ def test_the_pytorch_extension_is_used_where_it_exists(pip, ui, monkeypatch):
         pip.install([f"torch{torchVersionRequirement}"])
 
     extension = SimpleNamespace(
-        PyTorchUtilsLogic=lambda: SimpleNamespace(installTorch=install_torch), __spec__=ModuleSpec("", None)
+        PyTorchUtilsLogic=lambda: SimpleNamespace(installTorch=install_torch),
+        __spec__=ModuleSpec("", None),
     )
     monkeypatch.setitem(sys.modules, "PyTorchUtils", extension)
     click(ui.sampleButton)

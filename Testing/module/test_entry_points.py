@@ -35,11 +35,15 @@ def test_a_dropped_srep_opens_but_not_in_slicersalt(entry, srep, tmp_path):
     reader = entry.SkeletalLearningFileReader(SimpleNamespace(userMessages=lambda: messages))
     path = tmp_path / "left.SREP.json"
     srep.save(path)
-    assert reader.canLoadFileConfidence(str(path)) > 0.7 > reader.canLoadFileConfidence("a.mrk.json")
+    assert (
+        reader.canLoadFileConfidence(str(path)) > 0.7 > reader.canLoadFileConfidence("a.mrk.json")
+    )
     assert reader.load({"fileName": str(path)})
     boundary = slicer.util.getNode("left boundary")
     assert boundary.GetID() in reader.parent.loadedNodes
-    assert slicer.util.arrayFromModelPoints(boundary) * [-1, -1, 1] == pytest.approx(srep.boundary.vertices)
+    assert slicer.util.arrayFromModelPoints(boundary) * [-1, -1, 1] == pytest.approx(
+        srep.boundary.vertices
+    )
     path.write_text("{}")
     assert not reader.load({"fileName": str(path)})
     assert "not a complete s-rep" in messages.GetAllMessagesAsString()
@@ -76,15 +80,30 @@ def test_the_stand_ins_and_the_designer_file_use_only_what_every_slicer_has():
     real = json.loads((DATA.parent / "reference" / "slicer_api.json").read_text())["widgets"]
 
     def members(name, *kinds):
-        found = {key for kind in kinds for key, member in real[name][kind].items() if not member.get("absent_in")}
-        return found | (members(real[name]["base"], *kinds) if real[name]["base"] in real else set())
+        found = {
+            key
+            for kind in kinds
+            for key, member in real[name][kind].items()
+            if not member.get("absent_in")
+        }
+        return found | (
+            members(real[name]["base"], *kinds) if real[name]["base"] in real else set()
+        )
 
     for name, stand_in in widgets.ALL.items():
-        assert set(stand_in.API) <= {key.partition("(")[0] for key in members(name, "properties", "slots", "invokables")}
+        assert set(stand_in.API) <= {
+            key.partition("(")[0] for key in members(name, "properties", "slots", "invokables")
+        }
         assert set(stand_in.SIGNALS) <= members(name, "signals")
-    for widget in ElementTree.parse(MODULE / "Resources" / "UI" / "SkeletalLearning.ui").iter("widget"):
+    for widget in ElementTree.parse(MODULE / "Resources" / "UI" / "SkeletalLearning.ui").iter(
+        "widget"
+    ):
         if widget.get("class") in real:
-            used = {each.get("name") for each in widget.findall("property")} - {"text", "toolTip", "minimumSize"}
+            used = {each.get("name") for each in widget.findall("property")} - {
+                "text",
+                "toolTip",
+                "minimumSize",
+            }
             assert used <= members(widget.get("class"), "properties")
 
 
@@ -97,7 +116,9 @@ def test_the_console_example_runs(user, tmp_path, monkeypatch):
 
 
 def test_a_scene_of_format_version_1_opens_and_exports(scene, ui, widget, tmp_path):
-    assert scene.mrml.ReadFromMRB(str(MODULE.parent / "Testing" / "stored" / "version-1" / "scene.mrb"))
+    assert scene.mrml.ReadFromMRB(
+        str(MODULE.parent / "Testing" / "stored" / "version-1" / "scene.mrb")
+    )
     assert (ui.linesSpinBox.value, ui.inputSelector.currentNode().GetName()) == (8, "Sample")
     assert "A good fit" in ui.verdictLabel.text
     widget.logic.export(slicer.util.getNode("Sample sheet"), tmp_path)

@@ -9,8 +9,8 @@ from shapes import gap, motion, moved, polydata, voxelised, write_nifti
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.polydata import from_polydata
-from skeletal_learning.io.surface import load_surface
 from skeletal_learning.srep.outputs import write_outputs
+from skeletal_learning.surface.loading import load_surface
 from SkeletalLearningLib.source import Source
 
 RAS = np.diag([-1.0, -1, 1, 1])
@@ -34,14 +34,19 @@ def test_a_model_gives_model_nodes_on_it(scene, logic, shape):
 @pytest.mark.parametrize("kind", ["model", "segment", "label"])
 def test_results_follow_a_mirroring_parent_transform(scene, logic, shape, tmp_path, kind):
     node = scene.add_label_map(write_nifti(tmp_path / "a.nii", *voxelised(shape.transformed(RAS))))
-    node = {"model": lambda: scene.add_model(polydata(shape), "a"), "segment": lambda: scene.add_segmentation(node)}.get(
-        kind, lambda: node
-    )()
+    node = {
+        "model": lambda: scene.add_model(polydata(shape), "a"),
+        "segment": lambda: scene.add_segmentation(node),
+    }.get(kind, lambda: node)()
     scene.put_under(node, motion(2, mirror=True))
     shown = logic.fit_srep(node)
     assert shown.result.volume == pytest.approx(shape.volume, rel=0.04)
     assert (
-        distance(slicer.util.arrayFromModelPoints(shown.nodes["boundary"]), shape.transformed(motion(2, mirror=True))) < 0.15
+        distance(
+            slicer.util.arrayFromModelPoints(shown.nodes["boundary"]),
+            shape.transformed(motion(2, mirror=True)),
+        )
+        < 0.15
     )
 
 
@@ -50,7 +55,15 @@ def test_a_saved_result_loads_back_onto_its_node(scene, logic, shape, tmp_path):
     srep = logic.fit_srep(scene.add_model(polydata(placed), "a")).result
     write_outputs(srep, tmp_path, "a", {})
     assert distance(sl.load(tmp_path / "a.srep.json").to_space("RAS").tips, placed) < 0.03
-    assert distance(slicer.util.arrayFromModelPoints(scene.models.AddModel(str(tmp_path / "a.boundary.vtk"))), placed) < 0.05
+    assert (
+        distance(
+            slicer.util.arrayFromModelPoints(
+                scene.models.AddModel(str(tmp_path / "a.boundary.vtk"))
+            ),
+            placed,
+        )
+        < 0.05
+    )
 
 
 @pytest.mark.parametrize(("qform", "sform"), [(0, 2), (1, 0), (1, 1), (1, 2), (2, 4), (0, 0)])
@@ -60,14 +73,19 @@ def test_a_label_file_gives_the_surface_that_slicer_shows(scene, shape, tmp_path
     image.set_qform(motion(3) @ matrix, qform)
     image.set_sform(matrix, sform)
     nibabel.save(image, tmp_path / "a.nii")
-    theirs = from_polydata(Source.of(scene.add_segmentation(scene.add_label_map(tmp_path / "a.nii"))).surface())
+    theirs = from_polydata(
+        Source.of(scene.add_segmentation(scene.add_label_map(tmp_path / "a.nii"))).surface()
+    )
     ours = load_surface(tmp_path / "a.nii").mesh
     assert len(ours.vertices) == len(theirs.vertices)
     assert distance(moved(ours.vertices, RAS), theirs) < 1e-3
 
 
 def test_a_second_fit_updates_its_own_nodes_only(scene, logic, shape):
-    model, namesake = scene.add_model(polydata(shape), "a"), scene.add_model(polydata(shape), "a sheet")
+    model, namesake = (
+        scene.add_model(polydata(shape), "a"),
+        scene.add_model(polydata(shape), "a sheet"),
+    )
     first = logic.fit_srep(model).nodes
     count = scene.mrml.GetNumberOfNodes()
     second = logic.fit_srep(model, lines=12).nodes

@@ -31,7 +31,9 @@ def two_labels(scene, shape, tmp_path):
     mask, matrix = voxelised(joined(shape, ellipsoid((8, 6, 4), (40, 0, 0))).transformed(RAS))
     x = matrix[0, 3] + np.arange(len(mask))[:, None, None]
     return scene.add_label_map(
-        write_nifti(tmp_path / "aseg.nii", (mask * np.where(x < -28, 53, 17)).astype(np.int16), matrix)
+        write_nifti(
+            tmp_path / "aseg.nii", (mask * np.where(x < -28, 53, 17)).astype(np.int16), matrix
+        )
     )
 
 
@@ -45,8 +47,19 @@ def test_the_sample_in_two_clicks(ui, user):
     assert "A good fit" in ui.verdictLabel.text
     roles = ["sheet", "up spokes", "down spokes", "crest spokes", "boundary", "measures"]
     assert folder_contents("Sample skeleton") == [f"Sample {role}" for role in roles]
-    assert len({node(f"Sample {side} spokes").GetDisplayNode().GetColor() for side in ("up", "down", "crest")}) == 3
-    assert slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node("Sample sheet")).GetTitleText() == "Thickness (mm)"
+    assert (
+        len(
+            {
+                node(f"Sample {side} spokes").GetDisplayNode().GetColor()
+                for side in ("up", "down", "crest")
+            }
+        )
+        == 3
+    )
+    assert (
+        slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node("Sample sheet")).GetTitleText()
+        == "Thickness (mm)"
+    )
     assert node("Sample measures").GetCellText(0, 0) == "Length (mm)"
     assert float(node("Sample measures").GetCellText(0, 1)) == pytest.approx(46, abs=1)
 
@@ -76,15 +89,23 @@ def test_every_kind_of_result_and_the_advanced_settings(ui, shape):
     ui.inputSelector.setCurrentNode(node("Sample segmentation"))
     ui.pointsCheckBox.checked = ui.rbfCheckBox.checked = False
     click(ui.applyButton)
-    assert from_polydata(node("Sample RBF surface boundary").GetPolyData()).volume == pytest.approx(shape.volume, rel=0.02)
+    assert from_polydata(node("Sample RBF surface boundary").GetPolyData()).volume == pytest.approx(
+        shape.volume, rel=0.02
+    )
 
 
 def test_a_label_and_a_segment_are_chosen(ui, scene, two_labels):
     ui.inputSelector.setCurrentNode(two_labels)
-    assert (ui.labelSelector.visible, ui.segmentSelector.visible, ui.labelSelector.count) == (True, False, 2)
+    assert (ui.labelSelector.visible, ui.segmentSelector.visible, ui.labelSelector.count) == (
+        True,
+        False,
+        2,
+    )
     ui.labelSelector.currentIndex = 1
     click(ui.applyButton)
-    assert from_polydata(node("aseg 53 boundary").GetPolyData()).centre == pytest.approx([40, 0, 0], abs=0.2)
+    assert from_polydata(node("aseg 53 boundary").GetPolyData()).centre == pytest.approx(
+        [40, 0, 0], abs=0.2
+    )
     segmentation = scene.add_segmentation(two_labels)
     second = segmentation.GetSegmentation().GetNthSegmentID(1)
     segmentation.GetSegmentation().GetSegment(second).SetName("<b>Bean</b>")
@@ -92,7 +113,9 @@ def test_a_label_and_a_segment_are_chosen(ui, scene, two_labels):
     assert not ui.resultsSection.visible
     ui.segmentSelector.setCurrentSegmentID(second)
     click(ui.applyButton)
-    assert from_polydata(node("<b>Bean</b> boundary").GetPolyData()).centre == pytest.approx([40, 0, 0], abs=0.2)
+    assert from_polydata(node("<b>Bean</b> boundary").GetPolyData()).centre == pytest.approx(
+        [40, 0, 0], abs=0.2
+    )
     assert segmentation.GetDisplayNode().GetSegmentOpacity3D(second) < 0.5
     assert ui.verdictLabel.textFormat == 0
 
@@ -159,7 +182,9 @@ def test_export_asks_before_it_replaces_files(ui, user, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-def test_a_saved_scene_reopens_with_its_settings_and_exportable_results(widget, ui, scene, two_labels, tmp_path):
+def test_a_saved_scene_reopens_with_its_settings_and_exportable_results(
+    widget, ui, scene, two_labels, tmp_path
+):
     ui.inputSelector.setCurrentNode(two_labels)
     ui.labelSelector.currentIndex, ui.stepsSpinBox.value, ui.unitsSpinBox.value = 1, 3, 500
     ui.pointsCheckBox.checked = ui.rbfCheckBox.checked = True
@@ -168,15 +193,25 @@ def test_a_saved_scene_reopens_with_its_settings_and_exportable_results(widget, 
     words, boundary = ui.verdictLabel.text, from_polydata(node("aseg 53 boundary").GetPolyData())
     assert scene.mrml.WriteToMRB(str(tmp_path / "scene.mrb"))
     scene.mrml.Clear()
-    assert (ui.stepsSpinBox.value, ui.resultsSection.visible, ui.applyButton.enabled) == (2, False, False)
+    assert (ui.stepsSpinBox.value, ui.resultsSection.visible, ui.applyButton.enabled) == (
+        2,
+        False,
+        False,
+    )
     assert scene.mrml.ReadFromMRB(str(tmp_path / "scene.mrb"))
     for each in (ui, (reopened := open_panel()).panel.ui):
-        assert (each.stepsSpinBox.value, each.labelSelector.currentText, each.verdictLabel.text) == (3, "53", words)
+        assert (
+            each.stepsSpinBox.value,
+            each.labelSelector.currentText,
+            each.verdictLabel.text,
+        ) == (3, "53", words)
     reopened.cleanup()
     click(ui.exportButton)
     out = tmp_path / 'é; "out" <1>'
     assert (
-        ClosestPoints(boundary).distances(sl.load(out / "aseg 53.srep.json").to_space("RAS").tips.reshape(-1, 3)).max()
+        ClosestPoints(boundary)
+        .distances(sl.load(out / "aseg 53.srep.json").to_space("RAS").tips.reshape(-1, 3))
+        .max()
         < 1e-3
     )
     assert sl.load(out / "aseg 53.rbf.npz").value([-40, 0, 0]) > 0

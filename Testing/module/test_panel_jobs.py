@@ -28,9 +28,14 @@ def launcher(tmp_path, monkeypatch):
 def study(ui, tmp_path):
     (tmp_path / "shapes").mkdir()
     for i in range(4):
-        write_nifti(tmp_path / "shapes" / f"s{i}.nii.gz", *voxelised(subject(i).transformed(motion(i))))
+        write_nifti(
+            tmp_path / "shapes" / f"s{i}.nii.gz", *voxelised(subject(i).transformed(motion(i)))
+        )
     assert "output folder" in ui.studyButton.toolTip
-    ui.studyInputPath.currentPath, ui.studyOutputPath.currentPath = str(tmp_path / "shapes"), str(tmp_path / "out")
+    ui.studyInputPath.currentPath, ui.studyOutputPath.currentPath = (
+        str(tmp_path / "shapes"),
+        str(tmp_path / "out"),
+    )
     ui.studyObjectText.text = "1"
     return tmp_path
 
@@ -67,7 +72,12 @@ def test_stopping_a_job_ends_its_whole_family(ui, scene, user, study, how):
     wait_for(lambda: len(set(psutil.Process().children(recursive=True)) - before) >= 3)
     family = set(psutil.Process().children(recursive=True)) - before
     click(ui.cancelButton) if how == "cancel" else scene.mrml.Clear()
-    wait_for(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in family), 10)
+    wait_for(
+        lambda: (
+            not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in family)
+        ),
+        10,
+    )
     assert "Cancelled" in ui.jobLabel.text
     assert not ui.cancelButton.enabled
     assert not (study / "out" / "report.html").exists()
@@ -89,7 +99,10 @@ def test_a_job_that_cannot_start_or_is_refused_leaves_the_panel_usable(ui, study
 def test_fine_tuning_chooses_its_weights_for_the_next_fit(ui, user, study):
     for path in sorted((study / "shapes").iterdir()):
         save_unusual_srep(path)
-    ui.tuneInputPath.currentPath, ui.tuneOutputPath.currentPath = str(study / "shapes"), str(study / "tuned")
+    ui.tuneInputPath.currentPath, ui.tuneOutputPath.currentPath = (
+        str(study / "shapes"),
+        str(study / "tuned"),
+    )
     ui.networkChoice.currentIndex, ui.tuneStepsSpinBox.value = 1, 15
     click(ui.tuneButton)
     wait_for(lambda: ui.tuneButton.enabled)

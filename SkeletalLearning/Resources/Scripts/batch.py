@@ -26,7 +26,9 @@ def run(arguments: list[str]) -> int:
     try:
         lacking = dependencies.missing(dependencies.COMMANDS)
         if lacking and not install:
-            raise InputError(f"this needs {', '.join(each.name for each in lacking)}; put --install first to install them")
+            raise InputError(
+                f"this needs {', '.join(each.name for each in lacking)}; put --install first to install them"
+            )
         if lacking:
             dependencies.ensure(dependencies.COMMANDS, ask=False)
     except InputError as error:

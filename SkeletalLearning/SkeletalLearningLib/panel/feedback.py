@@ -36,6 +36,8 @@ def centre_views(node: Any) -> None:
     bounds = [0.0] * 6
     node.GetRASBounds(bounds)
     centre = [(low + high) / 2 for low, high in zip(bounds[::2], bounds[1::2])]
-    slicer.vtkMRMLSliceNode.JumpAllSlices(slicer.mrmlScene, *centre, slicer.vtkMRMLSliceNode.CenteredJumpSlice)
+    slicer.vtkMRMLSliceNode.JumpAllSlices(
+        slicer.mrmlScene, *centre, slicer.vtkMRMLSliceNode.CenteredJumpSlice
+    )
     if slicer.app.layoutManager():
         slicer.util.resetThreeDViews()

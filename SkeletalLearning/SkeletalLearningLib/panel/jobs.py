@@ -25,13 +25,21 @@ NETWORKS = ("srep", "points")
 def _object_options(text: str) -> list[str]:
     """Numbers are labels, and anything else is a segment's name."""
     labels = text.replace(" ", "")
-    return [f"--label={labels}"] if labels.replace(",", "").isdecimal() else [f"--segment={text.strip()}"] if labels else []
+    return (
+        [f"--label={labels}"]
+        if labels.replace(",", "").isdecimal()
+        else [f"--segment={text.strip()}"]
+        if labels
+        else []
+    )
 
 
 class JobsSection:
     """Runs the engine's commands. `on_record` hears of a case that the user opens."""
 
-    def __init__(self, ui: Any, logic: SkeletalLearningLogic, on_record: Callable[[Record], None]) -> None:
+    def __init__(
+        self, ui: Any, logic: SkeletalLearningLogic, on_record: Callable[[Record], None]
+    ) -> None:
         self.ui, self.logic, self._on_record = ui, logic, on_record
         self.job: Job | None = None
         self._cases: list[Any] = []
@@ -52,7 +60,9 @@ class JobsSection:
             "openStudyButton": (ui.studyOutputPath.currentPath,),
         }
         for name, paths in needs.items():
-            hindrance = busy or ("" if all(paths) else _("Choose the input and the output folder first."))
+            hindrance = busy or (
+                "" if all(paths) else _("Choose the input and the output folder first.")
+            )
             getattr(ui, name).enabled, getattr(ui, name).toolTip = not hindrance, hindrance
         ui.cancelButton.enabled = bool(busy)
 
@@ -67,7 +77,11 @@ class JobsSection:
         def ended(code: int | None) -> None:
             failed = _("Stopped: see the log.")
             self.ui.jobLabel.text = (
-                _("Finished.") if code == 0 else _("Finished with errors: see the log.") if self._finished else failed
+                _("Finished.")
+                if code == 0
+                else _("Finished with errors: see the log.")
+                if self._finished
+                else failed
             )
             self.refresh()
             if self._finished:
@@ -76,7 +90,11 @@ class JobsSection:
 
         dependencies.ensure(dependencies.COMMANDS)
         self.ui.log.clear()
-        self.ui.progressBar.value, self.ui.jobLabel.text, self.ui.jobFrame.visible = 0, _("Starting..."), True
+        self.ui.progressBar.value, self.ui.jobLabel.text, self.ui.jobFrame.visible = (
+            0,
+            _("Starting..."),
+            True,
+        )
         self._finished, self.job = False, Job(arguments, self._line, ended)
         self.job.start()
         self.refresh()
@@ -84,18 +102,28 @@ class JobsSection:
     def _line(self, line: str, share: float | None) -> None:
         if share is None:
             self.ui.log.appendPlainText(line)
-            self._finished = self._finished or line.startswith(("open ", "wrote "))  # how the commands sign off
+            self._finished = self._finished or line.startswith(
+                ("open ", "wrote ")
+            )  # how the commands sign off
         else:
             self.ui.progressBar.value, self.ui.jobLabel.text = round(100 * share), line
 
     def _run_study(self) -> None:
         ui, options = self.ui, advanced(self.ui)["srep"]
         folder = Path(ui.studyOutputPath.currentPath).absolute()
-        arguments = ["cohort", str(Path(ui.studyInputPath.currentPath).absolute()), f"--output={folder}"]
-        arguments += [
-            f"--{name}={options[name]}" for name in ("lines", "steps", "reference", "model", "part") if options[name]
+        arguments = [
+            "cohort",
+            str(Path(ui.studyInputPath.currentPath).absolute()),
+            f"--output={folder}",
         ]
-        arguments += _object_options(ui.studyObjectText.text) + ([] if options["refine"] else ["--no-refine"])
+        arguments += [
+            f"--{name}={options[name]}"
+            for name in ("lines", "steps", "reference", "model", "part")
+            if options[name]
+        ]
+        arguments += _object_options(ui.studyObjectText.text) + (
+            [] if options["refine"] else ["--no-refine"]
+        )
         with working():
             self._start(arguments, lambda: self._show_study(folder))
 
@@ -122,16 +150,33 @@ class JobsSection:
     def _run_tuning(self) -> None:
         ui, network = self.ui, NETWORKS[self.ui.networkChoice.currentIndex]
         folder, options = Path(ui.tuneOutputPath.currentPath).absolute(), advanced(ui)[network]
-        arguments = ["finetune", str(Path(ui.tuneInputPath.currentPath).absolute()), f"--output={folder}"]
-        arguments += [f"--network={network}", f"--steps={ui.tuneStepsSpinBox.value}", f"--device={options['device']}"]
+        arguments = [
+            "finetune",
+            str(Path(ui.tuneInputPath.currentPath).absolute()),
+            f"--output={folder}",
+        ]
+        arguments += [
+            f"--network={network}",
+            f"--steps={ui.tuneStepsSpinBox.value}",
+            f"--device={options['device']}",
+        ]
         with working():
-            self._start(arguments + _object_options(ui.tuneObjectText.text), lambda: self._use_weights(folder, network))
+            self._start(
+                arguments + _object_options(ui.tuneObjectText.text),
+                lambda: self._use_weights(folder, network),
+            )
 
     def _use_weights(self, folder: Path, network: str) -> None:
         report = json.loads((folder / f"{network}.finetune.json").read_bytes())
         if report["improved"]:
             getattr(self.ui, f"{network}WeightsPath").currentPath = report["weights"]
-            text = _("The error fell from {before:.2f} to {after:.2f} mm. The new weights are now chosen under Advanced.")
+            text = _(
+                "The error fell from {before:.2f} to {after:.2f} mm. The new weights are now chosen under Advanced."
+            )
         else:
-            text = _("Fine-tuning made things worse, from {before:.2f} to {after:.2f} mm, so the weights were not changed.")
-        self.ui.jobLabel.text = text.format(before=report["error_before_mm"], after=report["error_after_mm"])
+            text = _(
+                "Fine-tuning made things worse, from {before:.2f} to {after:.2f} mm, so the weights were not changed."
+            )
+        self.ui.jobLabel.text = text.format(
+            before=report["error_before_mm"], after=report["error_after_mm"]
+        )

@@ -16,18 +16,27 @@ from .results import ResultsSection
 from .settings import Settings
 from .shape import ShapeSection
 
-FILE_FILTERS = {"referencePath": "*.srep.json", "srepWeightsPath": "*.npz", "pointsWeightsPath": "*.npz"}
+FILE_FILTERS = {
+    "referencePath": "*.srep.json",
+    "srepWeightsPath": "*.npz",
+    "pointsWeightsPath": "*.npz",
+}
 FOLDERS = ("exportPath", "studyOutputPath", "tuneInputPath", "tuneOutputPath")
 
 
 class Panel(VTKObservationMixin):
     """Brings a loaded Designer file to life. `parameter_node` gives the current scene's."""
 
-    def __init__(self, widget: Any, logic: SkeletalLearningLogic, parameter_node: Callable[[], Any]) -> None:
+    def __init__(
+        self, widget: Any, logic: SkeletalLearningLogic, parameter_node: Callable[[], Any]
+    ) -> None:
         super().__init__()
         self.ui, self._parameter_node = slicer.util.childWidgetVariables(widget), parameter_node
         for name, pattern in FILE_FILTERS.items():
-            getattr(self.ui, name).filters, getattr(self.ui, name).nameFilters = ctk.ctkPathLineEdit.Files, [pattern]
+            getattr(self.ui, name).filters, getattr(self.ui, name).nameFilters = (
+                ctk.ctkPathLineEdit.Files,
+                [pattern],
+            )
         for name in FOLDERS:
             getattr(self.ui, name).filters = ctk.ctkPathLineEdit.Dirs
         self.ui.studyInputPath.filters = ctk.ctkPathLineEdit.Files | ctk.ctkPathLineEdit.Dirs

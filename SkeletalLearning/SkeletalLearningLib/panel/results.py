@@ -58,7 +58,9 @@ class ResultsSection:
             ui.surfaceSelector.clear()
             ui.surfaceSelector.addItems(roles)
         if record:
-            ui.verdictLabel.text = "\n".join([record.name, *filter(None, (record.take(f"{kind}Words") for kind in KINDS))])
+            ui.verdictLabel.text = "\n".join(
+                [record.name, *filter(None, (record.take(f"{kind}Words") for kind in KINDS))]
+            )
             ui.exportButton.enabled = bool(record.kinds and ui.exportPath.currentPath)
             ui.saltButton.visible = in_slicersalt() and "srep" in record.kinds
         self._show_surface()
@@ -85,11 +87,15 @@ class ResultsSection:
             try:
                 paths = self.logic.export(self._record, folder)
             except FileExistsError as error:
-                question = _("{reason}. Replace it, and this input's other files there?").format(reason=error)
+                question = _("{reason}. Replace it, and this input's other files there?").format(
+                    reason=error
+                )
                 if not slicer.util.confirmOkCancelDisplay(question, textFormat=qt.Qt.PlainText):
                     return
                 paths = self.logic.export(self._record, folder, overwrite=True)
-            slicer.util.showStatusMessage(_("Wrote {count} files to {folder}").format(count=len(paths), folder=folder), 5000)
+            slicer.util.showStatusMessage(
+                _("Wrote {count} files to {folder}").format(count=len(paths), folder=folder), 5000
+            )
 
     def _to_slicersalt(self) -> None:
         with working():

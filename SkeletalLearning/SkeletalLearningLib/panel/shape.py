@@ -24,7 +24,11 @@ DEVICES = ("auto", "cpu", "cuda", "mps")
 def advanced(ui: Any) -> dict[str, dict[str, Any]]:
     """The engine's options for each kind of result."""
     shared = {"part": ui.partSpinBox.value or None}
-    network = {**shared, "refine": ui.refineCheckBox.checked, "device": DEVICES[ui.deviceChoice.currentIndex]}
+    network = {
+        **shared,
+        "refine": ui.refineCheckBox.checked,
+        "device": DEVICES[ui.deviceChoice.currentIndex],
+    }
     grid = {
         "lines": ui.linesSpinBox.value,
         "steps": ui.stepsSpinBox.value,
@@ -40,7 +44,9 @@ def advanced(ui: Any) -> dict[str, dict[str, Any]]:
 class ShapeSection:
     """Chooses an object and fits it. `on_record` hears of the chosen object's results."""
 
-    def __init__(self, ui: Any, logic: SkeletalLearningLogic, on_record: Callable[[Record | None], None]) -> None:
+    def __init__(
+        self, ui: Any, logic: SkeletalLearningLogic, on_record: Callable[[Record | None], None]
+    ) -> None:
         self.ui, self.logic, self._on_record = ui, logic, on_record
         self._node: Any = None
         self._labels: list[int] = []
@@ -76,7 +82,9 @@ class ShapeSection:
         except InputError as error:
             hindrance = sentence(str(error))
         self.ui.applyButton.enabled = not hindrance
-        self.ui.applyButton.toolTip = f"<p>{escape(hindrance or _('Compute the ticked results.'))}</p>"
+        self.ui.applyButton.toolTip = (
+            f"<p>{escape(hindrance or _('Compute the ticked results.'))}</p>"
+        )
         self.ui.hindranceLabel.text = hindrance
         self.ui.hindranceLabel.visible = bool(hindrance)
 
@@ -88,18 +96,27 @@ class ShapeSection:
         return Source.of(node, self.ui.segmentSelector.currentSegmentID() or None, label)
 
     def _kinds(self) -> list[str]:
-        ticks = {"srep": self.ui.srepCheckBox, "points": self.ui.pointsCheckBox, "rbf": self.ui.rbfCheckBox}
+        ticks = {
+            "srep": self.ui.srepCheckBox,
+            "points": self.ui.pointsCheckBox,
+            "rbf": self.ui.rbfCheckBox,
+        }
         return [kind for kind, box in ticks.items() if box.checked]
 
     def _input_changed(self, node: Any = None) -> None:
         ui, node = self.ui, self.ui.inputSelector.currentNode()
         segmented, labelled = (
-            bool(node and node.IsA(each)) for each in ("vtkMRMLSegmentationNode", "vtkMRMLLabelMapVolumeNode")
+            bool(node and node.IsA(each))
+            for each in ("vtkMRMLSegmentationNode", "vtkMRMLLabelMapVolumeNode")
         )
         ui.segmentSelector.visible = ui.segmentTitle.visible = segmented
         ui.labelSelector.visible = ui.labelTitle.visible = labelled
         ui.segmentSelector.setCurrentNode(node if segmented else None)
-        if segmented and node.GetSegmentation().GetNumberOfSegments() and not ui.segmentSelector.currentSegmentID():
+        if (
+            segmented
+            and node.GetSegmentation().GetNumberOfSegments()
+            and not ui.segmentSelector.currentSegmentID()
+        ):
             ui.segmentSelector.setCurrentSegmentID(node.GetSegmentation().GetNthSegmentID(0))
         self._labels = []
         ui.labelSelector.clear()
@@ -134,7 +151,9 @@ class ShapeSection:
     def _apply(self) -> None:
         with working():
             source, kinds, faults = self._source(), self._kinds(), {}
-            dependencies.ensure(dependencies.GEOMETRY if kinds == ["rbf"] else dependencies.NETWORKS)
+            dependencies.ensure(
+                dependencies.GEOMETRY if kinds == ["rbf"] else dependencies.NETWORKS
+            )
             for kind in kinds:
                 try:
                     self.logic.fit(kind, source, **advanced(self.ui)[kind])

@@ -20,7 +20,13 @@ def remark(subject: object, notes: Iterable[str]) -> None:
 
 def duration(seconds: float) -> str:
     """A rough length of time."""
-    return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 90
+        else f"{seconds / 60:.0f} min"
+        if seconds < 5400
+        else f"{seconds / 3600:.1f} h"
+    )
 
 
 class ProgressLines:
@@ -35,8 +41,14 @@ class ProgressLines:
         now = time.monotonic()
         if stage != self._stage:
             self._stage, self._first, self._started, self._printed = stage, done, now, now
-        if (done < total or not total) and (now - self._printed < self._interval or done == self._first):
+        if (done < total or not total) and (
+            now - self._printed < self._interval or done == self._first
+        ):
             return
         self._printed = now
-        left = f", {duration((now - self._started) * (total - done) / (done - self._first))} left" if done < total else ""
+        left = (
+            f", {duration((now - self._started) * (total - done) / (done - self._first))} left"
+            if done < total
+            else ""
+        )
         print(f"{stage}: {done}/{total}{left}  {remark}".rstrip(), file=sys.stderr, flush=True)

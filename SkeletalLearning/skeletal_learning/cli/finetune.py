@@ -23,25 +23,57 @@ example:
 
 def add_commands(commands: Any) -> None:
     """Register `finetune`."""
-    parser = add_command(commands, "finetune", "adapt a network to a folder of your own shapes", DETAILS, run)
+    parser = add_command(
+        commands, "finetune", "adapt a network to a folder of your own shapes", DETAILS, run
+    )
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="meshes or images")
     add_output(parser)
-    parser.add_argument("--sreps", type=Path, metavar="DIR", help="where their .srep.json files are, if not beside them")
-    parser.add_argument("--validation", type=float, default=0.2, metavar="SHARE", help="shapes held out (default: 0.2)")
-    parser.add_argument("--model", type=Path, metavar="FILE", help="weights to start from instead of the shipped ones")
+    parser.add_argument(
+        "--sreps",
+        type=Path,
+        metavar="DIR",
+        help="where their .srep.json files are, if not beside them",
+    )
+    parser.add_argument(
+        "--validation",
+        type=float,
+        default=0.2,
+        metavar="SHARE",
+        help="shapes held out (default: 0.2)",
+    )
+    parser.add_argument(
+        "--model",
+        type=Path,
+        metavar="FILE",
+        help="weights to start from instead of the shipped ones",
+    )
     add_schedule(parser, str(FINETUNE_STEPS), FINETUNE_RATE)
     add_selection(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     """Fine-tune, and say whether it helped."""
-    from ..finetuning import finetune
+    from ..training.finetuning import finetune
     from ..training.loop import Schedule
 
-    names = ("network", "sreps", "label", "segment", "threshold", "part", "validation", "model", "device")
-    schedule = Schedule(args.steps or FINETUNE_STEPS, args.batch, args.rate, args.seed, args.bfloat16)
+    names = (
+        "network",
+        "sreps",
+        "label",
+        "segment",
+        "threshold",
+        "part",
+        "validation",
+        "model",
+        "device",
+    )
+    schedule = Schedule(
+        args.steps or FINETUNE_STEPS, args.batch, args.rate, args.seed, args.bfloat16
+    )
     options = {name: getattr(args, name) for name in names}
-    result = finetune(args.folder, args.output, schedule=schedule, progress=ProgressLines(), **options)
+    result = finetune(
+        args.folder, args.output, schedule=schedule, progress=ProgressLines(), **options
+    )
     for name, cause in result.skipped.items():
         complain(f"{name} was left out: {cause}")
     print(
@@ -52,6 +84,7 @@ def run(args: argparse.Namespace) -> int:
     )
     if not result.improved:
         complain(
-            "fine-tuning made things worse; keep the weights that you had, or try more shapes or a lower --rate", "warning"
+            "fine-tuning made things worse; keep the weights that you had, or try more shapes or a lower --rate",
+            "warning",
         )
     return int(bool(result.skipped))

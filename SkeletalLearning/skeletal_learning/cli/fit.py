@@ -25,7 +25,12 @@ examples:
 def add_fit_options(parser: argparse.ArgumentParser, device: str = "auto") -> Any:
     """The options of an s-rep fit, as a group."""
     group = parser.add_argument_group("the s-rep")
-    group.add_argument("--lines", type=int, default=24, help="lines from the spine to the crest; even (default: 24)")
+    group.add_argument(
+        "--lines",
+        type=int,
+        default=24,
+        help="lines from the spine to the crest; even (default: 24)",
+    )
     group.add_argument("--steps", type=int, default=2, help="intervals on each line (default: 2)")
     add_network(group, device)
     return group
@@ -33,25 +38,38 @@ def add_fit_options(parser: argparse.ArgumentParser, device: str = "auto") -> An
 
 def add_commands(commands: Any) -> None:
     """Register `demo` and `fit`."""
-    demo = add_command(commands, "demo", "fit an s-rep to a built-in shape", "Open the .vtk files in 3D Slicer.", run_demo)
+    demo = add_command(
+        commands,
+        "demo",
+        "fit an s-rep to a built-in shape",
+        "Open the .vtk files in 3D Slicer.",
+        run_demo,
+    )
     add_output(demo, "demo")
     fit = add_command(commands, "fit", "fit an s-rep to each mesh or label map", DETAILS, run_fit)
     add_output(fit)
     add_inputs(fit)
-    add_fit_options(fit).add_argument("--reference", type=Path, metavar="SREP", help="label the grid like this .srep.json")
+    add_fit_options(fit).add_argument(
+        "--reference", type=Path, metavar="SREP", help="label the grid like this .srep.json"
+    )
 
 
 def run_fit(args: argparse.Namespace) -> int:
     """Fit each input."""
-    from ..io.surface import load_surface
     from ..srep.fitting import SRepFitter
     from ..srep.outputs import SUFFIXES, write_outputs
     from ..srep.quality import CHECK, FAILED
+    from ..surface.loading import load_surface
 
     chosen = selection(args)
-    options = {name: getattr(args, name) for name in ("lines", "steps", "refine", "reference", "model", "device")}
+    options = {
+        name: getattr(args, name)
+        for name in ("lines", "steps", "refine", "reference", "model", "device")
+    }
     fitter = SRepFitter(**options)
-    settings = {name: str(value) if isinstance(value, Path) else value for name, value in options.items()}
+    settings = {
+        name: str(value) if isinstance(value, Path) else value for name, value in options.items()
+    }
 
     def job(path: Path, stem: str, source: dict[str, str]) -> str:
         srep = fitter.fit(load_surface(path, chosen))

@@ -7,8 +7,8 @@ import io
 import sys
 from collections.abc import Sequence
 
-from .. import __version__
 from ..errors import Mistakes, describe
+from ..version import __version__
 from . import cohort, finetune, fit, points, rbf, train
 from .console import complain
 
@@ -32,7 +32,9 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters of a file's name
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # a console may lack the letters of a file's name
     args = parser().parse_args(argv)
     try:
         return int(args.run(args))

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 
-def add_command(commands: Any, name: str, summary: str, details: str, run: Any) -> argparse.ArgumentParser:
+def add_command(
+    commands: Any, name: str, summary: str, details: str, run: Any
+) -> argparse.ArgumentParser:
     """A command's parser."""
     parser: argparse.ArgumentParser = commands.add_parser(
         name,
@@ -30,24 +32,46 @@ def positive(text: str) -> int:
 def add_output(parser: argparse.ArgumentParser, default: str | None = None) -> None:
     """`-o DIR`."""
     text = "the folder to write to" + (" (default: %(default)s)" if default else "")
-    parser.add_argument("-o", "--output", type=Path, metavar="DIR", required=not default, default=default, help=text)
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", required=not default, default=default, help=text
+    )
 
 
 def add_schedule(parser: argparse.ArgumentParser, steps: str, rate: float) -> None:
     """The options of a training run. `steps` describes the default, which depends on the network."""
-    parser.add_argument("--network", choices=("srep", "points"), default="srep", help="which one (default: %(default)s)")
+    parser.add_argument(
+        "--network",
+        choices=("srep", "points"),
+        default="srep",
+        help="which one (default: %(default)s)",
+    )
     parser.add_argument("--steps", type=positive, help=f"optimiser steps (default: {steps})")
-    parser.add_argument("--batch", type=positive, default=16, help="shapes a step (default: %(default)s)")
-    parser.add_argument("--rate", type=float, default=rate, help="the highest learning rate (default: %(default)s)")
-    parser.add_argument("--seed", type=int, default=0, help="decides everything random (default: 0)")
-    parser.add_argument("--bfloat16", action="store_true", help="mixed precision: faster where the processor has it")
+    parser.add_argument(
+        "--batch", type=positive, default=16, help="shapes a step (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--rate", type=float, default=rate, help="the highest learning rate (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--seed", type=int, default=0, help="decides everything random (default: 0)"
+    )
+    parser.add_argument(
+        "--bfloat16", action="store_true", help="mixed precision: faster where the processor has it"
+    )
     add_device(parser)
 
 
 def add_network(parser: Any, device: str = "auto") -> None:
     """The options of a fit that starts from a network's prediction."""
-    parser.add_argument("--no-refine", dest="refine", action="store_false", help="keep the network's prediction as it is")
-    parser.add_argument("--model", type=Path, metavar="FILE", help="weights to use instead of the shipped ones")
+    parser.add_argument(
+        "--no-refine",
+        dest="refine",
+        action="store_false",
+        help="keep the network's prediction as it is",
+    )
+    parser.add_argument(
+        "--model", type=Path, metavar="FILE", help="weights to use instead of the shipped ones"
+    )
     add_device(parser, device)
 
 

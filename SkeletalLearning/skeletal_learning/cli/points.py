@@ -26,9 +26,9 @@ def add_commands(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Fit each input."""
-    from ..io.surface import load_surface
     from ..points.fitting import PointsFitter
     from ..points.outputs import SUFFIXES, write_outputs
+    from ..surface.loading import load_surface
 
     chosen, fitter = selection(args), PointsFitter(args.refine, args.model, args.device)
 

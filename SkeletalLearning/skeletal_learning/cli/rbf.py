@@ -29,25 +29,49 @@ REPORT_VERSION = 1
 
 def add_commands(commands: Any) -> None:
     """Register `rbf` and `compare`."""
-    rbf = add_command(commands, "rbf", "describe each shape by a small smooth function", RBF_DETAILS, run_rbf)
+    rbf = add_command(
+        commands, "rbf", "describe each shape by a small smooth function", RBF_DETAILS, run_rbf
+    )
     add_output(rbf)
     add_inputs(rbf)
-    rbf.add_argument("--units", type=int, metavar="N", help=f"the network's size (default: {RBF_UNITS})")
-    rbf.add_argument("--tolerance", type=float, metavar="MM", help="size it to bring 99%% of the surface within this")
-    rbf.add_argument("--spacing", type=float, metavar="MM", help="the mesh's resolution (default: to suit the units)")
-    compare = add_command(commands, "compare", "measure the distances between two shapes", COMPARE_DETAILS, run_compare)
+    rbf.add_argument(
+        "--units", type=int, metavar="N", help=f"the network's size (default: {RBF_UNITS})"
+    )
+    rbf.add_argument(
+        "--tolerance",
+        type=float,
+        metavar="MM",
+        help="size it to bring 99%% of the surface within this",
+    )
+    rbf.add_argument(
+        "--spacing",
+        type=float,
+        metavar="MM",
+        help="the mesh's resolution (default: to suit the units)",
+    )
+    compare = add_command(
+        commands,
+        "compare",
+        "measure the distances between two shapes",
+        COMPARE_DETAILS,
+        run_compare,
+    )
     compare.add_argument("a", type=Path, metavar="A")
     compare.add_argument("b", type=Path, metavar="B")
     add_output(compare)
-    compare.add_argument("--align", action="store_true", help="first move A rigidly onto B, by iterative closest points")
+    compare.add_argument(
+        "--align",
+        action="store_true",
+        help="first move A rigidly onto B, by iterative closest points",
+    )
     add_selection(compare)
 
 
 def run_rbf(args: argparse.Namespace) -> int:
     """Fit each input."""
-    from ..io.surface import load_surface
     from ..rbf.fitting import RbfFitter
     from ..rbf.outputs import SUFFIXES, write_outputs
+    from ..surface.loading import load_surface
 
     chosen, fitter = selection(args), RbfFitter(args.units, args.tolerance)
 
@@ -69,13 +93,18 @@ def run_compare(args: argparse.Namespace) -> int:
     from ..comparison import compare
     from ..io.mesh_files import write_polydata
     from ..io.names import stem
-    from ..storage import report_header, write_json
+    from ..io.storage import report_header, write_json
 
     a, b = stem(args.a), stem(args.b)
     if a.casefold() == b.casefold():
         a, b = f"{a}_a", f"{b}_b"
     there, back, report = (
-        args.output / name for name in (f"{a}_to_{b}.distance.vtk", f"{b}_to_{a}.distance.vtk", f"{a}_to_{b}.compare.json")
+        args.output / name
+        for name in (
+            f"{a}_to_{b}.distance.vtk",
+            f"{b}_to_{a}.distance.vtk",
+            f"{a}_to_{b}.compare.json",
+        )
     )
     require_apart({args.a.resolve(), args.b.resolve()}, [there, back])
     choice = {name: getattr(args, name) for name in ("label", "segment", "threshold", "part")}
@@ -86,5 +115,7 @@ def run_compare(args: argparse.Namespace) -> int:
     distances = {"a_to_b_mm": asdict(result.a_to_b), "b_to_a_mm": asdict(result.b_to_a)}
     write_json(report, report_header("comparison", REPORT_VERSION) | inputs | distances)
     for name, each in ((f"{a} to {b}", result.a_to_b), (f"{b} to {a}", result.b_to_a)):
-        print(f"{name}: mean {each.mean:.3g} mm, 95% within {each.p95:.3g} mm, worst {each.max:.3g} mm")
+        print(
+            f"{name}: mean {each.mean:.3g} mm, 95% within {each.p95:.3g} mm, worst {each.max:.3g} mm"
+        )
     return 0

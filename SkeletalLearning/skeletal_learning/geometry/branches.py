@@ -20,7 +20,9 @@ def longest_side_branch(points: Array) -> float:
     """The length of the longest side branch of an evenly sampled surface, as a share of that from end to end."""
     gaps, near = cKDTree(points).query(points, min(NEIGHBOURS, len(points) - 1) + 1)
     starts = np.arange(0, near.size + 1, near.shape[1])
-    graph = csr_matrix((gaps.ravel() + 1e-12, near.ravel(), starts), shape=(len(points), len(points)))
+    graph = csr_matrix(
+        (gaps.ravel() + 1e-12, near.ravel(), starts), shape=(len(points), len(points))
+    )
     height = np.zeros(len(points))
     height[norm(points - points.mean(0)).argmax()] = 1
     for _ in range(2):

@@ -34,7 +34,9 @@ class Parts:
 
 
 def _components(pairs: Array, size: int) -> Array:
-    graph = coo_matrix((np.ones(len(pairs), dtype=bool), (pairs[:, 0], pairs[:, 1])), shape=(size, size))
+    graph = coo_matrix(
+        (np.ones(len(pairs), dtype=bool), (pairs[:, 0], pairs[:, 1])), shape=(size, size)
+    )
     return connected_components(graph, directed=False)[1]
 
 
@@ -62,7 +64,9 @@ def count_handles(mesh: Mesh) -> int:
 
 def weld(vertices: Array) -> tuple[Array, Array]:
     """The index of each distinct position's first vertex, and each vertex's place among those."""
-    cells = np.rint((vertices - vertices.min(0)) / (WELD_TOLERANCE * np.ptp(vertices, axis=0).max()))
+    cells = np.rint(
+        (vertices - vertices.min(0)) / (WELD_TOLERANCE * np.ptp(vertices, axis=0).max())
+    )
     return _distinct_rows(cells)
 
 
@@ -91,7 +95,9 @@ def _oriented(faces: Array) -> Array:
     order = np.argsort(keys)
     _, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
     one, other = order[starts[sizes == 2]], order[starts[sizes == 2] + 1]
-    flips, _ = agreeing_flips(np.column_stack([one // 3, other // 3]), edges[one, 0] == edges[other, 0], count)
+    flips, _ = agreeing_flips(
+        np.column_stack([one // 3, other // 3]), edges[one, 0] == edges[other, 0], count
+    )
     return np.where(flips[:, None], faces[:, ::-1], faces)
 
 
@@ -100,12 +106,16 @@ def agreeing_flips(pairs: Array, clash: Array, count: int) -> tuple[Array, Array
     # Each appears twice, as it is and turned over; agreeing copies are linked.
     links = pairs + np.outer(clash, [0, count])
     side = _components(np.concatenate([links, (links + count) % (2 * count)]), 2 * count)
-    votes = np.bincount(side[:count], minlength=side.max() + 1) + np.linspace(0, 0.5, side.max() + 1)
+    votes = np.bincount(side[:count], minlength=side.max() + 1) + np.linspace(
+        0, 0.5, side.max() + 1
+    )
     return votes[side[:count]] < votes[side[count:]], np.minimum(side[:count], side[count:])
 
 
 def _part_of_face(mesh: Mesh) -> Array:
-    joined = _components(np.concatenate([mesh.faces[:, :2], mesh.faces[:, 1:]]), len(mesh.vertices))[mesh.faces[:, 0]]
+    joined = _components(
+        np.concatenate([mesh.faces[:, :2], mesh.faces[:, 1:]]), len(mesh.vertices)
+    )[mesh.faces[:, 0]]
     return (np.cumsum(np.bincount(joined) > 0) - 1)[joined]
 
 
@@ -122,8 +132,12 @@ def _patched(mesh: Mesh) -> Mesh:
     """The mesh, followed by a fan of faces over each hole."""
     edges = _edges(mesh.faces)
     _, first, place = np.unique(_keys(edges), return_index=True, return_inverse=True)
-    surplus = np.bincount(place, np.where(edges[:, 0] == edges[first[place], 0], 1, -1)).astype(np.intp)
-    rim = np.repeat(np.where(surplus[:, None] > 0, edges[first, ::-1], edges[first]), np.abs(surplus), axis=0)
+    surplus = np.bincount(place, np.where(edges[:, 0] == edges[first[place], 0], 1, -1)).astype(
+        np.intp
+    )
+    rim = np.repeat(
+        np.where(surplus[:, None] > 0, edges[first, ::-1], edges[first]), np.abs(surplus), axis=0
+    )
     if not len(rim):
         return mesh
     hole = np.unique(_components(rim, len(mesh.vertices))[rim[:, 0]], return_inverse=True)[1]
@@ -144,6 +158,8 @@ def closed_parts(mesh: Mesh) -> Parts:
     had = np.bincount(part[:given], mesh.areas[:given], len(volumes))
     patched = np.bincount(part[given:], mesh.areas[given:], len(volumes)) / np.maximum(had, 1e-300)
     if (volumes < 0).any():
-        mesh = Mesh(mesh.vertices, np.where((volumes < 0)[part, None], mesh.faces[:, ::-1], mesh.faces))
+        mesh = Mesh(
+            mesh.vertices, np.where((volumes < 0)[part, None], mesh.faces[:, ::-1], mesh.faces)
+        )
     order = np.argsort(-np.abs(volumes), kind="stable")
     return Parts(mesh, np.argsort(order)[part], np.abs(volumes)[order], patched[order])

@@ -29,6 +29,8 @@ def contoured(contour: Any, values: Array, level: float) -> Any:
 
 def zero_surface(values: Array) -> Mesh:
     """The outward-facing surface round the positive values, in grid indices. It is closed if the border is negative."""
-    contour = contoured(vtkFlyingEdges3D(), values.T, 0)  # transposed, so that VTK reads the array where it lies
+    contour = contoured(
+        vtkFlyingEdges3D(), values.T, 0
+    )  # transposed, so that VTK reads the array where it lies
     contour.Update()
     return from_polydata(contour.GetOutput()).transformed(np.eye(4)[[2, 1, 0, 3]])

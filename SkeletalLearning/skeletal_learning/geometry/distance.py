@@ -29,7 +29,9 @@ class ClosestPoints:
         feet, faces, foot = [], [], [0.0, 0.0, 0.0]
         cell, face, sub, squared = vtkGenericCell(), reference(0), reference(0), reference(0.0)
         find: Any = self._locator.FindClosestPoint
-        for point in zip(*points.T.tolist()):  # no list a point, which would set off the garbage collector
+        for point in zip(
+            *points.T.tolist()
+        ):  # no list a point, which would set off the garbage collector
             find(point, foot, cell, face, sub, squared)
             feet.extend(foot)
             faces.append(face.get())
@@ -45,6 +47,8 @@ class ClosestPoints:
         A spike can fall between samples, so those of its `vertices` that are farthest from this mesh's are measured too.
         """
         vertices = vertices[:: 1 + len(vertices) // 20_000]
-        suspects = vertices[np.argsort(cKDTree(self._vertices, balanced_tree=False).query(vertices)[0])[-100:]]
+        suspects = vertices[
+            np.argsort(cKDTree(self._vertices, balanced_tree=False).query(vertices)[0])[-100:]
+        ]
         gaps = self.distances(np.concatenate([samples, suspects]))
         return gaps[: len(samples)], float(gaps.max())

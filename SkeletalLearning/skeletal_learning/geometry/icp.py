@@ -7,20 +7,24 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from .arrays import Array, dot, norm
-from .spaces import affine, carried
+from .spaces import affine, transform_points
 
 
 class Icp:
     """Aligns points to one densely sampled surface."""
 
     def __init__(self, points: Array, normals: Array) -> None:
-        self._points, self._normals, self._tree = points, normals, cKDTree(points, balanced_tree=False)
+        self._points, self._normals, self._tree = (
+            points,
+            normals,
+            cKDTree(points, balanced_tree=False),
+        )
 
     def __call__(self, points: Array, start: Array, rounds: int) -> tuple[Array, float]:
         """The 4 x 4 matrix reached from `start`, and the mean distance that is left."""
         matrix = start
         for _ in range(rounds):
-            moved = carried(points, matrix)
+            moved = transform_points(points, matrix)
             centre, size = moved.mean(0), norm(moved.std(0))
             near = self._tree.query(moved)[1]
             normals = self._normals[near]
@@ -30,4 +34,4 @@ class Icp:
             matrix = affine(turn, centre + step[3:] - turn @ centre) @ matrix
             if norm(step) < 1e-4 * size:
                 break
-        return matrix, float(self._tree.query(carried(points, matrix))[0].mean())
+        return matrix, float(self._tree.query(transform_points(points, matrix))[0].mean())

@@ -56,7 +56,12 @@ class Mesh:
     @cached_property
     def vertex_normals(self) -> Array:
         """Unit normals, weighted by the areas of the faces around each vertex."""
-        return unit(np.sum([sum_by(corner, self.area_vectors, len(self.vertices)) for corner in self.faces.T], axis=0))
+        return unit(
+            np.sum(
+                [sum_by(corner, self.area_vectors, len(self.vertices)) for corner in self.faces.T],
+                axis=0,
+            )
+        )
 
     @cached_property
     def centre(self) -> Array:

@@ -16,7 +16,11 @@ NEIGHBOURS = 12
 def cloud_area(points: Array) -> float:
     """The area of the surface that the points sample, from how far each must reach for its neighbours."""
     some = points[:: 1 + len(points) // 5000]
-    return float(len(points) * np.mean(np.pi * cKDTree(points).query(some, [NEIGHBOURS + 1])[0] ** 2) / NEIGHBOURS)
+    return float(
+        len(points)
+        * np.mean(np.pi * cKDTree(points).query(some, [NEIGHBOURS + 1])[0] ** 2)
+        / NEIGHBOURS
+    )
 
 
 def estimate_normals(points: Array) -> Array:
@@ -30,9 +34,19 @@ def estimate_normals(points: Array) -> Array:
     own, other = dot(chords, normals[:, None]), dot(chords, normals[near])
     agreement = dot(normals[:, None], normals[near]) - 2 * own * other
     roughness = spreads[:, 0] / np.maximum(spreads[:, 1], 1e-300)
-    doubt = 1 - np.abs(agreement) + roughness[:, None] + roughness[near] + np.abs(own) + np.abs(other) + 1e-6
+    doubt = (
+        1
+        - np.abs(agreement)
+        + roughness[:, None]
+        + roughness[near]
+        + np.abs(own)
+        + np.abs(other)
+        + 1e-6
+    )
     links = minimum_spanning_tree(
-        csr_matrix((doubt.ravel(), near.ravel(), np.arange(0, near.size + 1, NEIGHBOURS)), (count, count))
+        csr_matrix(
+            (doubt.ravel(), near.ravel(), np.arange(0, near.size + 1, NEIGHBOURS)), (count, count)
+        )
     ).tocoo()
     chord = unit(points[links.col] - points[links.row])
     a, b = normals[links.row], normals[links.col]
@@ -41,4 +55,8 @@ def estimate_normals(points: Array) -> Array:
     normals[flipped] *= -1
     piece = np.unique(piece, return_inverse=True)[1]
     centres = sum_by(piece, points, piece.max() + 1) / np.bincount(piece)[:, None]
-    return np.where((np.bincount(piece, dot(points - centres[piece], normals)) < 0)[piece, None], -normals, normals)
+    return np.where(
+        (np.bincount(piece, dot(points - centres[piece], normals)) < 0)[piece, None],
+        -normals,
+        normals,
+    )

@@ -18,11 +18,15 @@ from .mesh import Mesh
 def cell_array(sizes: Array, corners: Array) -> vtkCellArray:
     """Cells of these sizes, whose point indices follow one another in `corners`."""
     cells, offsets = vtkCellArray(), np.concatenate([[0], np.cumsum(sizes)])
-    cells.SetData(*(numpy_to_vtkIdTypeArray(ids.astype(np.int64), deep=True) for ids in (offsets, corners)))
+    cells.SetData(
+        *(numpy_to_vtkIdTypeArray(ids.astype(np.int64), deep=True) for ids in (offsets, corners))
+    )
     return cells
 
 
-def to_polydata(points: Array, cells: Array, arrays: Mapping[str, Array] | None = None) -> vtkPolyData:
+def to_polydata(
+    points: Array, cells: Array, arrays: Mapping[str, Array] | None = None
+) -> vtkPolyData:
     """Points joined as vertices (n, 1), lines (n, 2) or polygons (n, 3 or more), with named point arrays.
 
     The first array becomes the active scalars, and one named Normals the normals.
@@ -31,18 +35,26 @@ def to_polydata(points: Array, cells: Array, arrays: Mapping[str, Array] | None 
     connections = cell_array(np.full(len(cells), cells.shape[1]), cells.ravel())
     positions.SetData(numpy_to_vtk(np.asarray(points, dtype=float), deep=True))
     polydata.SetPoints(positions)
-    (polydata.SetVerts, polydata.SetLines, polydata.SetPolys)[min(cells.shape[1], 3) - 1](connections)
+    (polydata.SetVerts, polydata.SetLines, polydata.SetPolys)[min(cells.shape[1], 3) - 1](
+        connections
+    )
     data = polydata.GetPointData()
     for index, (name, values) in enumerate((arrays or {}).items()):
         array = numpy_to_vtk(values, deep=True)
         array.SetName(name)
-        (data.SetNormals if name == "Normals" else data.AddArray if index else data.SetScalars)(array)
+        (data.SetNormals if name == "Normals" else data.AddArray if index else data.SetScalars)(
+            array
+        )
     return polydata
 
 
 def surface_polydata(mesh: Mesh, arrays: Mapping[str, Array] | None = None) -> vtkPolyData:
     """A mesh with normals for smooth shading."""
-    return to_polydata(mesh.vertices, mesh.faces, {**(arrays or {}), "Normals": mesh.vertex_normals.astype(np.float32)})
+    return to_polydata(
+        mesh.vertices,
+        mesh.faces,
+        {**(arrays or {}), "Normals": mesh.vertex_normals.astype(np.float32)},
+    )
 
 
 def from_polydata(polydata: vtkPolyData) -> Mesh:
@@ -54,14 +66,19 @@ def from_polydata(polydata: vtkPolyData) -> Mesh:
         raise InputError("the mesh has coordinates that are not finite (NaN or infinite)")
     for cells in (polydata.GetPolys(), polydata.GetStrips()):
         index = vtk_to_numpy(cells.GetConnectivityArray())
-        if not cells.IsValid() or (index.size and not 0 <= index.min() <= index.max() < len(vertices)):
+        if not cells.IsValid() or (
+            index.size and not 0 <= index.min() <= index.max() < len(vertices)
+        ):
             raise InputError("the mesh is damaged: its faces refer to points that it does not have")
     if polydata.GetNumberOfStrips() or polydata.GetPolys().IsHomogeneous() not in (0, 3):
         triangles = vtkTriangleFilter()
         triangles.SetInputData(polydata)
         triangles.Update()
         polydata = triangles.GetOutput()
-    return Mesh(vertices, vtk_to_numpy(polydata.GetPolys().GetConnectivityArray()).reshape(-1, 3).astype(np.intp))
+    return Mesh(
+        vertices,
+        vtk_to_numpy(polydata.GetPolys().GetConnectivityArray()).reshape(-1, 3).astype(np.intp),
+    )
 
 
 def point_array(polydata: vtkPolyData, name: str) -> Array | None:
@@ -75,5 +92,9 @@ def point_normals(polydata: vtkPolyData) -> Array | None:
     normals = polydata.GetPointData().GetNormals()
     has_faces = polydata.GetNumberOfPolys() or polydata.GetNumberOfStrips()
     return (
-        None if has_faces else point_array(polydata, "Normals") if normals is None else vtk_to_numpy(normals).astype(float)
+        None
+        if has_faces
+        else point_array(polydata, "Normals")
+        if normals is None
+        else vtk_to_numpy(normals).astype(float)
     )

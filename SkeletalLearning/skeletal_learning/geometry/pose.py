@@ -35,7 +35,11 @@ class Pose:
     def _from_moments(cls, centre: Array, covariance: Array) -> Pose:
         variances, axes = np.linalg.eigh(covariance)
         axes = axes[:, ::-1]
-        return cls(centre, axes * np.sign(np.linalg.det(axes)), RADIUS_IN_RMS * float(np.sqrt(variances.sum())))
+        return cls(
+            centre,
+            axes * np.sign(np.linalg.det(axes)),
+            RADIUS_IN_RMS * float(np.sqrt(variances.sum())),
+        )
 
     @property
     def matrix(self) -> Array:
@@ -55,7 +59,7 @@ class Pose:
         return points @ (self.axes.T * self.scale) + self.centre
 
 
-def leanings(points: Array, weights: Array) -> Array:
+def third_moments(points: Array, weights: Array) -> Array:
     """Third moments of a posed surface that tell each axis from its reverse.
 
     They are positive if the shape tapers along x, and if its ends are bent towards y and z.
@@ -64,7 +68,7 @@ def leanings(points: Array, weights: Array) -> Array:
     return np.array([x * (x * x - y * y - z * z), y * x * x, z * (x * x + y * y)]) @ weights
 
 
-def best_rotation(source: Array, target: Array) -> Array:
+def kabsch_rotation(source: Array, target: Array) -> Array:
     """The rotation R for which centred `source @ R` is closest to centred `target`."""
     left, _, right = np.linalg.svd((source - source.mean(0)).T @ (target - target.mean(0)))
     left[:, -1] *= np.sign(np.linalg.det(left @ right))

@@ -35,7 +35,9 @@ def _crossings(corners: Array, axis: int, rays: Array) -> tuple[Array, Array, Ar
     return hit, (shares * corners[:, hit, axis]).sum(0), sides[0, hit], shares.T
 
 
-def _lattice(mesh: Mesh, spacing: float, axes: Sequence[int]) -> Iterator[tuple[Array, Array, Array, Array]]:
+def _lattice(
+    mesh: Mesh, spacing: float, axes: Sequence[int]
+) -> Iterator[tuple[Array, Array, Array, Array]]:
     """For each axis, the crossings of a lattice's lines, in its units: their indices, depths, faces and corners' shares."""
     first = np.ceil(mesh.face_bounds[0] / spacing).astype(np.int32)
     counts = np.floor(mesh.face_bounds[1] / spacing).astype(np.int32) - first + 1

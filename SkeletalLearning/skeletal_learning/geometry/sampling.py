@@ -38,7 +38,11 @@ class Samples:
         keep = ~(self._lines % stride).any(1)
         weights = self.weights[keep]
         return Samples(
-            self.points[keep], self.normals[keep], weights / weights.sum(), self.faces[keep], self._lines[keep] // stride
+            self.points[keep],
+            self.normals[keep],
+            weights / weights.sum(),
+            self.faces[keep],
+            self._lines[keep] // stride,
         )
 
     def cloud(self, count: int) -> Array:

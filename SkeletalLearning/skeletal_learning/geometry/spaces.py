@@ -27,7 +27,7 @@ def affine(linear: Array, offset: Array) -> Array:
     return np.vstack([np.column_stack([linear, offset]), [0, 0, 0, 1]])
 
 
-def carried(points: Array, matrix: Array) -> Array:
+def transform_points(points: Array, matrix: Array) -> Array:
     """Points under a 4 x 4 matrix. Equal points stay exactly equal, which a matrix product does not promise."""
     return (points[..., None, :] * matrix[:3, :3]).sum(-1) + matrix[:3, 3]
 

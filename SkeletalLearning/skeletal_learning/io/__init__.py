@@ -1,1 +1,1 @@
-"""Files and VTK objects, in and out."""
+"""File formats, and the rules for reading and replacing files."""

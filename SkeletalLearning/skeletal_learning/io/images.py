@@ -53,14 +53,18 @@ def read_image(path: Path) -> Image:
     except (InputError, PermissionError):
         raise
     except (OSError, EOFError, ValueError, KeyError, TypeError, StopIteration, zlib.error) as error:
-        raise InputError(f"the file is truncated or damaged, or is not a {suffix(path)} image") from error
+        raise InputError(
+            f"the file is truncated or damaged, or is not a {suffix(path)} image"
+        ) from error
     if (
         image.layers.ndim != 4
         or not image.layers.size
         or image.layers.dtype.kind not in "biuf"
         or (len(image.layers) > 1 and not image.segments)
     ):
-        raise InputError("the image is not one three-dimensional volume; save the frame or channel that you want on its own")
+        raise InputError(
+            "the image is not one three-dimensional volume; save the frame or channel that you want on its own"
+        )
     if not np.isfinite(image.matrix).all() or not np.linalg.det(image.matrix):
         raise InputError("the image's voxel-to-world matrix is singular or not finite")
     return image
@@ -78,21 +82,34 @@ def _read_nibabel(path: Path) -> Image:
     except (ImageFileError, HeaderDataError, MGHError) as error:
         raise ValueError from error
     require_image_size(image.shape)
-    matrix = conversion("RAS", "LPS") @ image.affine if suffix(path) == ".mgz" else _nifti_matrix(image.header)
+    matrix = (
+        conversion("RAS", "LPS") @ image.affine
+        if suffix(path) == ".mgz"
+        else _nifti_matrix(image.header)
+    )
     stored = image.dataobj
     with (open if suffix(path) == ".nii" else gzip.open)(path, "rb") as file:
         layout = stored.shape, stored.dtype, stored.offset, stored.slope, stored.inter
         voxels = np.asanyarray(ArrayProxy(file, layout, mmap=False))
-        while file.read(2**20):  # nibabel stops short of the checksum, and would pass damaged voxels
+        while file.read(
+            2**20
+        ):  # nibabel stops short of the checksum, and would pass damaged voxels
             pass
-    return Image(voxels.reshape(voxels.shape[:3])[None] if math.prod(voxels.shape[3:]) == 1 else voxels[None], matrix)
+    return Image(
+        voxels.reshape(voxels.shape[:3])[None]
+        if math.prod(voxels.shape[3:]) == 1
+        else voxels[None],
+        matrix,
+    )
 
 
 def _nifti_matrix(header: Any) -> Array:
     """The matrix that Slicer uses, in mm."""
     if header["sform_code"] or header["qform_code"]:
         use_sform = header["sform_code"] == 1 or not header["qform_code"]
-        matrix = conversion("RAS", "LPS") @ (header.get_sform() if use_sform else header.get_qform())
+        matrix = conversion("RAS", "LPS") @ (
+            header.get_sform() if use_sform else header.get_qform()
+        )
     else:
         matrix = np.diag([*header["pixdim"][1:4], 1]).astype(float)
     matrix[:3] *= NIFTI_UNITS_IN_MM.get(header.get_xyzt_units()[0], 1)
@@ -109,7 +126,9 @@ def _read_nrrd(path: Path) -> Image:
             voxels = nrrd.read_data(header, file, str(path))
     except nrrd.NRRDError as error:
         raise ValueError from error
-    directions = np.asarray(header.get("space directions", np.diag(header.get("spacings", np.ones(voxels.ndim)))))
+    directions = np.asarray(
+        header.get("space directions", np.diag(header.get("spacings", np.ones(voxels.ndim))))
+    )
     spatial = np.isfinite(directions).all(1)
     if directions[spatial].shape != (3, 3):
         raise InputError("the image is not three-dimensional")
@@ -119,8 +138,12 @@ def _read_nrrd(path: Path) -> Image:
     segments: list[Segment] = []
     while f"Segment{len(segments)}_Name" in header:
         key = f"Segment{len(segments)}"
-        layer = int(header.get(f"{key}_Layer", len(segments)))  # older segmentations have one layer a segment
+        layer = int(
+            header.get(f"{key}_Layer", len(segments))
+        )  # older segmentations have one layer a segment
         if not 0 <= layer < len(layers):
             raise ValueError
-        segments.append(Segment(header[f"{key}_Name"], layer, int(header.get(f"{key}_LabelValue", 1))))
+        segments.append(
+            Segment(header[f"{key}_Name"], layer, int(header.get(f"{key}_LabelValue", 1)))
+        )
     return Image(layers, matrix, tuple(segments))

@@ -20,18 +20,27 @@ DECLARED_FACES = re.compile(rb'(?:\nPOLYGONS |NumberOfPolys="|element face )\s*(
 def require_mesh_size(points: int, faces: int) -> None:
     """Refuse a mesh that is too large."""
     if faces > MOST_TRIANGLES:
-        raise InputError(f"the surface has {faces:,} faces, over the limit of {MOST_TRIANGLES:,}; decimate or downsample it")
+        raise InputError(
+            f"the surface has {faces:,} faces, over the limit of {MOST_TRIANGLES:,}; decimate or downsample it"
+        )
     if points > MOST_POINTS:
-        raise InputError(f"the mesh has {points:,} points, over the limit of {MOST_POINTS:,}; decimate it")
+        raise InputError(
+            f"the mesh has {points:,} points, over the limit of {MOST_POINTS:,}; decimate it"
+        )
 
 
 def require_declared_size(header: bytes) -> None:
     """Refuse a mesh file whose first bytes declare too much."""
-    points, faces = (max(map(int, pattern.findall(header)), default=0) for pattern in (DECLARED_POINTS, DECLARED_FACES))
+    points, faces = (
+        max(map(int, pattern.findall(header)), default=0)
+        for pattern in (DECLARED_POINTS, DECLARED_FACES)
+    )
     require_mesh_size(points, faces)
 
 
 def require_image_size(shape: Sequence[int]) -> None:
     """Refuse an image that is too large."""
     if math.prod(map(int, shape)) > MOST_VOXELS:
-        raise InputError(f"the image has {' x '.join(map(str, shape))} voxels, over the limit of {MOST_VOXELS:,}; crop it")
+        raise InputError(
+            f"the image has {' x '.join(map(str, shape))} voxels, over the limit of {MOST_VOXELS:,}; crop it"
+        )

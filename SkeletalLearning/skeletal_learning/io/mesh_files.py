@@ -8,15 +8,20 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringArray, vtkStringOutputWindow
+from vtkmodules.vtkCommonCore import (
+    vtkLogger,
+    vtkOutputWindow,
+    vtkStringArray,
+    vtkStringOutputWindow,
+)
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
 
 from ..errors import InputError
-from ..storage import PathLike, replacing
 from .limits import require_declared_size, require_mesh_size
 from .names import suffix
 from .ply import read_ply
+from .storage import PathLike, replacing
 
 READERS = {
     ".vtk": ("vtkIOLegacy", "vtkDataSetReader"),
@@ -42,7 +47,9 @@ def _complaints() -> Iterator[vtkStringOutputWindow]:
 
 
 def _read_with_vtk(path: Path, header: bytes) -> Any:
-    if suffix(path) == ".stl" and (b"\0" in header[80:84] or not header.lstrip().lower().startswith(b"solid")):
+    if suffix(path) == ".stl" and (
+        b"\0" in header[80:84] or not header.lstrip().lower().startswith(b"solid")
+    ):
         count = int.from_bytes(header[80:84], "little")
         if path.stat().st_size < 84 + 50 * count:  # VTK 9.2 would read it as far as it goes
             raise ValueError
@@ -65,13 +72,19 @@ def read_polydata(path: Path) -> tuple[vtkPolyData, str]:
         header = file.read(HEADER_BYTES)
     require_declared_size(header)
     try:
-        data = read_ply(path.read_bytes()) if suffix(path) == ".ply" else _read_with_vtk(path, header)
+        data = (
+            read_ply(path.read_bytes()) if suffix(path) == ".ply" else _read_with_vtk(path, header)
+        )
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, ArithmeticError, SyntaxError) as error:
-        raise InputError(f"the file is truncated or damaged, or is not a {suffix(path)} mesh") from error
+        raise InputError(
+            f"the file is truncated or damaged, or is not a {suffix(path)} mesh"
+        ) from error
     mark = data.GetFieldData().GetAbstractArray("SPACE") if suffix(path) == ".vtp" else None
-    is_ras = b"SPACE=RAS" in header or (mark is not None and "RAS" in mark.GetVariantValue(0).ToString())
+    is_ras = b"SPACE=RAS" in header or (
+        mark is not None and "RAS" in mark.GetVariantValue(0).ToString()
+    )
     if data.IsA("vtkUnstructuredGrid"):
         skin = import_module("vtkmodules.vtkFiltersGeometry").vtkDataSetSurfaceFilter()
         skin.SetInputData(data)

@@ -18,13 +18,29 @@ SREP_SUFFIX = ".srep.json"
 POINTS_SUFFIX = ".points.vtk"
 RBF_SUFFIX = ".rbf.npz"
 RESERVED_NAMES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows
-OUTPUT_SUFFIXES = (".boundary.vtk", ".sheet.vtk", ".spokes.vtk", POINTS_SUFFIX, ".spheres.vtk", ".rbf.vtk", ".distance.vtk")
+OUTPUT_SUFFIXES = (
+    ".boundary.vtk",
+    ".sheet.vtk",
+    ".spokes.vtk",
+    POINTS_SUFFIX,
+    ".spheres.vtk",
+    ".rbf.vtk",
+    ".distance.vtk",
+)
 
 
 def shape_files(folder: Path) -> list[Path]:
     """The meshes and images in a folder, without hidden files and our own results."""
-    paths = [path for path in sorted(folder.iterdir()) if path.is_file() and suffix(path) in SHAPE_SUFFIXES]
-    paths = [path for path in paths if not path.name.startswith(".") and not path.name.lower().endswith(OUTPUT_SUFFIXES)]
+    paths = [
+        path
+        for path in sorted(folder.iterdir())
+        if path.is_file() and suffix(path) in SHAPE_SUFFIXES
+    ]
+    paths = [
+        path
+        for path in paths
+        if not path.name.startswith(".") and not path.name.lower().endswith(OUTPUT_SUFFIXES)
+    ]
     if not paths:
         raise InputError(f"{folder} holds no mesh or image ({', '.join(SHAPE_SUFFIXES)})")
     return paths
@@ -38,7 +54,14 @@ def require_ending(path: str | os.PathLike[str], ending: str) -> None:
 
 def suffix(path: Path) -> str:
     """The format's extension in lower case, such as `.nii.gz`, or '' for a format that is not ours to read."""
-    return next((each for each in (*SHAPE_SUFFIXES, SREP_SUFFIX, RBF_SUFFIX) if path.name.lower().endswith(each)), "")
+    return next(
+        (
+            each
+            for each in (*SHAPE_SUFFIXES, SREP_SUFFIX, RBF_SUFFIX)
+            if path.name.lower().endswith(each)
+        ),
+        "",
+    )
 
 
 def stem(path: Path) -> str:
@@ -68,7 +91,9 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
 def safe_name(text: str) -> str:
     """A file name that stays inside its folder, is legal on any system, and needs no quoting in a CSV file."""
     name = re.sub(
-        r'[\x00-\x1f<>:"/\\|?*,]|^[. =+@-]|[. ]$', "_", text.encode(errors="replace")[:200].decode(errors="ignore")
+        r'[\x00-\x1f<>:"/\\|?*,]|^[. =+@-]|[. ]$',
+        "_",
+        text.encode(errors="replace")[:200].decode(errors="ignore"),
     )
     return f"_{name}" if not name or RESERVED_NAMES.match(name) else name
 
@@ -78,7 +103,11 @@ def numbered(names: Sequence[str]) -> list[str]:
     reserved, taken, result = {name.casefold() for name in names}, set(), []
     for name in names:
         candidates = (f"{name}_{number}" for number in itertools.count(2))
-        free = name if name.casefold() not in taken else next(each for each in candidates if each.casefold() not in reserved)
+        free = (
+            name
+            if name.casefold() not in taken
+            else next(each for each in candidates if each.casefold() not in reserved)
+        )
         taken.add(free.casefold())
         reserved.add(free.casefold())
         result.append(free)

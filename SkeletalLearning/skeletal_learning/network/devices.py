@@ -27,7 +27,9 @@ def choose_device(name: str = "auto") -> torch.device:
     """`cpu`, `cuda`, `cuda:N` or `mps`; `auto` is the first GPU that really runs, and otherwise the CPU."""
     if name == "auto":
         listed = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-        return torch.device(next((gpu for gpu, present in listed.items() if present and not _fault(gpu)), "cpu"))
+        return torch.device(
+            next((gpu for gpu, present in listed.items() if present and not _fault(gpu)), "cpu")
+        )
     fault = _fault(name)
     if fault:
         raise InputError(f"device '{name}' cannot be used ({fault}); choose auto, cpu, cuda or mps")

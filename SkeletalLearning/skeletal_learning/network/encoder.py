@@ -43,7 +43,12 @@ def squared_distances(a: Tensor, b: Tensor) -> Tensor:
     """Between every point of `a` (batch, n, d) and of `b` (batch, m, d)."""
     with exact(a):
         rows = torch.cat([a, a.square().sum(-1, keepdim=True), torch.ones_like(a[..., :1])], -1)
-        return rows @ torch.cat([-2 * b, torch.ones_like(b[..., :1]), b.square().sum(-1, keepdim=True)], -1).mT
+        return (
+            rows
+            @ torch.cat(
+                [-2 * b, torch.ones_like(b[..., :1]), b.square().sum(-1, keepdim=True)], -1
+            ).mT
+        )
 
 
 @torch.no_grad()
@@ -55,7 +60,9 @@ def nearest(a: Tensor, b: Tensor) -> Tensor:
 @torch.no_grad()
 def ball_neighbours(points: Tensor, level: Level) -> list[Tensor]:
     """For each radius, the nearest points to each centre. The centre itself replaces those beyond the radius."""
-    squares, index = squared_distances(points[:, : level.centres], points).topk(max(level.neighbours), largest=False)
+    squares, index = squared_distances(points[:, : level.centres], points).topk(
+        max(level.neighbours), largest=False
+    )
     return [
         torch.where(squares[..., :count] <= radius**2, index[..., :count], index[..., :1])
         for radius, count in zip(level.radii, level.neighbours)
@@ -78,7 +85,11 @@ class BatchNorm(nn.BatchNorm1d):
 def batch_normed(widths: Sequence[int], dropout: float = 0.0) -> list[nn.Module]:
     """Linear layers from each width to the next, batch-normalised and rectified."""
     pairs = zip(widths, widths[1:])
-    return [layer for a, b in pairs for layer in (nn.Dropout(dropout), nn.Linear(a, b), BatchNorm(b), nn.ReLU())]
+    return [
+        layer
+        for a, b in pairs
+        for layer in (nn.Dropout(dropout), nn.Linear(a, b), BatchNorm(b), nn.ReLU())
+    ]
 
 
 class SetAbstraction(nn.Module):
@@ -92,9 +103,15 @@ class SetAbstraction(nn.Module):
         self.offsets = nn.Linear(3, first, bias=False)
         widths = (*level.hidden, level.width // scales)
         self.pairs = nn.ModuleList(
-            nn.Sequential(BatchNorm(widths[0]), nn.ReLU(), *batch_normed(widths)) for _ in level.radii if level.hidden
+            nn.Sequential(BatchNorm(widths[0]), nn.ReLU(), *batch_normed(widths))
+            for _ in level.radii
+            if level.hidden
         )
-        self.mix = nn.Identity() if level.hidden else nn.Sequential(nn.ReLU(), dense(level.width, level.width))
+        self.mix = (
+            nn.Identity()
+            if level.hidden
+            else nn.Sequential(nn.ReLU(), dense(level.width, level.width))
+        )
 
     def forward(self, points: Tensor, features: Tensor) -> Tensor:
         """Features (batch, centres, width) from points (batch, n, 3) and their features."""
@@ -102,10 +119,16 @@ class SetAbstraction(nn.Module):
         with exact(points):
             placed = self.offsets(points).chunk(scales, -1)
         own = self.features(features).chunk(scales, -1)
-        for scale, (radius, index) in enumerate(zip(self.level.radii, ball_neighbours(points, self.level))):
+        for scale, (radius, index) in enumerate(
+            zip(self.level.radii, ball_neighbours(points, self.level))
+        ):
             place = placed[scale] / radius
             ball, centre = gather(own[scale] + place, index), place[:, : self.level.centres]
-            pooled.append(self.pairs[scale](ball - centre[:, :, None]).amax(2) if self.pairs else ball.amax(2) - centre)
+            pooled.append(
+                self.pairs[scale](ball - centre[:, :, None]).amax(2)
+                if self.pairs
+                else ball.amax(2) - centre
+            )
         return self.mix(torch.cat(pooled, -1))
 
 
@@ -141,7 +164,9 @@ class Encoder(nn.Module):
         """The first level's centres and their features."""
         outputs = self.levels(cloud)
         centres = cloud[:, : outputs[0].shape[1], :3]
-        total = self.from_whole(self.whole(outputs[-1]).amax(1, keepdim=True)) + self.from_levels[0](outputs[0])
+        total = self.from_whole(self.whole(outputs[-1]).amax(1, keepdim=True)) + self.from_levels[
+            0
+        ](outputs[0])
         for output, project in list(zip(outputs, self.from_levels))[1:]:
             total = total + gather(project(output), nearest(centres, centres[:, : output.shape[1]]))
         return centres, self.out(total)
@@ -150,7 +175,9 @@ class Encoder(nn.Module):
 class PlainEncoder(nn.Module):
     """Set abstractions and then layers on each of the last level's centres, as the skeletal points paper has it."""
 
-    def __init__(self, inputs: int, levels: Sequence[Level], widths: Sequence[int], dropout: float) -> None:
+    def __init__(
+        self, inputs: int, levels: Sequence[Level], widths: Sequence[int], dropout: float
+    ) -> None:
         super().__init__()
         self.levels = Abstractions(inputs, levels)
         self.out = nn.Sequential(*batch_normed((levels[-1].width, *widths), dropout))

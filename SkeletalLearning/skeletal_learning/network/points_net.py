@@ -53,11 +53,15 @@ class PointsNet(nn.Module):
     def __init__(self, preset: str = "small", count: int = 100) -> None:
         super().__init__()
         if preset not in ("small", "paper") or not 4 <= count <= MOST_POINTS:
-            raise InputError(f"the preset is small or paper, and there are 4 to {MOST_POINTS} points")
+            raise InputError(
+                f"the preset is small or paper, and there are 4 to {MOST_POINTS} points"
+            )
         self.options = {"preset": preset, "count": count}
         paper = preset == "paper"
         self.encoder = (
-            PlainEncoder(3, PAPER_LEVELS, (384, 256, 256, WIDTH), 0.2) if paper else Encoder(3, SMALL_LEVELS, WIDTH)
+            PlainEncoder(3, PAPER_LEVELS, (384, 256, 256, WIDTH), 0.2)
+            if paper
+            else Encoder(3, SMALL_LEVELS, WIDTH)
         )
         self.head = ConvexHead(WIDTH, count, batch_norm=True)
 
@@ -72,4 +76,6 @@ class PointsNet(nn.Module):
 def predict_spheres(network: PointsNet, cloud: Tensor) -> Spheres:
     """The network's answer, on the CPU, for clouds that may be anywhere."""
     with torch.inference_mode():
-        return Spheres(*(each.cpu() for each in network(cloud.to(next(network.parameters()).device))))
+        return Spheres(
+            *(each.cpu() for each in network(cloud.to(next(network.parameters()).device)))
+        )

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from ..geometry.grid import Grid
+from ..srep.grid import Grid
 from .encoder import Encoder, Level, exact, squared_distances
 from .head import ConvexHead
 
@@ -27,7 +27,9 @@ class Mixer(nn.Module):
         self.norms = nn.ModuleList([nn.LayerNorm(SPOKE_WIDTH), nn.LayerNorm(SPOKE_WIDTH)])
         self.between = nn.Linear(GRID.spoke_count, GRID.spoke_count, bias=False)
         self.within = nn.Sequential(
-            nn.Linear(SPOKE_WIDTH, 2 * SPOKE_WIDTH), nn.ReLU(), nn.Linear(2 * SPOKE_WIDTH, SPOKE_WIDTH)
+            nn.Linear(SPOKE_WIDTH, 2 * SPOKE_WIDTH),
+            nn.ReLU(),
+            nn.Linear(2 * SPOKE_WIDTH, SPOKE_WIDTH),
         )
         nn.init.zeros_(self.between.weight)
 
@@ -56,9 +58,12 @@ class Residual(nn.Module):
         direction = normalize(tips - bases, dim=-1)
         scale = 1 / (self.reach * 2**0.5)
         logits = squared_distances(
-            scale * torch.cat([tips, FACING * direction], -1), scale * torch.cat([points, FACING * normals], -1)
+            scale * torch.cat([tips, FACING * direction], -1),
+            scale * torch.cat([points, FACING * normals], -1),
         ).neg_()
-        values = torch.cat([cloud, (points * normals).sum(-1, keepdim=True), torch.ones_like(cloud[..., :1])], -1)
+        values = torch.cat(
+            [cloud, (points * normals).sum(-1, keepdim=True), torch.ones_like(cloud[..., :1])], -1
+        )
         features = [2 * tips, 5 * (tips - bases), direction]
         for axis in (2, 1):
             # The floor keeps the softmax clear of denormal numbers, which are slow.
@@ -69,10 +74,15 @@ class Residual(nn.Module):
             means = sums / mass
             normal = means[..., 3:6]
             gap = (means[..., 6:7] - (normal * tips).sum(-1, keepdim=True)) / self.reach
-            features += [share * torch.cat([(means[..., :3] - tips) / self.reach, normal, gap, gap * normal], -1)]
+            features += [
+                share
+                * torch.cat([(means[..., :3] - tips) / self.reach, normal, gap, gap * normal], -1)
+            ]
         return torch.cat([*features, mass.log1p(), 3 * (normal - direction) * share], -1)
 
-    def forward(self, cloud: Tensor, bases: Tensor, tips: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, cloud: Tensor, bases: Tensor, tips: Tensor, state: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """Moves (batch, spokes, 6) of the bases and tips, and the new state."""
         with exact(cloud):
             seen = self.surroundings(cloud, bases, tips)
@@ -103,13 +113,20 @@ class SRepNet(nn.Module):
     def forward(self, cloud: Tensor) -> Tensor:
         """Nodes (stages, batch, nodes, 3): the head's, then those after each residual. The last is the prediction."""
         centres, features = self.encoder(cloud)
-        nodes, weights = self.head(centres, features)
+        control_points, weights = self.head(centres, features)
         state = weights[:, GRID.sheet_size :] @ self.to_spokes(features) + self.identity
-        stages = [nodes]
+        stages = [control_points]
         for residual in self.residuals:
-            nodes = nodes.detach()
-            moves, state = residual(cloud, nodes[:, self.base_index], nodes[:, GRID.sheet_size :], state)
+            control_points = control_points.detach()
+            moves, state = residual(
+                cloud,
+                control_points[:, self.base_index],
+                control_points[:, GRID.sheet_size :],
+                state,
+            )
             with exact(cloud):
-                nodes = nodes + torch.cat([self.base_mean @ moves[..., :3], moves[..., 3:]], 1)
-            stages.append(nodes)
+                control_points = control_points + torch.cat(
+                    [self.base_mean @ moves[..., :3], moves[..., 3:]], 1
+                )
+            stages.append(control_points)
         return torch.stack(stages)

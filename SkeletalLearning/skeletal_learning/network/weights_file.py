@@ -12,7 +12,7 @@ import torch
 from torch import nn
 
 from ..errors import InputError
-from ..storage import PathLike, read_archive, write_archive
+from ..io.storage import PathLike, read_archive, write_archive
 from .devices import choose_device
 from .points_net import PointsNet
 from .srep_net import SRepNet
@@ -38,13 +38,17 @@ def read_weights(kind: str, path: PathLike | None = None) -> Any:
     path = weights_path(kind, path)
     header, arrays = read_archive(path, "weights", FORMAT_VERSION)
     if header.get("network") != kind:
-        raise InputError(f"{path.name} holds weights for the {header.get('network')} network, not the {kind} network")
+        raise InputError(
+            f"{path.name} holds weights for the {header.get('network')} network, not the {kind} network"
+        )
     try:
         with torch.random.fork_rng(devices=[]):
             network = NETWORKS[kind](**header["options"])
         network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
     except (RuntimeError, TypeError, KeyError, ValueError) as error:
-        raise InputError(f"{path.name} is damaged: its arrays do not fit the {kind} network") from error
+        raise InputError(
+            f"{path.name} is damaged: its arrays do not fit the {kind} network"
+        ) from error
     return network
 
 

@@ -26,7 +26,10 @@ def with_bridges(centres: Array, radii: Array) -> tuple[Array, Array]:
     linked |= linked.T
     first, second = np.nonzero(linked)
     pair, third = np.nonzero(
-        linked[first] & linked[second] & (first < second)[:, None] & (second[:, None] < np.arange(len(gaps)))
+        linked[first]
+        & linked[second]
+        & (first < second)[:, None]
+        & (second[:, None] < np.arange(len(gaps)))
     )
     spheres = np.column_stack([centres, radii])
     between = [
@@ -43,10 +46,18 @@ def envelope(centres: Array, radii: Array) -> Mesh:
     centres, radii = with_bridges(pose.to_local(centres), radii)
     low, high = (centres - radii[:, None]).min(0), (centres + radii[:, None]).max(0)
     spacing = float((np.prod(high - low) / CELLS) ** (1 / 3))
-    centres, radii = ((centres - low) / spacing + 2).astype(np.float32), (radii / spacing).astype(np.float32)
+    centres, radii = (
+        ((centres - low) / spacing + 2).astype(np.float32),
+        (radii / spacing).astype(np.float32),
+    )
     depth = np.full(np.ceil((high - low) / spacing).astype(int) + 5, -1, dtype=np.float32)
     for centre, radius in zip(centres, radii):
         box = tuple(slice(int(each - radius) - 1, int(each + radius) + 3) for each in centre)
-        x, y, z = ((np.arange(span.start, span.stop, dtype=np.float32) - each) ** 2 for span, each in zip(box, centre))
+        x, y, z = (
+            (np.arange(span.start, span.stop, dtype=np.float32) - each) ** 2
+            for span, each in zip(box, centre)
+        )
         np.maximum(depth[box], radius - np.sqrt(x[:, None, None] + y[:, None] + z), out=depth[box])
-    return zero_surface(depth).transformed(affine(spacing * pose.axes, pose.to_world(low - 2 * spacing)))
+    return zero_surface(depth).transformed(
+        affine(spacing * pose.axes, pose.to_world(low - 2 * spacing))
+    )

@@ -8,15 +8,15 @@ import numpy as np
 import torch
 
 from ..geometry.arrays import Array, norm
-from ..geometry.pose import leanings
+from ..geometry.pose import third_moments
 from ..geometry.sampling import Samples
-from ..io.posed import PosedSurface
-from ..io.selection import Selection
-from ..io.surface import Shape, Surface, load_surface
+from ..io.storage import PathLike
 from ..network.points_net import CLOUD_SIZE, PointsNet, predict_spheres
 from ..network.weights_file import load_network
-from ..storage import PathLike
-from ..threads import one_thread
+from ..parallel.threads import one_thread
+from ..surface.loading import Shape, Surface, load_surface
+from ..surface.posed import PosedSurface
+from ..surface.selection import Selection
 from .medial import make_medial
 from .model import SkeletalPoints
 
@@ -39,13 +39,17 @@ def fit_skeletal_points(
     by default the points are then moved to where they are medial, and the spokes end on the surface along its normal.
     """
     fitter = PointsFitter(refine, model, device)
-    return fitter.fit(load_surface(shape, Selection.of(label, segment, threshold, part), space, whole=True))
+    return fitter.fit(
+        load_surface(shape, Selection.of(label, segment, threshold, part), space, whole=True)
+    )
 
 
 class PointsFitter:
     """Checks the settings of `fit_skeletal_points` once, and then fits any number of surfaces."""
 
-    def __init__(self, refine: bool = True, model: PathLike | None = None, device: str = "auto") -> None:
+    def __init__(
+        self, refine: bool = True, model: PathLike | None = None, device: str = "auto"
+    ) -> None:
         self.refine, self.network = refine, load_network("points", model, device)
 
     def fit(self, surface: Surface) -> SkeletalPoints:
@@ -65,7 +69,11 @@ def predict_points(network: PointsNet, samples: Samples) -> tuple[Array, Array]:
 
     Unordered points cannot be averaged over the axes' signs, so the shape's own leanings choose the signs.
     """
-    signs = np.where(leanings(samples.points, samples.weights) < 0, -1, 1).astype(np.float32)
-    spheres = predict_spheres(network, torch.from_numpy(samples.thinned(2).cloud(CLOUD_SIZE)[:, :3] * signs)[None])
-    centres, spokes = (each[0].numpy().astype(float) * signs for each in (spheres.centres, spheres.spokes))
+    signs = np.where(third_moments(samples.points, samples.weights) < 0, -1, 1).astype(np.float32)
+    spheres = predict_spheres(
+        network, torch.from_numpy(samples.thinned(2).cloud(CLOUD_SIZE)[:, :3] * signs)[None]
+    )
+    centres, spokes = (
+        each[0].numpy().astype(float) * signs for each in (spheres.centres, spheres.spokes)
+    )
     return centres, spokes

@@ -25,11 +25,15 @@ def grow_balls(feet: Array, inward: Array, surface: Array, slack: float) -> tupl
     A point at offset d allows a radius of |d|^2 / (2 d.n), and both of those are products of small matrices.
     """
     ones = np.ones(len(feet))
-    columns = np.vstack([surface.T, np.ones(len(surface)), dot(surface, surface)]).astype(np.float32)
+    columns = np.vstack([surface.T, np.ones(len(surface)), dot(surface, surface)]).astype(
+        np.float32
+    )
     depths = np.column_stack([inward, -dot(feet, inward) - slack, 0 * ones]).astype(np.float32)
     squares = np.column_stack([-2 * feet, dot(feet, feet) + 1e-5, ones]).astype(np.float32)
     chunks = (slice(start, start + 32) for start in range(0, len(feet), 32))
-    stops = np.concatenate([((depths[each] @ columns) / (squares[each] @ columns)).argmax(1) for each in chunks])
+    stops = np.concatenate(
+        [((depths[each] @ columns) / (squares[each] @ columns)).argmax(1) for each in chunks]
+    )
     offsets = surface[stops] - feet
     return dot(offsets, offsets) / (2 * np.maximum(dot(offsets, inward), 1e-9)), stops
 
@@ -55,7 +59,9 @@ def spread_over(centres: Array, axis: Array, weights: Array) -> Array:
 
 def choose_contacts(contacts: Array, surface: Samples) -> Array:
     """One of each ball's two contacts (balls, 2, 3), so that together they cover the surface evenly."""
-    squares = cdist(contacts.reshape(-1, 3), surface.points, "sqeuclidean").reshape(len(contacts), 2, -1)
+    squares = cdist(contacts.reshape(-1, 3), surface.points, "sqeuclidean").reshape(
+        len(contacts), 2, -1
+    )
     choice, covered = np.zeros(len(contacts), dtype=int), np.full(len(surface.points), 0.1)
     for _ in range(3):
         # What the others cover is the least of what those before and those after do.
@@ -74,7 +80,9 @@ def make_medial(centres: Array, mesh: Mesh, samples: Samples) -> tuple[Array, Ar
     slack = ROUGHNESS * mesh.volume / mesh.area
     radii, stops = grow_balls(coarse.points, -coarse.normals, samples.points, slack)
     # By surface area alone the rims would draw too many points, so large balls with opposed contacts count for more.
-    opposition = np.minimum(norm(samples.points[stops] - coarse.points) / (2 * radii + 1e-12), 1) ** 2
+    opposition = (
+        np.minimum(norm(samples.points[stops] - coarse.points) / (2 * radii + 1e-12), 1) ** 2
+    )
     # Where the shape is thinner than the samples are apart, a ball can slip between them and out.
     for _ in range(4):
         axis = coarse.points - radii[:, None] * coarse.normals
@@ -96,6 +104,8 @@ def make_medial(centres: Array, mesh: Mesh, samples: Samples) -> tuple[Array, Ar
     contacts = choose_contacts(np.stack([feet, samples.points[stops]], axis=1), coarse)
     gaps = norm(closest(centres)[0] - centres)
     centres = (
-        centres + unit(contacts - centres) * np.minimum(norm(contacts - centres) - (1 - NUDGE) * gaps, gaps / 2)[:, None]
+        centres
+        + unit(contacts - centres)
+        * np.minimum(norm(contacts - centres) - (1 - NUDGE) * gaps, gaps / 2)[:, None]
     )
     return centres, closest(centres)[0] - centres

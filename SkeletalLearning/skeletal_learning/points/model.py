@@ -14,10 +14,10 @@ from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh
 from ..geometry.polydata import from_polydata, point_array, surface_polydata, to_polydata
-from ..geometry.spaces import InSpace, carried, uniform_scale
+from ..geometry.spaces import InSpace, transform_points, uniform_scale
 from ..io.mesh_files import read_polydata, write_polydata
 from ..io.names import POINTS_SUFFIX, require_ending
-from ..storage import PathLike, require_version
+from ..io.storage import PathLike, require_version
 from .envelope import envelope
 
 FORMAT_VERSION = 1
@@ -58,16 +58,24 @@ class SkeletalPoints(InSpace):
         """The points under a 4 x 4 matrix that is rigid, or scales evenly."""
         matrix = np.asarray(matrix, dtype=float)
         radii, spokes = self.radii * uniform_scale(matrix), self.spokes @ matrix[:3, :3].T
-        return replace(self, points=carried(self.points, matrix), radii=radii, spokes=spokes)
+        return replace(
+            self, points=transform_points(self.points, matrix), radii=radii, spokes=spokes
+        )
 
     def to_polydata(self) -> vtkPolyData:
         """The points, with the point arrays Radius and Spoke."""
-        return to_polydata(self.points, np.arange(len(self.points))[:, None], {"Radius": self.radii, "Spoke": self.spokes})
+        return to_polydata(
+            self.points,
+            np.arange(len(self.points))[:, None],
+            {"Radius": self.radii, "Spoke": self.spokes},
+        )
 
     def spokes_polydata(self) -> vtkPolyData:
         """The spokes as lines."""
         ends = np.stack([self.points, self.tips], axis=1).reshape(-1, 3)
-        return to_polydata(ends, np.arange(len(ends)).reshape(-1, 2), {"Radius": self.radii.repeat(2)})
+        return to_polydata(
+            ends, np.arange(len(ends)).reshape(-1, 2), {"Radius": self.radii.repeat(2)}
+        )
 
     def spheres_polydata(self) -> vtkPolyData:
         """`boundary`."""
@@ -76,15 +84,31 @@ class SkeletalPoints(InSpace):
     def save(self, path: PathLike) -> None:
         """Write a `.points.vtk` file, in LPS."""
         require_ending(path, POINTS_SUFFIX)
-        write_polydata(path, self.to_space("LPS").to_polydata(), f"skeletal points, format version {FORMAT_VERSION}")
+        write_polydata(
+            path,
+            self.to_space("LPS").to_polydata(),
+            f"skeletal points, format version {FORMAT_VERSION}",
+        )
 
     @classmethod
     def load(cls, path: PathLike) -> SkeletalPoints:
         """Read a `.points.vtk` file, in LPS. One that Slicer has saved again is read too."""
         polydata, space = read_polydata(Path(path))
         version = re.search(rb"format version (\d+)", Path(path).read_bytes()[:256])
-        require_version("skeletal points file", int(version[1]) if version else FORMAT_VERSION, FORMAT_VERSION)
-        points, radii, spokes = from_polydata(polydata).vertices, *(point_array(polydata, n) for n in ("Radius", "Spoke"))
-        if radii is None or spokes is None or spokes.shape != points.shape or not np.isfinite(spokes.T + radii).all():
-            raise InputError(f"{Path(path).name} is damaged, or does not hold skeletal points with Radius and Spoke")
+        require_version(
+            "skeletal points file", int(version[1]) if version else FORMAT_VERSION, FORMAT_VERSION
+        )
+        points, radii, spokes = (
+            from_polydata(polydata).vertices,
+            *(point_array(polydata, n) for n in ("Radius", "Spoke")),
+        )
+        if (
+            radii is None
+            or spokes is None
+            or spokes.shape != points.shape
+            or not np.isfinite(spokes.T + radii).all()
+        ):
+            raise InputError(
+                f"{Path(path).name} is damaged, or does not hold skeletal points with Radius and Spoke"
+            )
         return cls(points, radii, spokes, space).to_space("LPS")

@@ -17,9 +17,9 @@ from ..geometry.mesh import Mesh
 from ..geometry.normals import cloud_area, estimate_normals
 from ..geometry.pose import Pose
 from ..geometry.sampling import Samples
-from ..io.selection import Selection
-from ..io.surface import Shape, Surface, load_surface
-from ..threads import one_thread
+from ..parallel.threads import one_thread
+from ..surface.loading import Shape, Surface, load_surface
+from ..surface.selection import Selection
 from .model import RbfShape, SurfaceError
 from .recipe import Recipe
 from .training import from_labelled, from_oriented
@@ -65,10 +65,22 @@ def fit_rbf(
     fitter = RbfFitter(units, tolerance, recipe)
     if isinstance(shape, np.ndarray):
         given = None if normals is None else _finite_points(normals, len(shape))
-        return fitter.fit(Surface(Mesh(_finite_points(shape), np.zeros((0, 3), int)), spaces.checked(space), normals=given))
+        return fitter.fit(
+            Surface(
+                Mesh(_finite_points(shape), np.zeros((0, 3), int)),
+                spaces.checked(space),
+                normals=given,
+            )
+        )
     if normals is not None:
-        raise InputError("normals go with an array of points; a file or vtkPolyData carries its own")
-    return fitter.fit(load_surface(shape, Selection.of(label, segment, threshold, part), space, whole=True, bare=True))
+        raise InputError(
+            "normals go with an array of points; a file or vtkPolyData carries its own"
+        )
+    return fitter.fit(
+        load_surface(
+            shape, Selection.of(label, segment, threshold, part), space, whole=True, bare=True
+        )
+    )
 
 
 def fit_rbf_to_classes(
@@ -86,7 +98,9 @@ def fit_rbf_to_classes(
     """
     points, classes = _finite_points(points), np.asarray(classes)
     if classes.shape != points.shape[:1] or set(classes.tolist()) != {-1, 0, 1} or not shell > 0:
-        raise InputError("each point needs a class, all of -1, 0 and +1 must occur, and the shell distance must be positive")
+        raise InputError(
+            "each point needs a class, all of -1, 0 and +1 must occur, and the shell distance must be positive"
+        )
     pose = _filling_the_cube(Pose.of_points(points), points)
     with one_thread():
         network = from_labelled(pose.to_local(points), classes * shell / pose.scale, units, recipe)
@@ -95,7 +109,12 @@ def fit_rbf_to_classes(
 
 def _finite_points(points: ArrayLike, count: int | None = None) -> Array:
     array = np.asarray(points, dtype=float)
-    if array.ndim != 2 or array.shape[1] != 3 or count not in (None, len(array)) or not np.isfinite(array).all():
+    if (
+        array.ndim != 2
+        or array.shape[1] != 3
+        or count not in (None, len(array))
+        or not np.isfinite(array).all()
+    ):
         raise InputError("points and normals must be finite (n, 3) arrays of one length")
     return array
 
@@ -120,7 +139,11 @@ class _Target:
             mesh = pose.local_mesh(surface.mesh)
             return cls(pose, mesh, mesh.area)
         points = surface.mesh.vertices
-        kept = np.sort(weld(points)[0]) if len(points) and np.ptp(points, axis=0).any() else np.zeros(0, int)
+        kept = (
+            np.sort(weld(points)[0])
+            if len(points) and np.ptp(points, axis=0).any()
+            else np.zeros(0, int)
+        )
         if len(kept) < FEWEST_POINTS:
             raise InputError(f"a point cloud needs at least {FEWEST_POINTS} distinct points")
         kept = kept[:: 1 + len(kept) // (MOST_UNITS * SAMPLES_A_UNIT)]
@@ -146,25 +169,39 @@ class _Target:
 class RbfFitter:
     """Checks the settings of `fit_rbf` once, and then fits any number of surfaces."""
 
-    def __init__(self, units: int | None = None, tolerance: float | None = None, recipe: Recipe = Recipe()) -> None:
+    def __init__(
+        self, units: int | None = None, tolerance: float | None = None, recipe: Recipe = Recipe()
+    ) -> None:
         if units is not None and not FEWEST_UNITS <= units <= MOST_UNITS:
-            raise InputError(f"the number of units must be between {FEWEST_UNITS} and {MOST_UNITS:,}")
+            raise InputError(
+                f"the number of units must be between {FEWEST_UNITS} and {MOST_UNITS:,}"
+            )
         if tolerance is not None and not 0 < tolerance < np.inf:
             raise InputError("the tolerance must be positive")
-        self.units, self.tolerance, self.recipe = units or (MOST_UNITS if tolerance else RBF_UNITS), tolerance, recipe
+        self.units, self.tolerance, self.recipe = (
+            units or (MOST_UNITS if tolerance else RBF_UNITS),
+            tolerance,
+            recipe,
+        )
 
     def fit(self, surface: Surface) -> RbfShape:
         """The surface's network, with the error that it reaches."""
         with one_thread():
             target = _Target.of(surface)
-            most = self.units if target.normals is None else min(self.units, len(target.normals) // POINTS_A_UNIT)
+            most = (
+                self.units
+                if target.normals is None
+                else min(self.units, len(target.normals) // POINTS_A_UNIT)
+            )
             units, notes = min(FIRST_TRY, most) if self.tolerance else most, surface.notes
             shape, error = self._fit(target, units)
             while self.tolerance and error.p99 > self.tolerance and units < most:
                 units = min(int(units * np.clip(1.1 * error.p99 / self.tolerance, 1.25, 8)), most)
                 shape, error = self._fit(target, units)
         if self.tolerance and error.p99 > self.tolerance:
-            notes += (f"{shape.units:,} units reach {error.p99:.2g} mm, not the tolerance of {self.tolerance:g} mm",)
+            notes += (
+                f"{shape.units:,} units reach {error.p99:.2g} mm, not the tolerance of {self.tolerance:g} mm",
+            )
         return replace(shape, space=surface.space, error=error, notes=notes)
 
     def _fit(self, target: _Target, units: int) -> tuple[RbfShape, SurfaceError]:
@@ -172,6 +209,10 @@ class RbfFitter:
         network, shell = from_oriented(points, normals, target.area, units, self.recipe)
         probes = target.oriented(PROBES)[0]
         probes = probes[:: max(len(probes) // PROBES, 1)]
-        gaps = target.pose.scale * np.abs(network(probes)) / np.maximum(norm(network.gradients(probes)), 0.1)
+        gaps = (
+            target.pose.scale
+            * np.abs(network(probes))
+            / np.maximum(norm(network.gradients(probes)), 0.1)
+        )
         error = SurfaceError(float(gaps.mean()), float(np.percentile(gaps, 99)), float(gaps.max()))
         return RbfShape(network, target.pose.matrix, shell * target.pose.scale), error

@@ -9,7 +9,7 @@ from ..geometry.arrays import Array, dot
 from ..geometry.cleaning import without_crumbs
 from ..geometry.contour import zero_surface
 from ..geometry.mesh import Mesh
-from ..geometry.spaces import carried
+from ..geometry.spaces import transform_points
 from .network import RbfNetwork
 
 MOST_NODES = 2**29
@@ -30,12 +30,17 @@ def sampled(network: RbfNetwork, to_local: Array) -> tuple[Array, Array]:
     """
     to_grid = np.linalg.inv(to_local)
     value, gradient = network.outputs[:, :1], network.outputs[:, 1:]
-    seeds = carried(network.centres - value * gradient / np.maximum(dot(gradient, gradient), 0.25)[:, None], to_grid)
+    seeds = transform_points(
+        network.centres - value * gradient / np.maximum(dot(gradient, gradient), 0.25)[:, None],
+        to_grid,
+    )
     reach = MARGIN * network.widths[:, None] * np.linalg.norm(to_grid[:3, :3], axis=1) + 2
     first = np.floor((seeds - reach).min(0))
     size = np.ceil((seeds + reach).max(0)) - first + 1
     if size.prod() > MOST_NODES:
-        raise InputError(f"that spacing needs a grid of {size.prod():.2g} nodes, over the limit of {MOST_NODES:,}")
+        raise InputError(
+            f"that spacing needs a grid of {size.prod():.2g} nodes, over the limit of {MOST_NODES:,}"
+        )
     shape = tuple(size.astype(int))
     strides = np.array([shape[1] * shape[2], shape[2], 1])
     values, visited = np.full(shape, -1, dtype=np.float32), np.ones(shape, dtype=bool)
@@ -47,11 +52,15 @@ def sampled(network: RbfNetwork, to_local: Array) -> tuple[Array, Array]:
         visited[cells] = True
         corners = cells + (CORNERS @ strides)[:, None]
         new = _distinct(corners[values[corners] == 0])
-        found = network((np.column_stack(np.unravel_index(new, shape)) + first) @ to_local[:3, :3].T + to_local[:3, 3])
+        found = network(
+            (np.column_stack(np.unravel_index(new, shape)) + first) @ to_local[:3, :3].T
+            + to_local[:3, 3]
+        )
         values[new] = np.where(np.abs(found) < 1e-7, -1e-7, found)
         inside = (values[corners] > 0).view(np.uint8)
         crossed = [
-            cells[inside[CORNERS[:, axis] == side].sum(0, dtype=np.uint8) % 4 > 0] + (2 * side - 1) * strides[axis]
+            cells[inside[CORNERS[:, axis] == side].sum(0, dtype=np.uint8) % 4 > 0]
+            + (2 * side - 1) * strides[axis]
             for axis in range(3)
             for side in (0, 1)
         ]

@@ -17,8 +17,8 @@ from ..geometry.mesh import Mesh
 from ..geometry.polydata import surface_polydata
 from ..geometry.spaces import InSpace, uniform_scale
 from ..io.names import RBF_SUFFIX, require_ending
-from ..storage import PathLike, read_archive, write_archive
-from ..threads import one_thread
+from ..io.storage import PathLike, read_archive, write_archive
+from ..parallel.threads import one_thread
 from .meshing import sampled, zero_mesh
 from .network import CENTRE_STEP, WIDTH_STEPS, RbfNetwork
 
@@ -71,7 +71,9 @@ class RbfShape(InSpace):
         array = np.asarray(points, dtype=float)
         if array.shape[-1:] != (3,) or not np.isfinite(array).all():
             raise InputError("points must be finite, with three coordinates along the last axis")
-        return (array.reshape(-1, 3) - self.matrix[:3, 3]) @ (self.matrix[:3, :3] / self._scale**2), array.shape[:-1]
+        return (array.reshape(-1, 3) - self.matrix[:3, 3]) @ (
+            self.matrix[:3, :3] / self._scale**2
+        ), array.shape[:-1]
 
     def value(self, points: ArrayLike) -> Array:
         """The function at points (..., 3). It is roughly the signed distance in mm, positive inside."""
@@ -86,14 +88,20 @@ class RbfShape(InSpace):
     def classify(self, points: ArrayLike, band: float | None = None) -> Array:
         """+1 inside, -1 outside, and 0 within `band` mm of the surface, which by default is half of `shell`."""
         values = self.value(points)
-        return (np.sign(values) * (np.abs(values) > (self.shell / 2 if band is None else band))).astype(np.int8)
+        return (
+            np.sign(values) * (np.abs(values) > (self.shell / 2 if band is None else band))
+        ).astype(np.int8)
 
     def to_mesh(self, spacing: float | None = None) -> Mesh:
         """The closed, outward-facing zero surface, from a grid of this spacing in mm. The default suits the units' size."""
         if spacing is not None and not 0 < spacing < np.inf:
             raise InputError("the spacing must be positive")
         with one_thread():
-            local = SPACING * float(np.median(self.network.widths)) if spacing is None else spacing / self._scale
+            local = (
+                SPACING * float(np.median(self.network.widths))
+                if spacing is None
+                else spacing / self._scale
+            )
             return zero_mesh(self.network, local).transformed(self.matrix)
 
     @cached_property
@@ -107,10 +115,14 @@ class RbfShape(InSpace):
 
     def to_labelmap(self, size: tuple[int, int, int], voxel_to_world: ArrayLike) -> Array:
         """An (i, j, k) array that is 1 where a voxel's centre is inside. The 4 x 4 matrix maps into this shape's space."""
-        values, first = sampled(self.network, np.linalg.solve(self.matrix, np.asarray(voxel_to_world, dtype=float)))
+        values, first = sampled(
+            self.network, np.linalg.solve(self.matrix, np.asarray(voxel_to_world, dtype=float))
+        )
         labels = np.zeros(size, dtype=np.uint8)
         low, high = np.clip([first, first + values.shape], 0, size)
-        labels[tuple(map(slice, low, high))] = values[tuple(map(slice, low - first, high - first))] > 0
+        labels[tuple(map(slice, low, high))] = (
+            values[tuple(map(slice, low - first, high - first))] > 0
+        )
         return labels
 
     def transformed(self, matrix: Array) -> RbfShape:
@@ -124,7 +136,12 @@ class RbfShape(InSpace):
         """Write a `.rbf.npz` file, in LPS. It holds the function exactly."""
         require_ending(path, RBF_SUFFIX)
         shape, network = self.to_space("LPS"), self.network
-        header = {"space": "LPS", "shell": self.shell, "error": self.error and asdict(self.error), "notes": self.notes}
+        header = {
+            "space": "LPS",
+            "shell": self.shell,
+            "error": self.error and asdict(self.error),
+            "notes": self.notes,
+        }
         arrays = {
             "matrix": shape.matrix,
             "centres": np.rint(network.centres.T / CENTRE_STEP).astype(np.int16, order="C"),
@@ -141,16 +158,31 @@ class RbfShape(InSpace):
         try:
             return cls._from_stored(header, arrays)
         except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{Path(path).name} is damaged: its arrays are not those of an RBF model") from error
+            raise InputError(
+                f"{Path(path).name} is damaged: its arrays are not those of an RBF model"
+            ) from error
 
     @classmethod
     def _from_stored(cls, header: dict[str, Any], arrays: dict[str, Array]) -> RbfShape:
         count = len(arrays["widths"])
-        shapes = {"matrix": (4, 4), "centres": (3, count), "widths": (count,), "outputs": (4, count), "guarded": (count, 2)}
+        shapes = {
+            "matrix": (4, 4),
+            "centres": (3, count),
+            "widths": (count,),
+            "outputs": (4, count),
+            "guarded": (count, 2),
+        }
         if count < 2 or {name: array.shape for name, array in arrays.items()} != shapes:
             raise ValueError
         uniform_scale(arrays["matrix"])
         widths = 2.0 ** (arrays["widths"] / -WIDTH_STEPS)
-        network = RbfNetwork(arrays["centres"].T * CENTRE_STEP, widths, arrays["outputs"].T.astype(float), arrays["guarded"])
+        network = RbfNetwork(
+            arrays["centres"].T * CENTRE_STEP,
+            widths,
+            arrays["outputs"].T.astype(float),
+            arrays["guarded"],
+        )
         error = header["error"] and SurfaceError(**header["error"])
-        return cls(network, arrays["matrix"], float(header["shell"]), "LPS", error, tuple(header["notes"]))
+        return cls(
+            network, arrays["matrix"], float(header["shell"]), "LPS", error, tuple(header["notes"])
+        )

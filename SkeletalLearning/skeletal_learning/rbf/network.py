@@ -13,23 +13,35 @@ from ..geometry.neighbours import tree
 
 NEIGHBOURS = 6
 CHUNK = 16384
-CENTRE_STEP = 2.0**-15  # centres are whole multiples of this within the unit cube, so that they store exactly
+CENTRE_STEP = (
+    2.0**-15
+)  # centres are whole multiples of this within the unit cube, so that they store exactly
 WIDTH_STEPS = 16  # and widths are whole powers of 2 ** (-1 / 16)
 GUARD_DISTANCE = 2.0  # in widths
-HANDOVER = (1.5, 2.4)  # between these distances from the nearest unit, in widths, the guards take over
+HANDOVER = (
+    1.5,
+    2.4,
+)  # between these distances from the nearest unit, in widths, the guards take over
 
 
-def blend(index: cKDTree, widths: Array, points: Array, count: int) -> tuple[Array, Array, Array, Array]:
+def blend(
+    index: cKDTree, widths: Array, points: Array, count: int
+) -> tuple[Array, Array, Array, Array]:
     """Normalised Gaussian weights of each point's nearest centres.
 
     Returns their indices, the weights, the least distance, and the least distance in widths.
     A weight fades to nothing as its centre is overtaken by the next nearest, so the blend has no jumps.
     """
     distances, near = index.query(points, min(count + 1, index.n))
-    squares, near = np.square(distances.T, dtype=np.float32, order="C"), np.ascontiguousarray(near.T[:-1])
+    squares, near = (
+        np.square(distances.T, dtype=np.float32, order="C"),
+        np.ascontiguousarray(near.T[:-1]),
+    )
     scaled = squares[:-1] / np.square(widths)[near]
     least = scaled.min(0)
-    weights = np.exp(np.maximum(least - scaled, -60) / 2) * (1 + 1e-6 - squares[:-1] / (squares[-1] + 1e-30))
+    weights = np.exp(np.maximum(least - scaled, -60) / 2) * (
+        1 + 1e-6 - squares[:-1] / (squares[-1] + 1e-30)
+    )
     return near, weights / weights.sum(0), distances[:, 0], np.sqrt(least)
 
 
@@ -56,7 +68,9 @@ class RbfNetwork:
 
     @cached_property
     def _columns(self) -> tuple[Array, Array]:
-        return np.ascontiguousarray(self.centres.T, dtype=np.float32), np.ascontiguousarray(self.outputs.T, dtype=np.float32)
+        return np.ascontiguousarray(self.centres.T, dtype=np.float32), np.ascontiguousarray(
+            self.outputs.T, dtype=np.float32
+        )
 
     def guard_places(self) -> Array:
         """Where each unit's inner and outer guards would stand, (n, 2, 3)."""
@@ -66,7 +80,11 @@ class RbfNetwork:
     @cached_property
     def _guards(self) -> tuple[cKDTree, Array, Array]:
         owner, side = np.nonzero(self.guarded)
-        return tree(self.guard_places()[owner, side]), np.full(len(owner), np.median(self.widths), np.float32), 1 - 2 * side
+        return (
+            tree(self.guard_places()[owner, side]),
+            np.full(len(owner), np.median(self.widths), np.float32),
+            1 - 2 * side,
+        )
 
     def features(self, points: Array) -> tuple[Array, Array, Array]:
         """For each point, its units (k, n), their weights (k, n) and its offsets from their centres (3, k, n)."""
@@ -75,11 +93,15 @@ class RbfNetwork:
 
     def __call__(self, points: Array) -> Array:
         """The value at each point (n, 3)."""
-        values = [self._values(points[start : start + CHUNK]) for start in range(0, len(points), CHUNK)]
+        values = [
+            self._values(points[start : start + CHUNK]) for start in range(0, len(points), CHUNK)
+        ]
         return np.concatenate(values) if values else np.zeros(0, np.float32)
 
     def _values(self, points: Array) -> Array:
-        near, weights, distances, in_widths = blend(self._tree, self.widths.astype(np.float32), points, NEIGHBOURS)
+        near, weights, distances, in_widths = blend(
+            self._tree, self.widths.astype(np.float32), points, NEIGHBOURS
+        )
         centres, outputs = self._columns
         planes = outputs[0].take(near)
         for axis, coordinate in enumerate(points.T.astype(np.float32)):
@@ -90,13 +112,19 @@ class RbfNetwork:
             index, widths, signs = self._guards
             near, weights, _, _ = blend(index, widths, points[far], 3)
             share = np.minimum((in_widths[far] - HANDOVER[0]) / (HANDOVER[1] - HANDOVER[0]), 1)
-            values[far] += share**2 * (3 - 2 * share) * ((weights * signs[near]).sum(0) * distances[far] - values[far])
+            values[far] += (
+                share**2
+                * (3 - 2 * share)
+                * ((weights * signs[near]).sum(0) * distances[far] - values[far])
+            )
         return values
 
     def gradients(self, points: Array) -> Array:
         """The value's gradient at each point, by central differences."""
         step = np.maximum(0.05 * np.median(self.widths), 1e-3 * norm(points) - 1e-3)[:, None]
-        return np.column_stack([self(points + step * axis) - self(points - step * axis) for axis in np.eye(3)]) / (2 * step)
+        return np.column_stack(
+            [self(points + step * axis) - self(points - step * axis) for axis in np.eye(3)]
+        ) / (2 * step)
 
 
 def storable_centres(centres: Array) -> Array:
@@ -106,4 +134,6 @@ def storable_centres(centres: Array) -> Array:
 
 def storable_widths(widths: Array) -> Array:
     """The nearest widths that a file can hold."""
-    return 2.0 ** (np.rint(WIDTH_STEPS * np.log2(np.maximum(widths, 1e-9))).clip(-255, 0) / WIDTH_STEPS)
+    return 2.0 ** (
+        np.rint(WIDTH_STEPS * np.log2(np.maximum(widths, 1e-9))).clip(-255, 0) / WIDTH_STEPS
+    )

@@ -10,7 +10,9 @@ from ..geometry.neighbours import tree
 FACING = 1.3  # in clustering, a reversed normal counts as twice this many mean unit spacings
 EVEN_SHARE = 0.55  # of the units, placed evenly before the rest go where the error is
 FEWEST_TO_SPLIT = 6
-SECOND_UNIT = 0.4  # how much the plane of the next nearest unit, which blends in, counts in the error
+SECOND_UNIT = (
+    0.4  # how much the plane of the next nearest unit, which blends in, counts in the error
+)
 SPLITS = 2
 
 
@@ -18,7 +20,9 @@ def cluster_means(owner: Array, points: Array) -> tuple[Array, Array]:
     """The means of the clusters that have members, and each point's cluster among those."""
     counts = np.bincount(owner)
     used = counts > 0
-    return sum_by(owner, points, len(counts))[used] / counts[used, None], (np.cumsum(used) - 1)[owner]
+    return sum_by(owner, points, len(counts))[used] / counts[used, None], (np.cumsum(used) - 1)[
+        owner
+    ]
 
 
 def k_means(points: Array, centres: Array, rounds: int) -> tuple[Array, Array]:
@@ -30,7 +34,9 @@ def k_means(points: Array, centres: Array, rounds: int) -> tuple[Array, Array]:
 
 def even_picks(points: Array, count: int) -> Array:
     """`count` of the points, taken at even intervals of the order in which a k-d tree visits them."""
-    return points[tree(points).indices[((np.arange(count) + 0.5) * len(points) / count).astype(int)]]
+    return points[
+        tree(points).indices[((np.arange(count) + 0.5) * len(points) / count).astype(int)]
+    ]
 
 
 def _on_far_side(offsets: Array, owner: Array) -> Array:
@@ -42,7 +48,9 @@ def _on_far_side(offsets: Array, owner: Array) -> Array:
     return dot(offsets, towards[owner]) > 0
 
 
-def place_units(points: Array, normals: Array, area: float, count: int) -> tuple[Array, Array, Array]:
+def place_units(
+    points: Array, normals: Array, area: float, count: int
+) -> tuple[Array, Array, Array]:
     """Up to `count` clusters of an oriented cloud: their centres, their mean normals, and each point's cluster."""
     oriented = np.hstack([points, FACING * np.sqrt(area / count) * normals])
     even = max(int(EVEN_SHARE * count), 2)
@@ -51,7 +59,9 @@ def place_units(points: Array, normals: Array, area: float, count: int) -> tuple
     for goal in np.geomspace(len(centres), count, SPLITS + 1)[1:].round().astype(int):
         offsets = oriented - centres[owner]
         facing, second = unit(centres[:, 3:]), tree(centres[:, :3]).query(points, 2)[1][:, 1]
-        own, other = (np.abs(dot(points - centres[each, :3], facing[each])) for each in (owner, second))
+        own, other = (
+            np.abs(dot(points - centres[each, :3], facing[each])) for each in (owner, second)
+        )
         errors = np.bincount(owner, own + SECOND_UNIT * other)
         errors[np.bincount(owner) < FEWEST_TO_SPLIT] = -1
         split = np.zeros(len(centres), dtype=bool)

@@ -42,7 +42,9 @@ class Recipe:
         if self.iterations < 1 or not 0 < self.scaling < 1:
             raise InputError("iterations must be positive, and scaling between 0 and 1")
         if self.outputs == "constant" and self.centres == "adaptive":
-            raise InputError("constant units on the surface cannot tell its sides apart; use centres='even'")
+            raise InputError(
+                "constant units on the surface cannot tell its sides apart; use centres='even'"
+            )
 
     @classmethod
     def paper(cls) -> Recipe:

@@ -23,9 +23,14 @@ def design_matrix(network: RbfNetwork, points: Array, weights: Array, terms: int
     offsets /= network.widths.astype(np.float32)[near]
     for axis in range(1, terms):
         entries[..., axis] = entries[..., 0] * offsets[axis - 1].T
-    columns = (terms * near.T.astype(np.int32, order="C"))[..., None] + np.arange(terms, dtype=np.int32)
+    columns = (terms * near.T.astype(np.int32, order="C"))[..., None] + np.arange(
+        terms, dtype=np.int32
+    )
     starts = np.arange(len(points) + 1, dtype=np.int32) * entries[0].size
-    return csr_matrix((entries.ravel(), columns.ravel(), starts), shape=(len(points), terms * len(network.centres)))
+    return csr_matrix(
+        (entries.ravel(), columns.ravel(), starts),
+        shape=(len(points), terms * len(network.centres)),
+    )
 
 
 def _gradient_descent(matrix: csr_matrix, residuals: Array, steps: int) -> Array:
@@ -37,7 +42,9 @@ def _gradient_descent(matrix: csr_matrix, residuals: Array, steps: int) -> Array
     return change
 
 
-def trained(network: RbfNetwork, points: Array, targets: Array, weights: Array, recipe: Recipe) -> RbfNetwork:
+def trained(
+    network: RbfNetwork, points: Array, targets: Array, weights: Array, recipe: Recipe
+) -> RbfNetwork:
     """The network with outputs moved from where they are, to minimise the weighted squared error at the points."""
     terms = 4 if recipe.outputs == "affine" else 1
     matrix = design_matrix(network, points, weights, terms)
@@ -45,7 +52,9 @@ def trained(network: RbfNetwork, points: Array, targets: Array, weights: Array, 
     start = (network.outputs[:, :terms] * scales).ravel().astype(np.float32)
     residuals = (targets * weights).astype(np.float32) - matrix @ start
     if recipe.solver == "least-squares":
-        change = lsqr(matrix, residuals, damp=DAMPING, atol=0, btol=0, iter_lim=recipe.iterations)[0]
+        change = lsqr(matrix, residuals, damp=DAMPING, atol=0, btol=0, iter_lim=recipe.iterations)[
+            0
+        ]
     else:
         change = _gradient_descent(matrix, residuals, recipe.iterations)
     outputs = np.zeros_like(network.outputs)

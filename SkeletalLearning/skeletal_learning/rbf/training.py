@@ -23,33 +23,54 @@ SHELL_CLEAR, GUARD_CLEAR = 0.85, 0.7  # the share of its depth that an offset po
 def _untrained(centres: Array, width: float = WIDTH) -> RbfNetwork:
     centres = storable_centres(centres)
     widths = width * tree(centres).query(centres, min(5, len(centres)))[0][:, 1:].mean(1)
-    return RbfNetwork(centres, storable_widths(widths), np.zeros((len(centres), 4)), np.zeros((len(centres), 2), dtype=bool))
+    return RbfNetwork(
+        centres,
+        storable_widths(widths),
+        np.zeros((len(centres), 4)),
+        np.zeros((len(centres), 2), dtype=bool),
+    )
 
 
 def from_labelled(points: Array, targets: Array, units: int, recipe: Recipe) -> RbfNetwork:
     """A network for points whose targets are 0 on the surface, positive inside and negative outside."""
     clustered = points[targets == 0] if recipe.centres == "adaptive" else points
-    network = _untrained(k_means(clustered, even_picks(clustered, min(units, len(clustered))), 5)[0])
+    network = _untrained(
+        k_means(clustered, even_picks(clustered, min(units, len(clustered))), 5)[0]
+    )
     return trained(network, points, targets, np.ones(len(points)), recipe)
 
 
-def from_oriented(points: Array, normals: Array, area: float, units: int, recipe: Recipe) -> tuple[RbfNetwork, float]:
+def from_oriented(
+    points: Array, normals: Array, area: float, units: int, recipe: Recipe
+) -> tuple[RbfNetwork, float]:
     """A network for a surface's points and outward normals, and the usual distance of its shells."""
     if recipe.centres == "even":
-        offsets = _shell_offsets(points, normals, np.full(len(points), SHELL * np.sqrt(area / units)), recipe)
+        offsets = _shell_offsets(
+            points, normals, np.full(len(points), SHELL * np.sqrt(area / units)), recipe
+        )
         shell = float(np.abs(dot(offsets, normals)).mean())
         labelled = np.concatenate([points, points - offsets, points + offsets])
-        return from_labelled(labelled, shell * np.repeat([0, 1, -1], len(points)), units, recipe), shell
+        return from_labelled(
+            labelled, shell * np.repeat([0, 1, -1], len(points)), units, recipe
+        ), shell
 
     cloud, sparseness = _Cloud(points, normals), units / len(points)
     points, normals = (
-        cloud.widened(SPREAD * np.sqrt(area / len(points))) if sparseness > 0.2 else (cloud.points, cloud.normals)
+        cloud.widened(SPREAD * np.sqrt(area / len(points)))
+        if sparseness > 0.2
+        else (cloud.points, cloud.normals)
     )
     centres, facing, owner = place_units(points, normals, area, units)
-    width = max(WIDTH, 0.4 + 0.8 * sparseness)  # wider where few points leave gaps between the units
-    network = replace(_untrained(centres, width), outputs=np.column_stack([np.zeros(len(centres)), -facing]))
+    width = max(
+        WIDTH, 0.4 + 0.8 * sparseness
+    )  # wider where few points leave gaps between the units
+    network = replace(
+        _untrained(centres, width), outputs=np.column_stack([np.zeros(len(centres)), -facing])
+    )
     some = slice(None, None, max(len(points) // len(centres), 1))
-    offsets = _shell_offsets(points[some], normals[some], SHELL * network.widths[owner[some]], recipe)
+    offsets = _shell_offsets(
+        points[some], normals[some], SHELL * network.widths[owner[some]], recipe
+    )
     shells = np.concatenate([points[some] - offsets, points[some] + offsets])
     depths = np.outer([1, -1], dot(offsets, normals[some])).ravel()
     clear = cloud.is_clear(shells, depths, SHELL_CLEAR)
@@ -74,7 +95,9 @@ class _Cloud:
     def is_clear(self, places: Array, depths: Array, share: float) -> Array:
         """Whether offset points are nearly as deep as intended. Others have met, or crossed, another part of the surface."""
         gaps, near = self.tree.query(places, 4)
-        sides = dot(self.points[near] - places[..., None, :], self.normals[near]) * depths[..., None]
+        sides = (
+            dot(self.points[near] - places[..., None, :], self.normals[near]) * depths[..., None]
+        )
         return (gaps[..., 0] > share * np.abs(depths)) & (sides > 0).all(-1)
 
     def widened(self, reach: float) -> tuple[Array, Array]:

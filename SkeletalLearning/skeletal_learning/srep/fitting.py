@@ -6,20 +6,20 @@ from collections.abc import Sequence
 
 from ..errors import InputError
 from ..geometry.arrays import Array
-from ..geometry.grid import Grid
-from ..geometry.splines import resample_nodes
-from ..io.posed import PosedSurface
-from ..io.selection import Selection
-from ..io.surface import Shape, Surface, load_surface
+from ..io.storage import PathLike
 from ..network.srep_net import CLOUD_SIZE, GRID
 from ..network.weights_file import load_network
-from ..storage import PathLike
-from ..threads import one_thread
+from ..parallel.threads import one_thread
+from ..surface.loading import Shape, Surface, load_surface
+from ..surface.posed import PosedSurface
+from ..surface.selection import Selection
 from . import refinement
 from .assessment import assessed
-from .labelling import own_turn
+from .grid import Grid
+from .interpolation import resample_control_points
 from .model import SRep
-from .prediction import predict_nodes
+from .orientation import canonical_orientation
+from .prediction import predict_control_points
 
 LARGEST_GRID = Grid(64, 6)
 
@@ -83,19 +83,36 @@ class SRepFitter:
                 f"a fit has at most {LARGEST_GRID.lines} lines and {LARGEST_GRID.steps} steps; interpolate it for more"
             )
         self.refine = refine
-        self.reference = reference if reference is None or isinstance(reference, SRep) else SRep.load(reference)
+        self.reference = (
+            reference if reference is None or isinstance(reference, SRep) else SRep.load(reference)
+        )
         self.network = load_network("srep", model, device)
 
     def fit(self, surface: Surface) -> SRep:
         """The surface's s-rep, with its quality."""
         with one_thread():
             posed = PosedSurface.of(surface)
-            nodes = self.nodes(posed)
-            nodes = nodes[self.grid.turns[own_turn(self.grid, nodes, posed.samples)]]
-            srep = assessed(SRep(*self.grid.skins(posed.pose.to_world(nodes)), surface.space), posed)
+            control_points = self.control_points(posed)
+            control_points = control_points[
+                self.grid.symmetries[
+                    canonical_orientation(self.grid, control_points, posed.samples)
+                ]
+            ]
+            srep = assessed(
+                SRep(*self.grid.spoke_tables(posed.pose.to_world(control_points)), surface.space),
+                posed,
+            )
             return srep if self.reference is None else srep.labelled_like(self.reference)
 
-    def nodes(self, posed: PosedSurface) -> Array:
+    def control_points(self, posed: PosedSurface) -> Array:
         """The grid's nodes in the canonical pose, in any of their four turns."""
-        nodes = resample_nodes(predict_nodes(self.network, posed.samples.thinned(2).cloud(CLOUD_SIZE)), GRID, self.grid)
-        return refinement.refine(self.grid, nodes, posed.mesh, posed.samples) if self.refine else nodes
+        control_points = resample_control_points(
+            predict_control_points(self.network, posed.samples.thinned(2).cloud(CLOUD_SIZE)),
+            GRID,
+            self.grid,
+        )
+        return (
+            refinement.refine(self.grid, control_points, posed.mesh, posed.samples)
+            if self.refine
+            else control_points
+        )

@@ -9,10 +9,10 @@ from vtkmodules.vtkCommonDataModel import vtkPolyData
 
 from ..errors import InputError
 from ..geometry.arrays import norm
-from ..geometry.grid import Grid
 from ..geometry.mesh import Mesh
 from ..geometry.polydata import surface_polydata, to_polydata
-from ..geometry.splines import distinct, interpolate_sheet
+from .grid import Grid
+from .interpolation import distinct, interpolate_sheet
 
 if TYPE_CHECKING:
     from .model import SRep
@@ -30,8 +30,12 @@ def boundary_polydata(srep: SRep) -> vtkPolyData:
 def sheet_polydata(srep: SRep) -> vtkPolyData:
     """The smoothly interpolated sheet, with Thickness."""
     fine = Grid(SHEET_DENSITY * srep.grid.lines, SHEET_DENSITY * srep.grid.steps)
-    values = distinct(interpolate_sheet(np.dstack([srep.sheet, srep.thickness]), fine), fine.sheet_index)
-    return surface_polydata(Mesh(values[:, :3], fine.sheet_faces), {"Thickness": np.maximum(values[:, 3], 0)})
+    values = distinct(
+        interpolate_sheet(np.dstack([srep.sheet, srep.thickness]), fine), fine.sheet_index
+    )
+    return surface_polydata(
+        Mesh(values[:, :3], fine.sheet_faces), {"Thickness": np.maximum(values[:, 3], 0)}
+    )
 
 
 def spokes_polydata(srep: SRep, side: str | None) -> vtkPolyData:
@@ -41,6 +45,6 @@ def spokes_polydata(srep: SRep, side: str | None) -> vtkPolyData:
     grid = srep.grid
     sides = np.repeat(np.arange(3, dtype=np.int32), [grid.sheet_size, grid.sheet_size, grid.lines])
     keep = sides >= 0 if side is None else sides == SIDES.index(side)
-    ends = distinct(np.stack([srep.bases, srep.tips], axis=2), grid.skin_index)[keep]
+    ends = distinct(np.stack([srep.bases, srep.tips], axis=2), grid.spoke_index)[keep]
     arrays = {"Side": sides[keep].repeat(2), "Length": norm(ends[:, 1] - ends[:, 0]).repeat(2)}
     return to_polydata(ends.reshape(-1, 3), np.arange(2 * len(ends)).reshape(-1, 2), arrays)

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import InputError
-from ..geometry import splines
 from ..geometry.arrays import Array, norm
-from ..geometry.grid import TURNS, Grid
 from ..geometry.mesh import Mesh
-from ..geometry.spaces import InSpace, carried
+from ..geometry.spaces import InSpace, transform_points
 from ..io.names import SREP_SUFFIX, require_ending
-from ..io.srep_json import read_srep, write_srep
-from ..storage import PathLike
-from .labelling import is_ambiguous, turn_misfits
+from ..io.storage import PathLike
+from . import interpolation
+from .grid import GRID_SYMMETRIES, Grid
+from .orientation import is_ambiguous, symmetry_misfits
 from .quality import Quality
+from .salt_json import read_srep, write_srep
 
 if TYPE_CHECKING:
     from vtkmodules.vtkCommonDataModel import vtkPolyData
@@ -84,10 +84,13 @@ class SRep(InSpace):
         return self.tips[:, self.grid.steps + 1]
 
     @property
-    def nodes(self) -> Array:
+    def control_points(self) -> Array:
         """The distinct points: the sheet, then the up, down and crest tips."""
         return np.concatenate(
-            [splines.distinct(self.sheet, self.grid.sheet_index), splines.distinct(self.tips, self.grid.skin_index)]
+            [
+                interpolation.distinct(self.sheet, self.grid.sheet_index),
+                interpolation.distinct(self.tips, self.grid.spoke_index),
+            ]
         )
 
     @cached_property
@@ -99,8 +102,10 @@ class SRep(InSpace):
     @cached_property
     def _extents(self) -> tuple[float, float]:
         fine = Grid(8 * self.grid.lines, 4 * self.grid.steps)
-        crest = splines.round_lines(self.crest_tips, fine.lines)
-        paths = np.concatenate([splines.interpolate_sheet(self.sheet, fine), crest[:, None]], axis=1)
+        crest = interpolation.round_lines(self.crest_tips, fine.lines)
+        paths = np.concatenate(
+            [interpolation.interpolate_sheet(self.sheet, fine), crest[:, None]], axis=1
+        )
         outward = norm(np.diff(paths, axis=1)).sum(1)[:: fine.lines // 4]
         spine = norm(np.diff(paths[: fine.lines // 2 + 1, 0], axis=0)).sum()
         return float(outward[0] + spine + outward[2]), float(outward[1] + outward[3])
@@ -123,7 +128,7 @@ class SRep(InSpace):
     @property
     def mean_thickness(self) -> float:
         """The mean over the distinct grid points."""
-        return float(splines.distinct(self.thickness, self.grid.sheet_index).mean())
+        return float(interpolation.distinct(self.thickness, self.grid.sheet_index).mean())
 
     @property
     def _density(self) -> int:
@@ -132,44 +137,64 @@ class SRep(InSpace):
     @cached_property
     def boundary(self) -> Mesh:
         """The closed, smooth surface through the tips. Its vertices correspond between s-reps of one grid size."""
-        faces = splines.skin_mesh_grid(self.grid, self._density).skin_faces
-        return Mesh(splines.dense_skin(self.tips, self.grid, self._density), faces)
+        faces = interpolation.boundary_grid(self.grid, self._density).boundary_faces
+        return Mesh(interpolation.on_boundary(self.tips, self.grid, self._density), faces)
 
     @property
     def boundary_thickness(self) -> Array:
         """`thickness` at each vertex of `boundary`. The crest takes that of the sheet's edge."""
         skin = np.hstack([self.thickness, self.thickness[:, -1:], self.thickness[:, ::-1]])
-        return np.maximum(splines.dense_skin(skin, self.grid, self._density), 0)
+        return np.maximum(interpolation.on_boundary(skin, self.grid, self._density), 0)
 
     def interpolate(self, lines: int, steps: int) -> SRep:
         """The same s-rep on a grid of another size."""
         grid = Grid(lines, steps)
-        up, down = (splines.interpolate_sheet(side(self.bases), grid) for side in (self._up, self._down))
-        crest = splines.round_lines(self.bases[:, self.grid.steps + 1, None], lines)
-        tips = splines.interpolate_skin(self.tips, lines, splines.ring_latitudes(steps))
+        up, down = (
+            interpolation.interpolate_sheet(side(self.bases), grid)
+            for side in (self._up, self._down)
+        )
+        crest = interpolation.round_lines(self.bases[:, self.grid.steps + 1, None], lines)
+        tips = interpolation.interpolate_spoke_table(
+            self.tips, lines, interpolation.ring_latitudes(steps)
+        )
         skins = (np.concatenate([up, crest, down[:, ::-1]], axis=1), tips)
-        bases, tips = (splines.distinct(skin, grid.skin_index)[grid.skin_index] for skin in skins)
+        bases, tips = (
+            interpolation.distinct(skin, grid.spoke_index)[grid.spoke_index] for skin in skins
+        )
         return SRep(bases, tips, self.space, display=self.display)
 
     def _relabelled(self, signs: Array) -> SRep:
-        bases, tips = (self.grid.reflect_skin(skin, signs) for skin in (self.bases, self.tips))
-        fine = splines.skin_mesh_grid(self.grid, self._density)
-        order = fine.reflection(signs)[fine.sheet_size :] - fine.sheet_size
-        return replace(self, bases=bases, tips=tips, distances=None if self.distances is None else self.distances[order])
+        bases, tips = (self.grid.relabel_table(skin, signs) for skin in (self.bases, self.tips))
+        fine = interpolation.boundary_grid(self.grid, self._density)
+        order = fine.relabelling(signs)[fine.sheet_size :] - fine.sheet_size
+        return replace(
+            self,
+            bases=bases,
+            tips=tips,
+            distances=None if self.distances is None else self.distances[order],
+        )
 
     def _clockwise(self) -> SRep:
-        skin = Mesh(splines.distinct(self.tips, self.grid.skin_index), self.grid.skin_faces)
+        skin = Mesh(
+            interpolation.distinct(self.tips, self.grid.spoke_index), self.grid.boundary_faces
+        )
         return self if skin.volume >= 0 else self._relabelled(np.array([1, -1, 1]))
 
     def turned(self, turn: int) -> SRep:
         """The same spokes with the grid half-turned about its up axis (1), its length (2) or its width (3)."""
-        return self._relabelled(TURNS[turn])
+        return self._relabelled(GRID_SYMMETRIES[turn])
 
     def misfits_to(self, reference: SRep) -> Array:
         """How badly each of the four turns matches another s-rep, whatever their poses and sizes."""
         if self.space and reference.space:
             reference = reference.to_space(self.space)
-        return turn_misfits(self.grid, self.nodes, splines.resample_nodes(reference.nodes, reference.grid, self.grid))
+        return symmetry_misfits(
+            self.grid,
+            self.control_points,
+            interpolation.resample_control_points(
+                reference.control_points, reference.grid, self.grid
+            ),
+        )
 
     def labelled_like(self, reference: SRep) -> SRep:
         """The turn that best matches another s-rep. Its `quality` says so if the choice is not clear."""
@@ -192,8 +217,16 @@ class SRep(InSpace):
         """
         matrix = np.asarray(matrix, dtype=float)
         linear = matrix[:3, :3]
-        moved = replace(self, bases=carried(self.bases, matrix), tips=carried(self.tips, matrix))._clockwise()
-        return moved if np.allclose(linear.T @ linear, np.eye(3)) else replace(moved, quality=None, distances=None)
+        moved = replace(
+            self,
+            bases=transform_points(self.bases, matrix),
+            tips=transform_points(self.tips, matrix),
+        )._clockwise()
+        return (
+            moved
+            if np.allclose(linear.T @ linear, np.eye(3))
+            else replace(moved, quality=None, distances=None)
+        )
 
     def boundary_polydata(self) -> vtkPolyData:
         """`boundary` with the point arrays Thickness and, for a fit, Distance."""
@@ -217,7 +250,13 @@ class SRep(InSpace):
         """Write a `.srep.json` file for SlicerSALT, in LPS."""
         require_ending(path, SREP_SUFFIX)
         srep = self.to_space("LPS")
-        write_srep(path, srep.bases, srep.tips, {"quality": asdict(self.quality)} if self.quality else {}, self.display)
+        write_srep(
+            path,
+            srep.bases,
+            srep.tips,
+            {"quality": asdict(self.quality)} if self.quality else {},
+            self.display,
+        )
 
     @classmethod
     def load(cls, path: PathLike) -> SRep:
@@ -226,5 +265,7 @@ class SRep(InSpace):
         try:
             quality = Quality.from_dict(ours["quality"]) if "quality" in ours else None
         except (TypeError, KeyError) as error:
-            raise InputError(f"{Path(path).name} is damaged: its record of the fit's quality is incomplete") from error
+            raise InputError(
+                f"{Path(path).name} is damaged: its record of the fit's quality is incomplete"
+            ) from error
         return cls(bases, tips, "LPS", quality, display=display)._clockwise()

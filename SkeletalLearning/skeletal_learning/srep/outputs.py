@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..io.mesh_files import write_polydata
-from ..storage import report_header, write_json
+from ..io.storage import report_header, write_json
 from .model import SRep
 from .quality import FAILED
 
@@ -33,7 +33,11 @@ def report(srep: SRep, source: Mapping[str, Any]) -> dict[str, Any]:
     """The content of STEM.report.json. `source` records the input and the settings. A failed fit has no measures."""
     quality = asdict(srep.quality) if srep.quality else {}
     verdict = {key: quality.pop(key, None) for key in ("verdict", "reason", "notes")}
-    measured = None if verdict["verdict"] == FAILED else {**measures(srep), "thickness_mm": srep.thickness.tolist()}
+    measured = (
+        None
+        if verdict["verdict"] == FAILED
+        else {**measures(srep), "thickness_mm": srep.thickness.tolist()}
+    )
     return {
         **report_header("s-rep report", REPORT_VERSION),
         **source,
@@ -43,7 +47,9 @@ def report(srep: SRep, source: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def write_outputs(srep: SRep, folder: Path, stem: str, source: Mapping[str, Any] | None = None) -> None:
+def write_outputs(
+    srep: SRep, folder: Path, stem: str, source: Mapping[str, Any] | None = None
+) -> None:
     """Write the s-rep, its meshes and its report in LPS. A failed fit leaves its report alone, with no older s-rep."""
     if not srep.quality or srep.quality.verdict != FAILED:
         write_geometry(srep, folder, stem)
@@ -58,5 +64,7 @@ def write_geometry(srep: SRep, folder: Path, stem: str) -> None:
     srep = srep.to_space("LPS")
     paths = [folder / (stem + suffix) for suffix in RESULT_SUFFIXES]
     srep.save(paths[0])
-    for path, polydata in zip(paths[1:], (srep.boundary_polydata(), srep.sheet_polydata(), srep.spokes_polydata())):
+    for path, polydata in zip(
+        paths[1:], (srep.boundary_polydata(), srep.sheet_polydata(), srep.spokes_polydata())
+    ):
         write_polydata(path, polydata)

@@ -9,13 +9,15 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..geometry.arrays import Array, dot, unit
-from ..geometry.grid import Grid
 from ..geometry.mesh import Mesh
 from ..geometry.pose import Pose
-from ..geometry.splines import dense_skin, skin_mesh_grid
+from ..srep.grid import Grid
+from ..srep.interpolation import boundary_grid, on_boundary
 from .paper_shapes import paper_shape
 
-STATIONS = np.linspace(-1.3, 1.3, 53)  # places along the length at which the centre line is integrated
+STATIONS = np.linspace(
+    -1.3, 1.3, 53
+)  # places along the length at which the centre line is integrated
 MODES = 5  # cosine terms of each profile along the length
 
 
@@ -61,20 +63,33 @@ class Warp:
         flat = ball * [1, 1, 0]
         girth, relief = _profile(self.girth, u), _ripple(self.relief, flat)
         width = self.width * np.exp(girth[0])
-        thickness = self.thickness * np.exp(0.6 * girth[0] + girth[1] + self.wedge * v + relief[:, 0])
+        thickness = self.thickness * np.exp(
+            0.6 * girth[0] + girth[1] + self.wedge * v + relief[:, 0]
+        )
         width = width / np.sqrt(1 - self.bluntness[0] * u**2)
         thickness = thickness / np.sqrt(1 - self.bluntness[1] * u**2 - self.bluntness[2] * v**2)
         plane = np.column_stack([u, v])
-        plane[:medial] *= np.maximum(1 - np.column_stack([thickness, thickness / width])[:medial] ** 2, 0.15)
+        plane[:medial] *= np.maximum(
+            1 - np.column_stack([thickness, thickness / width])[:medial] ** 2, 0.15
+        )
         moved = _ripple(self.outline, flat)
-        x, y, z = plane[:, 0] + moved[:, 0], (plane[:, 1] + moved[:, 1]) * width, w * thickness + relief[:, 1]
+        x, y, z = (
+            plane[:, 0] + moved[:, 0],
+            (plane[:, 1] + moved[:, 1]) * width,
+            w * thickness + relief[:, 1],
+        )
         angle = _profile(self.cupping, u) / self.width * y
         across = y * np.sinc(angle / np.pi) - z * np.sin(angle)
         up = y * np.sin(angle / 2) * np.sinc(angle / (2 * np.pi)) + z * np.cos(angle)
         points = self._sweep(x, across, up)
-        points, centres = np.split(points + _ripple(self.noise, points), [len(points) - len(self.lobes)])
+        points, centres = np.split(
+            points + _ripple(self.noise, points), [len(points) - len(self.lobes)]
+        )
         offsets = points[:, None] - centres
-        return points + np.exp(-dot(offsets, offsets) / (2 * self.lobes[:, 3] ** 2)) @ self.lobes[:, 4:]
+        return (
+            points
+            + np.exp(-dot(offsets, offsets) / (2 * self.lobes[:, 3] ** 2)) @ self.lobes[:, 4:]
+        )
 
     def _sweep(self, x: Array, y: Array, z: Array) -> Array:
         """Carry each cross-section along the bent and twisted centre line."""
@@ -92,7 +107,7 @@ class Warp:
         sphere = unit_sphere(density)
         return Mesh(self(sphere.vertices), sphere.faces)
 
-    def nodes(self, grid: Grid) -> Array:
+    def control_points(self, grid: Grid) -> Array:
         """The mapped grid. It is the exact s-rep of an ellipsoid, and near to medial otherwise."""
         medial_ratio = max(self.width - self.thickness**2 / self.width, 0) / (1 - self.thickness**2)
         ball = grid.on_unit_ball(1 - medial_ratio**2)
@@ -111,8 +126,8 @@ class Warp:
 def unit_sphere(density: int) -> Mesh:
     """A sphere meshed along the default grid."""
     grid = Grid()
-    skin = grid.on_unit_ball(0.8)[grid.sheet_size + grid.skin_index]
-    return Mesh(unit(dense_skin(skin, grid, density)), skin_mesh_grid(grid, density).skin_faces)
+    skin = grid.on_unit_ball(0.8)[grid.sheet_size + grid.spoke_index]
+    return Mesh(unit(on_boundary(skin, grid, density)), boundary_grid(grid, density).boundary_faces)
 
 
 @dataclass(frozen=True)
@@ -140,7 +155,9 @@ FAMILIES = {
 def random_warp(rng: np.random.Generator, name: str = "anatomy") -> Warp:
     """One draw from a family, or for "anatomy" from any. It may fold. One in five is mild, down to a plain ellipsoid."""
     if name == "anatomy":
-        name = list(FAMILIES)[rng.choice(len(FAMILIES), p=[each.share for each in FAMILIES.values()])]
+        name = list(FAMILIES)[
+            rng.choice(len(FAMILIES), p=[each.share for each in FAMILIES.values()])
+        ]
     family = FAMILIES[name]
     wild = rng.uniform(0.6, 1.2) if rng.random() < 0.8 else max(rng.uniform(-0.2, 0.6), 0)
     width = float(np.exp(rng.uniform(*np.log(family.width))))
@@ -168,14 +185,18 @@ def random_warp(rng: np.random.Generator, name: str = "anatomy") -> Warp:
         width=width * (1 - 0.2 * blunt),
         thickness=thickness * (1 - 0.2 * blunt),
         bluntness=blunt * np.array([1 - width / 2, rng.uniform(0.6, 1), rng.uniform(0, 1)]),
-        girth=np.stack([series(0, 1.4, 0.9, 0.7, 0.5) * family.girth, series(0, 0.12, 0.12, 0.1, 0.08)]),
+        girth=np.stack(
+            [series(0, 1.4, 0.9, 0.7, 0.5) * family.girth, series(0, 0.12, 0.12, 0.1, 0.08)]
+        ),
         wedge=rng.normal() * 0.25 * wild,
         relief=waves(6, 2.5, [0.15, 0.25 * min(thickness + 0.04, 0.2)]),
         outline=waves(6, 2.0, [0.07, 0.13]),
         cupping=series(1, 0.6, 0.4, 0.2, 0) * family.cupping,
         turning=np.stack(turning),
         noise=np.vstack([waves(8, 4, [0.025] * 3), waves(12, 11, [min(0.009, thickness / 8)] * 3)]),
-        lobes=np.column_stack([sites, radii, rng.normal(size=(lobe_count, 3)) * radii * 0.5 * wild]),
+        lobes=np.column_stack(
+            [sites, radii, rng.normal(size=(lobe_count, 3)) * radii * 0.5 * wild]
+        ),
     )
 
 
@@ -184,10 +205,14 @@ def with_staircase(mesh: Mesh, rng: np.random.Generator) -> Mesh:
     axes = Rotation.from_quat(rng.normal(size=4)).as_matrix()
     voxel, strength = rng.uniform(0.04, 0.14, 3), max(rng.uniform(-0.3, 0.5), 0)
     phase = 2 * np.pi * (mesh.vertices @ axes) / voxel
-    return Mesh(mesh.vertices - (strength * voxel / (2 * np.pi) * np.sin(phase)) @ axes.T, mesh.faces)
+    return Mesh(
+        mesh.vertices - (strength * voxel / (2 * np.pi) * np.sin(phase)) @ axes.T, mesh.faces
+    )
 
 
-def random_shape(rng: np.random.Generator, grid: Grid, family: str = "anatomy") -> tuple[Mesh, Array]:
+def random_shape(
+    rng: np.random.Generator, grid: Grid, family: str = "anatomy"
+) -> tuple[Mesh, Array]:
     """A surface and its grid's nodes, both in the surface's canonical pose. The "paper" family keeps its one pose."""
     if family == "paper":
         return paper_shape(rng, unit_sphere(4), grid)
@@ -197,8 +222,8 @@ def random_shape(rng: np.random.Generator, grid: Grid, family: str = "anatomy") 
             continue
         mesh = with_staircase(warp.mesh(), rng)
         pose = Pose.of(mesh)
-        nodes = pose.to_local(warp.nodes(grid))
+        control_points = pose.to_local(warp.control_points(grid))
         # Nothing in a wide shape shows which way its spine ran, so it must follow the longest axis.
-        spine = unit(nodes[-grid.lines] - nodes[-grid.lines // 2])
+        spine = unit(control_points[-grid.lines] - control_points[-grid.lines // 2])
         if warp.width < 0.45 or abs(spine[0]) > 0.94:
-            return pose.local_mesh(mesh), nodes
+            return pose.local_mesh(mesh), control_points

@@ -10,9 +10,9 @@ from dataclasses import asdict, dataclass
 import torch
 from torch import Tensor
 
-from ..geometry.grid import SIGNS
 from ..network.encoder import gather, nearest, squared_distances
 from ..network.points_net import Spheres
+from ..srep.grid import AXIS_SIGNS
 
 
 @dataclass(frozen=True)
@@ -53,20 +53,29 @@ def warm_up(centres: Tensor, points: Tensor) -> Tensor:
 
 def sphere_samples(spheres: Spheres, points: Tensor) -> Tensor:
     """The Chamfer distance between eight points of every sphere and the surface."""
-    corners = points.new_tensor(SIGNS / 3**0.5)
-    return chamfer((spheres.centres[:, :, None] + spheres.radii[..., None, None] * corners).flatten(1, 2), points)
+    corners = points.new_tensor(AXIS_SIGNS / 3**0.5)
+    return chamfer(
+        (spheres.centres[:, :, None] + spheres.radii[..., None, None] * corners).flatten(1, 2),
+        points,
+    )
 
 
 def point_to_sphere(spheres: Spheres, points: Tensor) -> Tensor:
     """How far each surface point is from the sphere of its nearest centre."""
-    own = gather(torch.cat([spheres.centres, spheres.radii[..., None]], -1), nearest(points, spheres.centres))
+    own = gather(
+        torch.cat([spheres.centres, spheres.radii[..., None]], -1), nearest(points, spheres.centres)
+    )
     return (_length(points - own[..., :3]) - own[..., 3]).abs().mean()
 
 
 def medial(spheres: Spheres, points: Tensor, contacts: int) -> Tensor:
     """The norm of the gaps between each sphere and its nearest surface points."""
-    index = squared_distances(spheres.centres.detach(), points).topk(contacts, largest=False).indices
-    return _length(_length(gather(points, index) - spheres.centres[:, :, None]) - spheres.radii[..., None]).mean()
+    index = (
+        squared_distances(spheres.centres.detach(), points).topk(contacts, largest=False).indices
+    )
+    return _length(
+        _length(gather(points, index) - spheres.centres[:, :, None]) - spheres.radii[..., None]
+    ).mean()
 
 
 def spread(centres: Tensor) -> Tensor:
@@ -91,4 +100,9 @@ def points_loss(
     }
     weight = asdict(weights)
     terms = {name: recipe() for name, recipe in recipes.items() if weight[name]}
-    return {"loss": sum((weight[name] * term for name, term in terms.items()), 0 * spheres.radii.mean()), **terms}
+    return {
+        "loss": sum(
+            (weight[name] * term for name, term in terms.items()), 0 * spheres.radii.mean()
+        ),
+        **terms,
+    }

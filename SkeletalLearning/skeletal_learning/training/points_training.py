@@ -11,14 +11,14 @@ import torch
 from torch import Tensor
 
 from ..geometry.arrays import Array
-from ..geometry.grid import Grid
 from ..geometry.mesh import Mesh
 from ..geometry.sampling import Samples, farthest_points, random_points
+from ..io.storage import PathLike
 from ..network.devices import choose_device
 from ..network.points_net import CLOUD_SIZE, PointsNet
 from ..network.srep_net import LATTICE_SIZE
 from ..progress import Progress, silent
-from ..storage import PathLike
+from ..srep.grid import Grid
 from .dataset import Dataset
 from .generator import random_shape
 from .loop import Objective, Schedule, train_to_file
@@ -29,9 +29,11 @@ SHEET_GRID = Grid(48, 4)
 SHEET_SIZE = 600
 
 
-def sheet_points(nodes: Array, rng: np.random.Generator) -> Array:
+def sheet_points(control_points: Array, rng: np.random.Generator) -> Array:
     """Points spread by area over a sheet with the nodes of `SHEET_GRID`."""
-    return random_points(Mesh(nodes[: SHEET_GRID.sheet_size], SHEET_GRID.sheet_faces), SHEET_SIZE, rng)
+    return random_points(
+        Mesh(control_points[: SHEET_GRID.sheet_size], SHEET_GRID.sheet_faces), SHEET_SIZE, rng
+    )
 
 
 def paper_cloud(mesh: Mesh, rng: np.random.Generator) -> Array:
@@ -42,13 +44,21 @@ def paper_cloud(mesh: Mesh, rng: np.random.Generator) -> Array:
 
 def points_example(rng: np.random.Generator, family: str = "anatomy") -> tuple[Array, Array]:
     """A generated shape's cloud, and points of its sheet."""
-    mesh, nodes = random_shape(rng, SHEET_GRID, family)
-    cloud = paper_cloud(mesh, rng) if family == "paper" else Samples.of(mesh, LATTICE_SIZE).cloud(CLOUD_SIZE)
-    return cloud, sheet_points(nodes, rng)
+    mesh, control_points = random_shape(rng, SHEET_GRID, family)
+    cloud = (
+        paper_cloud(mesh, rng)
+        if family == "paper"
+        else Samples.of(mesh, LATTICE_SIZE).cloud(CLOUD_SIZE)
+    )
+    return cloud, sheet_points(control_points, rng)
 
 
 def points_objective(
-    network: PointsNet, data: Dataset, schedule: Schedule, warm_up_share: float, weights: LossWeights = LossWeights()
+    network: PointsNet,
+    data: Dataset,
+    schedule: Schedule,
+    warm_up_share: float,
+    weights: LossWeights = LossWeights(),
 ) -> Objective:
     """The skeletal points loss on batches of `data`."""
     device = next(network.parameters()).device
@@ -57,7 +67,9 @@ def points_objective(
         clouds, sheets, _ = data.batch(rng, schedule.batch, device)
         with schedule.precision(device):
             spheres = network(clouds)
-        return points_loss(spheres, clouds[..., :3], sheets, weights, warming_up=done < warm_up_share)
+        return points_loss(
+            spheres, clouds[..., :3], sheets, weights, warming_up=done < warm_up_share
+        )
 
     return objective
 
@@ -78,6 +90,8 @@ def train_points(
     torch.manual_seed(schedule.seed)
     network = PointsNet(preset, count).to(choose_device(device))
     data = Dataset.generate(partial(points_example, family=family), shapes, schedule.seed, progress)
-    objective = points_objective(network, replace(data, augmented=family != "paper"), schedule, WARM_UP_SHARE, weights)
+    objective = points_objective(
+        network, replace(data, augmented=family != "paper"), schedule, WARM_UP_SHARE, weights
+    )
     settings = {"shapes": shapes, "family": family, "loss": asdict(weights), **network.options}
     return train_to_file(network, objective, schedule, Path(folder), settings, progress)

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from ..geometry.splines import skin_basis
 from ..network.encoder import gather, nearest, squared_distances
 from ..network.srep_net import FACING, GRID
+from ..srep.interpolation import boundary_basis
 
 SURFACE_WEIGHT = 1.5
 NORMAL_WEIGHT = 0.35
@@ -26,7 +26,7 @@ class SRepLoss(nn.Module):
     Many maps give nearly the same shape, so labels alone teach an average grid that misses the surface.
     """
 
-    turns: Tensor
+    symmetries: Tensor
     template: Tensor
     basis: Tensor
     base_index: Tensor
@@ -34,31 +34,40 @@ class SRepLoss(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("turns", torch.from_numpy(GRID.turns))
+        self.register_buffer("symmetries", torch.from_numpy(GRID.symmetries))
         self.register_buffer("template", torch.from_numpy(GRID.on_unit_ball(0.8)).float())
-        self.register_buffer("basis", torch.from_numpy(skin_basis(GRID, 2)).float())
+        self.register_buffer("basis", torch.from_numpy(boundary_basis(GRID, 2)).float())
         self.register_buffer("base_index", torch.from_numpy(GRID.base_index))
         self.register_buffer("rings", torch.from_numpy(GRID.sheet_index))
 
-    def forward(self, stages: Tensor, cloud: Tensor, labels: Tensor, anchored: bool) -> dict[str, Tensor]:
+    def forward(
+        self, stages: Tensor, cloud: Tensor, labels: Tensor, anchored: bool
+    ) -> dict[str, Tensor]:
         """The terms, with their sum as `loss`. While `anchored`, the pose alone picks among a label's four turns."""
-        turned = labels[:, self.turns]
+        turned = labels[:, self.symmetries]
         guide = self.template if anchored else stages[-1].detach()[:, None]
         labels = turned[torch.arange(len(turned)), _length(turned - guide).sum(-1).argmin(1)]
         errors = stages - labels
         label = _length(errors).mean((1, 2))
-        nodes = stages[-1]
+        control_points = stages[-1]
         sheet_error = errors[-1][:, self.rings[:, 1:]]
-        smooth = _length(sheet_error.roll(1, 1) + sheet_error.roll(-1, 1) - 2 * sheet_error).mean() / 2
-        surface, normal, balance = self.fit_terms(nodes, cloud)
-        fit = SURFACE_WEIGHT * surface + NORMAL_WEIGHT * normal + BALANCE_WEIGHT * balance + SMOOTH_WEIGHT * smooth
+        smooth = (
+            _length(sheet_error.roll(1, 1) + sheet_error.roll(-1, 1) - 2 * sheet_error).mean() / 2
+        )
+        surface, normal, balance = self.fit_terms(control_points, cloud)
+        fit = (
+            SURFACE_WEIGHT * surface
+            + NORMAL_WEIGHT * normal
+            + BALANCE_WEIGHT * balance
+            + SMOOTH_WEIGHT * smooth
+        )
         loss = label[-1] + 0.5 * label[:-1].sum() + (0 if anchored else fit)
         return {"loss": loss, "label": label[-1], "surface": surface, "normal": normal}
 
-    def fit_terms(self, nodes: Tensor, cloud: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def fit_terms(self, control_points: Tensor, cloud: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Distance between skin and cloud, spoke components across the normal, and up minus down length."""
-        tips = nodes[:, GRID.sheet_size :]
-        spokes = tips - nodes[:, self.base_index]
+        tips = control_points[:, GRID.sheet_size :]
+        spokes = tips - control_points[:, self.base_index]
         skin = self.basis @ tips
         with torch.no_grad():
             oriented = torch.cat([cloud[..., :3], FACING / 2 * cloud[..., 3:]], -1)
@@ -66,9 +75,13 @@ class SRepLoss(nn.Module):
             on_skin = torch.cat([skin, directions], -1)
             feet = gather(cloud, nearest(on_skin, oriented))
             partners = nearest(oriented, on_skin)
-            near = squared_distances(torch.cat([tips, FACING / 2 * normalize(spokes, dim=-1)], -1), oriented)
+            near = squared_distances(
+                torch.cat([tips, FACING / 2 * normalize(spokes, dim=-1)], -1), oriented
+            )
             normals = normalize(
-                ((near.amin(-1, keepdim=True) - near) / 0.002).clamp_(min=-30).exp_() @ cloud[..., 3:], dim=-1
+                ((near.amin(-1, keepdim=True) - near) / 0.002).clamp_(min=-30).exp_()
+                @ cloud[..., 3:],
+                dim=-1,
             )
         there = ((skin - feet[..., :3]) * feet[..., 3:]).sum(-1).abs().mean()
         back = ((gather(skin, partners) - cloud[..., :3]) * cloud[..., 3:]).sum(-1).abs().mean()

@@ -1,0 +1,1 @@
+"""Making grid point i the same place in every case of a study."""

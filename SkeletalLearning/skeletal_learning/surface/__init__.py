@@ -1,0 +1,1 @@
+"""From a file, a vtkPolyData or an image to one clean, posed surface, with its findings."""
