@@ -26,11 +26,13 @@ class SkeletalLearning(ScriptedLoadableModule):
         parent.categories = [translate("qSlicerAbstractCoreModule", "Skeleton, topology")]
         parent.contributors = ["The SkeletalLearning developers"]
         parent.helpText = _(
-            "Fits an s-rep, skeletal points or an RBF surface to a model, a segment or a label, and s-reps to whole "
+            "Fits an s-rep, skeletal points or an RBF surface to a model, a segment or a label, "
+            "and s-reps to whole "
             "studies. Press Load sample and then Apply to try it."
         )
         parent.acknowledgementText = _(
-            "After Khargonkar, Paniagua and Vicory, Skeletal point representations with geometric deep learning; "
+            "After Khargonkar, Paniagua and Vicory, "
+            "Skeletal point representations with geometric deep learning; "
             "and Lu, Ren, Kolagunda and Kambhamettu, Neural network shape."
         )
 
@@ -89,7 +91,6 @@ class SkeletalLearningTest(ScriptedLoadableModuleTest):
             (fitter.fit_skeletal_points, "spheres"),
             (fitter.fit_rbf, "RBF surface"),
         ):
-            self.assertAlmostEqual(
-                from_polydata(fit(sample).nodes[role].GetPolyData()).volume / volume, 1, delta=0.08
-            )  # noqa: PT009
+            enclosed = from_polydata(fit(sample).nodes[role].GetPolyData()).volume
+            self.assertAlmostEqual(enclosed / volume, 1, delta=0.08)  # noqa: PT009
         self.delayDisplay(_("Test passed"))

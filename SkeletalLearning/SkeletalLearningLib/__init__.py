@@ -1,1 +1,4 @@
-"""The Slicer side of SkeletalLearning: nodes in and nodes out. Importing it loads neither torch nor the engine's solvers."""
+"""The Slicer side of SkeletalLearning: nodes in and nodes out.
+
+Importing it loads neither torch nor the engine's solvers.
+"""

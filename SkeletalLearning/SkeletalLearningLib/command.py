@@ -11,7 +11,7 @@ from .dependencies import MODULE_FOLDER
 
 
 def engine_command(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
-    """The program with its arguments, and the environment variables that make it run the bundled engine."""
+    """The program with its arguments, and the variables that make it run the bundled engine."""
     search = os.pathsep.join(filter(None, [str(MODULE_FOLDER), os.environ.get("PYTHONPATH")]))
     program = shutil.which("PythonSlicer") or sys.executable
     return [program, "-m", "skeletal_learning", *arguments], {

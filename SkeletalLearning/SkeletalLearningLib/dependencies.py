@@ -24,6 +24,7 @@ SLICERS_OWN = ("numpy", "scipy", "vtk")
 GEOMETRY = ("threadpoolctl",)
 NETWORKS = (*GEOMETRY, "torch")
 COMMANDS = (*NETWORKS, "charset-normalizer", "filelock", "nibabel", "psutil", "pynrrd")
+TO_FIT = {"srep": NETWORKS, "points": NETWORKS, "rbf": GEOMETRY}
 
 
 def _version(name: str) -> str | None:
@@ -36,16 +37,16 @@ def _version(name: str) -> str | None:
 def missing(names: tuple[str, ...]) -> list[Requirement]:
     """Those of these packages that are absent or too old. Nothing is imported."""
     floors = {
-        each.name: each
-        for each in map(
+        package.name: package
+        for package in map(
             Requirement, (ENGINE / "requirements.txt").read_text(encoding="utf-8").split()
         )
     }
     wanted = [(floors.get(name, Requirement(name)), _version(name)) for name in names]
     return [
-        each
-        for each, version in wanted
-        if version is None or not each.specifier.contains(version, prereleases=True)
+        package
+        for package, version in wanted
+        if version is None or not package.specifier.contains(version, prereleases=True)
     ]
 
 
@@ -57,9 +58,10 @@ def ensure(names: tuple[str, ...], ask: bool = True) -> None:
         return
     from slicer.i18n import tr as _
 
-    listed = ", ".join(each.name for each in needed)
+    listed = ", ".join(package.name for package in needed)
     question = _(
-        "This needs Python packages that Slicer does not have: {packages}. Download and install them now?"
+        "This needs Python packages that Slicer does not have: {packages}. "
+        "Download and install them now?"
     )
     size = " " + _("PyTorch is large, and can take several minutes.") if "torch" in listed else ""
     if ask and not slicer.util.confirmOkCancelDisplay(question.format(packages=listed) + size):
@@ -69,9 +71,10 @@ def ensure(names: tuple[str, ...], ask: bool = True) -> None:
             )
         )
     failed = _(
-        "{packages} could not be installed. Check the network, and that you may write to Slicer's folder."
+        "{packages} could not be installed. "
+        "Check the network, and that you may write to Slicer's folder."
     )
-    upgrades = [each for each in needed if _version(each.name)]
+    upgrades = [package for package in needed if _version(package.name)]
     try:
         _install(needed)
     except Exception as error:  # pip and the PyTorch extension raise anything
@@ -85,21 +88,21 @@ def ensure(names: tuple[str, ...], ask: bool = True) -> None:
 
 def _install(needed: list[Requirement]) -> None:
     with _slicers_own_pinned():
-        torch = next((each for each in needed if each.name == "torch"), None)
+        torch = next((package for package in needed if package.name == "torch"), None)
         if torch and find_spec("PyTorchUtils"):
             import PyTorchUtils
 
             PyTorchUtils.PyTorchUtilsLogic().installTorch(
                 askConfirmation=False, torchVersionRequirement=str(torch.specifier)
             )
-            needed = [each for each in needed if each is not torch]
+            needed = [package for package in needed if package is not torch]
         if needed:
             slicer.util.pip_install(" ".join(map(str, needed)))
 
 
 @contextmanager
 def _slicers_own_pinned() -> Iterator[None]:
-    """Hold every pip that starts in this block, the PyTorch extension's too, to the numpy, scipy and VTK that Slicer has."""
+    """Hold every pip that starts in this block to the numpy, scipy and VTK that Slicer has."""
     before = os.environ.get("PIP_CONSTRAINT")
     with tempfile.TemporaryDirectory() as folder:
         pins = Path(folder, "constraints.txt")
@@ -116,11 +119,12 @@ def _slicers_own_pinned() -> Iterator[None]:
 
 
 def _require_own_engine() -> None:
-    """A pip-installed engine comes before the bundled one on Slicer's path, so it must be the same release."""
+    """A pip-installed engine hides the bundled one, so it must be the same release."""
     if Path(skeletal_learning.__file__).resolve().parent != ENGINE:
         ours = runpy.run_path(str(ENGINE / "version.py"))["__version__"]
         if ours != skeletal_learning.__version__:
             raise InputError(
-                f"skeletal-learning {skeletal_learning.__version__} from pip hides this module's {ours}; "
+                f"skeletal-learning {skeletal_learning.__version__} from pip "
+                f"hides this module's {ours}; "
                 "run slicer.util.pip_uninstall('skeletal-learning') and restart"
             )

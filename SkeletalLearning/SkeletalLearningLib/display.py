@@ -2,79 +2,59 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import slicer
 import vtk
 
-from .record import KINDS, Record
-from .summary import in_words, measure_rows
+from skeletal_learning.results import KINDS, Kind, Result
 
-# For each kind of result, each model's role, colour and opacity.
+from .record import Record
+from .summary import in_words
+
+
+class Look(NamedTuple):
+    """The kind of result that a part belongs to, and how it is first shown."""
+
+    kind: Kind
+    colour: tuple[float, float, float]
+    opacity: float = 1.0
+
+
 LOOKS = {
-    "srep": {
-        "sheet": ((1.0, 0.97, 0.86), 1.0),
-        "up spokes": ((0.9, 0.3, 0.2), 1.0),
-        "down spokes": ((0.2, 0.7, 0.9), 1.0),
-        "crest spokes": ((1.0, 0.8, 0.1), 1.0),
-        "boundary": ((0.6, 0.8, 0.6), 0.15),
-    },
-    "points": {
-        "points": ((1.0, 1.0, 1.0), 1.0),
-        "point spokes": ((0.9, 0.4, 0.9), 1.0),
-        "spheres": ((0.7, 0.6, 0.9), 0.15),
-    },
-    "rbf": {"RBF surface": ((0.95, 0.65, 0.4), 0.2)},
+    "sheet": Look("srep", (1.0, 0.97, 0.86)),
+    "up spokes": Look("srep", (0.9, 0.3, 0.2)),
+    "down spokes": Look("srep", (0.2, 0.7, 0.9)),
+    "crest spokes": Look("srep", (1.0, 0.8, 0.1)),
+    "boundary": Look("srep", (0.6, 0.8, 0.6), 0.15),
+    "points": Look("points", (1.0, 1.0, 1.0)),
+    "point spokes": Look("points", (0.9, 0.4, 0.9)),
+    "spheres": Look("points", (0.7, 0.6, 0.9), 0.15),
+    "RBF surface": Look("rbf", (0.95, 0.65, 0.4), 0.2),
 }
 SURFACES = ("boundary", "RBF surface", "spheres")
 # Slicer reads Viridis from a file at start-up; the second is built into its libraries.
 COLOUR_TABLES = ("vtkMRMLColorTableNodeFileViridis.txt", "vtkMRMLColorTableNodeRainbow")
 
 
-def _meshes(kind: str, result: Any) -> list[Any]:
-    """The polydata of each role in `LOOKS`."""
-    if kind == "srep":
-        return [
-            result.sheet_polydata(),
-            *map(result.spokes_polydata, ("up", "down", "crest")),
-            result.boundary_polydata(),
-        ]
-    if kind == "rbf":
-        return [result.to_polydata()]
-    ball, balls = vtk.vtkSphereSource(), vtk.vtkGlyph3D()
-    ball.SetRadius(0.12 * result.radii.mean())
-    balls.SetSourceConnection(ball.GetOutputPort())
-    balls.SetInputData(result.to_polydata())
-    balls.ScalingOff()
-    balls.Update()
-    return [balls.GetOutput(), result.spokes_polydata(), result.spheres_polydata()]
-
-
-def show(record: Record, kind: str, result: Any) -> dict[str, Any]:
-    """Keep a result in RAS in the record, and show it. Returns its nodes by role, the table of measures among them."""
-    record.store(kind, result)
-    record.put(f"{kind}Words", in_words(kind, result))
-    record.put(
-        f"{kind}Measures", [(name, float(value)) for name, value in measure_rows(kind, result)]
-    )
-    nodes = {
-        role: _show_model(record, role, mesh, *look)
-        for (role, look), mesh in zip(LOOKS[kind].items(), _meshes(kind, result))
-    }
+def show(record: Record, result: Result) -> dict[str, Any]:
+    """Keep a result in RAS in the record, and show it. Returns its nodes by role."""
+    record.store(result)
+    record.put(f"{result.kind}Words", in_words(result))
+    record.put(f"{result.kind}Measures", list(result.titled_measures().items()))
+    nodes = {role: _show_model(record, role, part) for role, part in result.parts().items()}
     return {**nodes, "measures": _show_table(record)}
 
 
-def withdraw(record: Record, kind: str, words: str) -> None:
+def withdraw(record: Record, kind: Kind, words: str) -> None:
     """Remove a result that no longer holds, and say why."""
-    record.discard(kind, LOOKS[kind])
+    record.discard(kind, [role for role, look in LOOKS.items() if look.kind == kind])
     record.put(f"{kind}Words", words)
     if record.get("measures"):
         _show_table(record)
 
 
-def _show_model(
-    record: Record, role: str, polydata: Any, colour: tuple[float, ...], opacity: float
-) -> Any:
+def _show_model(record: Record, role: str, polydata: Any) -> Any:
     """A node that exists keeps the look that the user gave it."""
     node, is_new = record.ensure(role, "vtkMRMLModelNode")
     node.SetAndObservePolyData(polydata)
@@ -82,8 +62,8 @@ def _show_model(
     if is_new:
         node.CreateDefaultDisplayNodes()
         display = node.GetDisplayNode()
-        display.SetColor(*colour)
-        display.SetOpacity(opacity)
+        display.SetColor(*LOOKS[role].colour)
+        display.SetOpacity(LOOKS[role].opacity)
         display.SetScalarVisibility(False)
         display.SetVisibility2D(True)
         display.SetSliceIntersectionThickness(2)
@@ -101,8 +81,10 @@ def _show_model(
 
 
 def _show_table(record: Record) -> Any:
-    node, table = record.ensure("measures", "vtkMRMLTableNode")[0], vtk.vtkTable()
-    names, values = vtk.vtkStringArray(), vtk.vtkDoubleArray()
+    node = record.ensure("measures", "vtkMRMLTableNode")[0]
+    table = vtk.vtkTable()
+    names = vtk.vtkStringArray()
+    values = vtk.vtkDoubleArray()
     for kind in KINDS:
         for name, value in record.take(f"{kind}Measures") or ():
             names.InsertNextValue(name)
@@ -118,7 +100,8 @@ def _show_table(record: Record) -> Any:
 
 def colour_by(model: Any, array: str) -> None:
     """Colour a model by a point array in mm, with a legend."""
-    display, scene = model.GetDisplayNode(), model.GetScene()
+    display = model.GetDisplayNode()
+    scene = model.GetScene()
     display.SetActiveScalar(array, vtk.vtkAssignAttribute.POINT_DATA)
     display.SetAndObserveColorNodeID(next(filter(scene.GetNodeByID, COLOUR_TABLES), None))
     display.SetScalarRangeFlag(slicer.vtkMRMLDisplayNode.UseDataScalarRange)
@@ -138,7 +121,5 @@ def colour_plainly(model: Any, role: str) -> None:
     """Undo `colour_by`."""
     if model.GetDisplayNode().GetScalarVisibility():
         model.GetDisplayNode().SetScalarVisibility(False)
-        model.GetDisplayNode().SetOpacity(
-            next(looks[role][1] for looks in LOOKS.values() if role in looks)
-        )
+        model.GetDisplayNode().SetOpacity(LOOKS[role].opacity)
         slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(model).SetVisibility(False)

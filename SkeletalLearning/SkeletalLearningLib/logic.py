@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 import slicer
 
 import skeletal_learning
 from skeletal_learning.errors import InputError
+from skeletal_learning.findings import verdict_of
 from skeletal_learning.io.names import safe_name, stem
+from skeletal_learning.io.overwriting import Protection
+from skeletal_learning.loading import load_result
+from skeletal_learning.results import KINDS, Kind, kind_of_file, write_result
 
 from . import dependencies, display
-from .record import KINDS, Record
+from .record import Record
 from .source import Source
 from .summary import in_words
 
-FITS = {"srep": "fit_srep", "points": "fit_skeletal_points", "rbf": "fit_rbf"}
+Segments = Union[str, Sequence[str], None]
+Labels = Union[int, Sequence[int], None]
 
 
 @dataclass(frozen=True)
 class Shown:
-    """An engine's `result` in RAS world coordinates, the `nodes` that show it, by role, and the scene's `record`."""
+    """An engine's `result` in RAS, the `nodes` that show it, by role, and the scene's `record`."""
 
     result: Any
     nodes: dict[str, Any]
@@ -34,38 +39,40 @@ class Shown:
 class SkeletalLearningLogic:
     """Fits objects of the scene, and shows the results on them.
 
-    An object is a model node; a segmentation node and a `segment`, by name or ID; or a label-map node and a `label`.
-    Fitting it again updates its result nodes. Bad input raises `skeletal_learning.InputError`.
+    An object is a model node; a segmentation node and a `segment`, by name or ID; or a label-map
+    node and a `label`. Several segments or labels are joined. Fitting an object again updates its
+    result nodes. Bad input raises `skeletal_learning.InputError`.
     """
 
     def fit_srep(
-        self, node: Any, segment: str | None = None, label: int | None = None, **options: Any
+        self, node: Any, segment: Segments = None, label: Labels = None, **options: Any
     ) -> Shown:
-        """Fit an s-rep, with the options of the engine's `fit_srep`. A failed fit raises, and removes any earlier one."""
+        """With the engine's `fit_srep`. A failed fit raises, and removes any earlier one."""
         return self.fit("srep", Source.of(node, segment, label), **options)
 
     def fit_skeletal_points(
-        self, node: Any, segment: str | None = None, label: int | None = None, **options: Any
+        self, node: Any, segment: Segments = None, label: Labels = None, **options: Any
     ) -> Shown:
         """Find skeletal points, with the options of the engine's `fit_skeletal_points`."""
         return self.fit("points", Source.of(node, segment, label), **options)
 
     def fit_rbf(
-        self, node: Any, segment: str | None = None, label: int | None = None, **options: Any
+        self, node: Any, segment: Segments = None, label: Labels = None, **options: Any
     ) -> Shown:
         """Fit an RBF surface, with the options of the engine's `fit_rbf`."""
         return self.fit("rbf", Source.of(node, segment, label), **options)
 
-    def fit(self, kind: str, source: Source, **options: Any) -> Shown:
+    def fit(self, kind: Kind, source: Source, **options: Any) -> Shown:
         """Compute and show one kind of result: "srep", "points" or "rbf"."""
-        dependencies.ensure(dependencies.GEOMETRY if kind == "rbf" else dependencies.NETWORKS)
-        result = getattr(skeletal_learning, FITS[kind])(source.surface(), space="RAS", **options)
+        dependencies.ensure(dependencies.TO_FIT[kind])
+        fit = getattr(skeletal_learning, KINDS[kind].fit_name)
+        result = fit(source.shape(), space="RAS", label=source.labels, **options)
         record = Record.find(source) or Record.create(source.node.GetScene(), source.name, source)
-        if kind == "srep" and result.quality.verdict == "failed":
-            display.withdraw(record, kind, in_words(kind, result))
+        if verdict_of(result.findings) == "failed":
+            display.withdraw(record, kind, in_words(result))
             raise InputError(result.quality.reason)
         source.make_translucent()
-        return Shown(result, display.show(record, kind, result), record)
+        return Shown(result, display.show(record, result), record)
 
     def load_sample(self) -> Any:
         """Add the built-in shape as a model node."""
@@ -73,20 +80,16 @@ class SkeletalLearningLogic:
 
     def load(self, path: str | Path) -> Shown:
         """Show a stored s-rep, set of skeletal points or RBF model."""
-        path = Path(path)
-        kind = next(
-            (kind for kind, suffix in KINDS.items() if path.name.lower().endswith(suffix)), None
-        )
-        if kind is None:
-            raise InputError(f"{path.name} does not end in {', '.join(KINDS.values())}")
-        if kind == "rbf":
-            dependencies.ensure(dependencies.GEOMETRY)
-        stored: Any = skeletal_learning.load(path)
-        result, record = stored.to_space("RAS"), Record.create(slicer.mrmlScene, stem(path))
-        return Shown(result, display.show(record, kind, result), record)
+        dependencies.ensure(dependencies.GEOMETRY if kind_of_file(path) == "rbf" else ())
+        result = load_result(path).to_space("RAS")
+        record = Record.create(slicer.mrmlScene, stem(Path(path)))
+        return Shown(result, display.show(record, result), record)
 
     def load_case(self, case: Any) -> Record:
-        """Show one of a study's `results` on its input surface. A failed case shows only its input."""
+        """Show one of a study's `results` on its input surface.
+
+        A failed case shows only its input.
+        """
         dependencies.ensure(dependencies.COMMANDS)
         from skeletal_learning.geometry.polydata import surface_polydata
         from skeletal_learning.geometry.spaces import conversion
@@ -95,7 +98,7 @@ class SkeletalLearningLogic:
         mark = case.key or f"{case.case.path}:{case.case.selection}"
         models = slicer.util.getNodesByClass("vtkMRMLModelNode")
         node = next(
-            (each for each in models if each.GetAttribute("SkeletalLearning.Case") == mark), None
+            (model for model in models if model.GetAttribute("SkeletalLearning.Case") == mark), None
         )
         if node is None:
             mesh = load_surface(case.case.path, case.case.selection, whole=case.native is None).mesh
@@ -109,11 +112,11 @@ class SkeletalLearningLogic:
             display.withdraw(record, "srep", f"S-rep. No fit: {case.reason}.")
         else:
             source.make_translucent()
-            display.show(record, "srep", case.native.to_space("RAS"))
+            display.show(record, case.native.to_space("RAS"))
         return record
 
     def colour_by_error(self, surface: Any, on: bool = True) -> None:
-        """Colour a boundary, an RBF surface or the spheres' surface by its distance from the input, or stop doing so."""
+        """Colour a result's surface by its distance from the input, or stop doing so."""
         record = self._record(surface)
         if not on:
             display.colour_plainly(
@@ -128,17 +131,18 @@ class SkeletalLearningLogic:
                 raise InputError(
                     "the input is not in the scene, so there is nothing to measure the error from"
                 )
-            mesh, closest = (
-                from_polydata(surface.GetPolyData()),
-                ClosestPoints(from_polydata(record.source.surface())),
-            )
+            mesh = from_polydata(surface.GetPolyData())
+            closest = ClosestPoints(from_polydata(record.source.surface()))
             surface.SetAndObservePolyData(
                 surface_polydata(mesh, {"Distance": closest.distances(mesh.vertices)})
             )
         display.colour_by(surface, "Distance")
 
     def to_segment(self, surface: Any) -> tuple[Any, str]:
-        """Copy a result's surface into the results' own segmentation. Returns that node and the new segment's ID."""
+        """Copy a result's surface into the results' own segmentation.
+
+        Returns that node and the new segment's ID.
+        """
         segmentation, is_new = self._record(surface).ensure(
             "segmentation", "vtkMRMLSegmentationNode"
         )
@@ -152,25 +156,28 @@ class SkeletalLearningLogic:
         return segmentation, segmentation.GetSegmentation().GetSegmentIDs()[-1]
 
     def export(self, results: Any, folder: str | Path, overwrite: bool = False) -> list[Path]:
-        """Write all of an object's results as the command line does, in LPS. `results` is any one of their nodes."""
+        """Write an object's results as the command line does. `results` is any of their nodes.
+
+        Like every command, it replaces only the same object's files unless `overwrite` is given.
+        """
         dependencies.ensure(dependencies.GEOMETRY)
-        record, folder = self._record(results), Path(folder)
-        writers = {
-            kind: import_module(f"skeletal_learning.{kind}.outputs") for kind in record.kinds
-        }
+        record = self._record(results)
+        source = {"scene_object": record.identity}
         name = safe_name(record.name)
-        paths = [
-            folder / (name + suffix) for writer in writers.values() for suffix in writer.SUFFIXES
-        ]
-        existing = [path for path in paths if path.exists()]
-        if existing and not overwrite:
-            raise FileExistsError(f"{existing[0]} exists")
-        for kind, writer in writers.items():
-            writer.write_outputs(record.result(kind), folder, name)
+        files = {kind: KINDS[kind].files(Path(folder), name, source) for kind in record.kinds}
+        for kind_files in files.values():
+            kind_files.require_free(Protection(overwrite=overwrite))
+        paths: list[Path] = []
+        for kind, kind_files in files.items():
+            write_result(record.result(kind), kind_files)
+            paths += [*kind_files.paths, kind_files.report]
         return paths
 
     def to_slicersalt(self, results: Any) -> Any:
-        """In SlicerSALT, add the s-rep as its native s-rep node. `results` is any one of the object's result nodes."""
+        """In SlicerSALT, add the s-rep as its native s-rep node.
+
+        `results` is any one of the object's result nodes.
+        """
         record = self._record(results)
         if not in_slicersalt() or "srep" not in record.kinds:
             raise InputError("this needs an s-rep, and SlicerSALT's own s-rep module")

@@ -2,28 +2,36 @@
 
 from __future__ import annotations
 
-import re
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import qt
 
 from .command import engine_command
 
-PROGRESS = re.compile(r"[a-z ]+: (\d+)/(\d+)")
+Event = dict[str, Any]
+
+
+def _message(text: str, level: str = "result") -> Event:
+    return {"event": "message", "text": text, "level": level, "option": None}
 
 
 class Job:
-    """Reports each line of output, with the share done if it is a progress line, and then the exit code or None."""
+    """Reports each of the command's events, and then its exit code, or None if it has none."""
 
     def __init__(
         self,
         arguments: Sequence[str],
-        on_line: Callable[[str, float | None], None],
+        on_event: Callable[[Event], None],
         on_end: Callable[[int | None], None],
     ) -> None:
-        self._on_line, self._on_end, self._rest, self.running = on_line, on_end, b"", True
-        self._command, variables = engine_command(arguments)
+        self.running = True
+        self._on_event = on_event
+        self._on_end = on_end
+        self._unread = b""
+        self._command, variables = engine_command([*arguments, "--events"])
         environment = qt.QProcessEnvironment.systemEnvironment()
         for name, value in variables.items():
             environment.insert(name, value)
@@ -39,7 +47,10 @@ class Job:
         self._process.start(self._command[0], self._command[1:])
 
     def cancel(self) -> None:
-        """Stop it and all its descendants: PythonSlicer is only a launcher, and a study has workers. No end is reported."""
+        """Stop it and its descendants: PythonSlicer is only a launcher, and a study has workers.
+
+        No end is reported.
+        """
         import psutil
 
         if not self.running:
@@ -60,10 +71,14 @@ class Job:
         self._process.waitForFinished(5000)
 
     def _read(self) -> None:
-        *lines, self._rest = (self._rest + self._process.readAll().data()).split(b"\n")
-        for line in (each.decode(errors="replace").rstrip() for each in lines if self.running):
-            counts = PROGRESS.match(line)
-            self._on_line(line, int(counts[1]) / max(int(counts[2]), 1) if counts else None)
+        *lines, self._unread = (self._unread + self._process.readAll().data()).split(b"\n")
+        for line in lines if self.running else ():
+            text = line.decode(errors="replace").rstrip()
+            event = _message(text)  # what a library or Python itself printed
+            if text.startswith('{"event"'):
+                with suppress(ValueError):
+                    event = json.loads(text)
+            self._on_event(event)
 
     def _finished(self, code: int, status: int) -> None:
         self._read()
@@ -71,7 +86,7 @@ class Job:
 
     def _failed(self, error: int) -> None:
         if error == qt.QProcess.FailedToStart:
-            self._on_line(f"error: {self._command[0]} could not be started", None)
+            self._on_event(_message(f"{self._command[0]} could not be started", "error"))
             self._end(None)
 
     def _end(self, code: int | None) -> None:

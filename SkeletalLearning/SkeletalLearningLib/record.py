@@ -15,28 +15,29 @@ from typing import Any
 import numpy as np
 import slicer
 
-import skeletal_learning
-from skeletal_learning.io.names import POINTS_SUFFIX, RBF_SUFFIX, SREP_SUFFIX
 from skeletal_learning.io.storage import require_version
+from skeletal_learning.loading import load_result
+from skeletal_learning.results import KINDS, Kind, Result
 
 from .source import Source
 
 MARK = "SkeletalLearning.Record"
 FORMAT_VERSION = 1
-KINDS = {"srep": SREP_SUFFIX, "points": POINTS_SUFFIX, "rbf": RBF_SUFFIX}
 
 
 class Record:
-    """A hidden node that refers to an input and to each result node by its role, and holds the results' own files.
+    """A hidden node that refers to an input and its result nodes, and holds the results' files.
 
-    It is saved with the scene. Results are found through it, never by name, so a user's own nodes and copies are left alone.
+    It is saved with the scene. Results are found through it, never by name, so a user's own nodes
+    and copies are left alone.
     """
 
     def __init__(self, node: Any) -> None:
         require_version(
             "scene's SkeletalLearning record", int(node.GetAttribute(MARK)), FORMAT_VERSION
         )
-        self.node, self.scene = node, node.GetScene()
+        self.node = node
+        self.scene = node.GetScene()
 
     @classmethod
     def find(cls, source: Source) -> Record | None:
@@ -78,6 +79,13 @@ class Record:
         return str(self.take("name"))
 
     @property
+    def identity(self) -> str:
+        """What tells these results from any others, in this scene or another."""
+        if not self.node.GetParameter("Identity"):
+            self.node.SetParameter("Identity", uuid.uuid4().hex)
+        return str(self.node.GetParameter("Identity"))
+
+    @property
     def source(self) -> Source | None:
         """The input, unless it has gone."""
         node = self.node.GetNodeReference("Input")
@@ -93,36 +101,32 @@ class Record:
         return json.loads(_unpacked(text)) if text else None
 
     @property
-    def kinds(self) -> list[str]:
+    def kinds(self) -> list[Kind]:
         """The kinds of result that it holds."""
         return [kind for kind in KINDS if self.node.GetParameter(kind)]
 
-    def store(self, kind: str, result: Any) -> None:
+    def store(self, result: Result) -> None:
         """Keep a result as its own file, so that it can be exported after the scene is reopened."""
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "result" + KINDS[kind])
+            path = Path(folder, "result" + KINDS[result.kind].own_suffix)
             result.save(path)
-            self.node.SetParameter(kind, _packed(path.read_bytes()))
+            self.node.SetParameter(result.kind, _packed(path.read_bytes()))
         distances = getattr(result, "distances", None)
-        self.node.SetParameter(
-            f"{kind}Distances",
-            "" if distances is None else _packed(distances.astype("<f4").tobytes()),
-        )
+        packed = "" if distances is None else _packed(distances.astype("<f4").tobytes())
+        self.node.SetParameter(f"{result.kind}Distances", packed)
 
-    def result(self, kind: str) -> Any:
+    def result(self, kind: Kind) -> Result:
         """A stored result, in RAS."""
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "result" + KINDS[kind])
+            path = Path(folder, "result" + KINDS[kind].own_suffix)
             path.write_bytes(_unpacked(self.node.GetParameter(kind)))
-            result: Any = skeletal_learning.load(path)
+            result: Any = load_result(path)
         distances = self.node.GetParameter(f"{kind}Distances")
-        return (
-            replace(result, distances=np.frombuffer(_unpacked(distances), "<f4"))
-            if distances
-            else result
-        ).to_space("RAS")
+        if distances:
+            result = replace(result, distances=np.frombuffer(_unpacked(distances), "<f4"))
+        return result.to_space("RAS")
 
-    def discard(self, kind: str, roles: Iterable[str]) -> None:
+    def discard(self, kind: Kind, roles: Iterable[str]) -> None:
         """Forget a result, and remove its nodes."""
         for key in (kind, f"{kind}Distances", f"{kind}Measures"):
             self.node.UnsetParameter(key)
@@ -134,7 +138,10 @@ class Record:
         return self.node.GetNodeReference(role)
 
     def ensure(self, role: str, class_name: str) -> tuple[Any, bool]:
-        """The result node with this role, and whether it had to be made. New nodes go into the record's folder."""
+        """The result node with this role, and whether it had to be made.
+
+        New nodes go into the record's folder.
+        """
         node = self.get(role)
         if node is not None:
             return node, False

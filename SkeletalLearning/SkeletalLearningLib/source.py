@@ -1,125 +1,197 @@
-"""An object in the scene, and its surface in world coordinates."""
+"""An object in the scene, in the form that the engine takes from a file too."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import slicer
 import vtk
+from vtkmodules.util.numpy_support import vtk_to_numpy
 
-from skeletal_learning.errors import InputError
+from skeletal_learning.errors import InputError, listed
+from skeletal_learning.geometry.arrays import Points
+from skeletal_learning.geometry.polydata import from_polydata, to_polydata
+from skeletal_learning.geometry.spaces import affine
+from skeletal_learning.io.images import Image, Scan, Segment
+from skeletal_learning.surface.loading import MovedImage, Shape, load_surface
+from skeletal_learning.surface.masks import ObjectMask
+from skeletal_learning.surface.selection import NOT_AN_IMAGE, Selection
 
 TRANSLUCENT = 0.25
+JOINED = " + "  # between the IDs or labels of an object that joins several
 
 
 @dataclass(frozen=True)
 class Source:
-    """A model node, a segment of a segmentation node, or a label of a label-map volume node."""
+    """A model node, some segments of a segmentation node, or some labels of a label-map node."""
 
     node: Any
-    segment_id: str = ""
-    label: int = 0
+    segment_ids: tuple[str, ...] = ()
+    labels: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, node: Any, segment: str | None = None, label: int | None = None) -> Source:
-        """`segment` is a name or an ID. It and `label` may be left out where the node has only one."""
+    def of(
+        cls,
+        node: Any,
+        segment: str | Sequence[str] | None = None,
+        label: int | Sequence[int] | None = None,
+    ) -> Source:
+        """`segment` is a name or an ID. Several segments or labels are joined.
+
+        Both may be left out where the node has only one.
+        """
         if node is None or node.GetScene() is None:
             raise InputError("choose an input that is in the scene")
+        chosen = Selection.of({"segment": segment, "label": label})
         if node.IsA("vtkMRMLModelNode"):
+            if chosen.picks_voxels:
+                raise InputError(NOT_AN_IMAGE)
             return cls(node)
         if node.IsA("vtkMRMLSegmentationNode"):
-            return cls(node, segment_id=_segment_id(node, segment))
+            if chosen.labels:
+                raise InputError(f"'{node.GetName()}' has segments, not labels", "segment")
+            return cls(node, tuple(_segment_id(node, name) for name in chosen.segments or [""]))
         if node.IsA("vtkMRMLLabelMapVolumeNode"):
-            return cls(node, label=label or 0)
+            if chosen.segments:
+                raise InputError(f"'{node.GetName()}' has labels, not segments", "label")
+            return cls(node, labels=chosen.labels)
         raise InputError(f"'{node.GetName()}' is not a model, a segmentation or a label map")
 
     @classmethod
     def from_key(cls, node: Any, key: str) -> Source | None:
-        """The object that has this `key`, unless it was a segment that has since been removed."""
-        if node.IsA("vtkMRMLSegmentationNode"):
-            return cls(node, segment_id=key) if node.GetSegmentation().GetSegment(key) else None
-        return cls(node, label=int(key or 0))
+        """The object that has this `key`, unless one of its segments has since been removed."""
+        if not node.IsA("vtkMRMLSegmentationNode"):
+            return cls(node, labels=tuple(map(int, key.split(JOINED))) if key else ())
+        exists = node.GetSegmentation().GetSegment
+        ids = (key,) if exists(key) else tuple(key.split(JOINED))
+        return cls(node, ids) if all(map(exists, ids)) else None
 
     @property
     def key(self) -> str:
         """What tells this object from the node's others."""
-        return self.segment_id or str(self.label or "")
+        return JOINED.join(self.segment_ids or map(str, self.labels))
 
     @property
     def name(self) -> str:
         """What the user calls it."""
-        if self.segment_id:
-            return str(self.node.GetSegmentation().GetSegment(self.segment_id).GetName())
+        if self.segment_ids:
+            segments = map(self.node.GetSegmentation().GetSegment, self.segment_ids)
+            return JOINED.join(segment.GetName() for segment in segments)
         return f"{self.node.GetName()} {self.key}".strip()
 
-    def surface(self) -> Any:
-        """The polydata as it is shown, under every parent transform, in RAS."""
-        local = self._local_surface()
-        if local is None or not local.GetNumberOfPoints():
-            raise InputError(f"'{self.name}' is empty")
-        to_world = vtk.vtkGeneralTransform()
-        slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(
-            self.node.GetParentTransformNode(), None, to_world
+    def shape(self) -> Shape:
+        """The voxels or the mesh, in RAS and under every parent transform. `labels` go with it."""
+        if self.node.IsA("vtkMRMLModelNode"):
+            return self._mesh_in_world(self._model_surface())
+        if not self.segment_ids:
+            return MovedImage(self._label_map(), self._to_world)
+        if self.node.GetSegmentation().GetSourceRepresentationName() == "Binary labelmap":
+            return MovedImage(self._segments_image(), self._to_world)
+        if len(self.segment_ids) > 1:
+            raise InputError("only segments that are stored as label maps can be joined")
+        surface = vtk.vtkPolyData()
+        slicer.vtkSlicerSegmentationsModuleLogic.GetSegmentClosedSurfaceRepresentation(
+            self.node, self.segment_ids[0], surface, False
         )
+        return self._mesh_in_world(surface)
+
+    def surface(self) -> Any:
+        """The whole object as polydata, as it is shown."""
+        shape = self.shape()
+        if isinstance(shape, vtk.vtkPolyData):
+            return shape
+        mesh = load_surface(shape, Selection(self.labels), whole=True).mesh
+        return to_polydata(mesh.vertices, mesh.faces)
+
+    def _empty(self) -> InputError:
+        return InputError(f"'{self.name}' is empty")
+
+    def _to_world(self, points: Points) -> Points:
+        if self.node.GetParentTransformNode() is None:
+            return points
+        return from_polydata(
+            self._mesh_in_world(to_polydata(points, np.zeros((0, 3), int)))
+        ).vertices
+
+    def _mesh_in_world(self, local: Any) -> Any:
+        if local is None or not local.GetNumberOfPoints():
+            raise self._empty()
+        to_world = vtk.vtkGeneralTransform()
+        parent = self.node.GetParentTransformNode()
+        slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(parent, None, to_world)
         moved = vtk.vtkTransformPolyDataFilter()
         moved.SetInputData(local)
         moved.SetTransform(to_world)
         moved.Update()
         return moved.GetOutput()
 
-    def _local_surface(self) -> Any:
-        if self.segment_id:
-            surface = vtk.vtkPolyData()
-            logic = slicer.vtkSlicerSegmentationsModuleLogic
-            logic.GetSegmentClosedSurfaceRepresentation(self.node, self.segment_id, surface, False)
-            return surface
-        if self.node.IsA("vtkMRMLModelNode"):
-            if self.node.GetMesh() is None or self.node.GetMesh().IsA("vtkPolyData"):
-                return self.node.GetMesh()
-            skin = vtk.vtkDataSetSurfaceFilter()
-            skin.SetInputData(self.node.GetMesh())
-            skin.Update()
-            return skin.GetOutput()
-        return self._label_surface() if self.node.GetImageData() else None
+    def _model_surface(self) -> Any:
+        mesh = self.node.GetMesh()
+        if mesh is None or mesh.IsA("vtkPolyData"):
+            return mesh
+        outside = vtk.vtkDataSetSurfaceFilter()
+        outside.SetInputData(mesh)
+        outside.Update()
+        return outside.GetOutput()
 
-    def _label_surface(self) -> Any:
-        from skeletal_learning.geometry.polydata import to_polydata
-        from skeletal_learning.io.images import Image
-        from skeletal_learning.surface.labelmaps import object_surface
-        from skeletal_learning.surface.selection import Selection
-
+    def _label_map(self) -> Image:
+        if self.node.GetImageData() is None:
+            raise self._empty()
         to_ras = vtk.vtkMatrix4x4()
         self.node.GetIJKToRASMatrix(to_ras)
-        image = Image(
-            slicer.util.arrayFromVolume(self.node).T[np.newaxis],
-            slicer.util.arrayFromVTKMatrix(to_ras),
-        )
-        mesh = object_surface(image, Selection((self.label,) if self.label else ()))[0]
-        return to_polydata(mesh.vertices, mesh.faces)
+        voxels = slicer.util.arrayFromVolume(self.node).T
+        return Image(voxels[np.newaxis], slicer.util.arrayFromVTKMatrix(to_ras), space="RAS")
+
+    def _segments_image(self) -> Image:
+        """The joined segments as the one segment of an image, which knows its scan's border."""
+        joined: ObjectMask | None = None
+        to_ras = vtk.vtkMatrix4x4()
+        for segment_id in self.segment_ids:
+            image = slicer.vtkOrientedImageData()
+            self.node.GetBinaryLabelmapRepresentation(segment_id, image)
+            if image.IsEmpty() or not image.GetScalarRange()[1]:
+                continue
+            if joined is None:
+                grid = image
+            else:  # layers can differ in their grids
+                slicer.vtkOrientedImageDataResample.ResampleOrientedImageToReferenceOrientedImage(
+                    image, grid, image, False, True
+                )
+            voxels = vtk_to_numpy(image.GetPointData().GetScalars())
+            voxels = voxels.reshape(image.GetDimensions()[::-1]).T != 0
+            mask = ObjectMask(voxels, np.array(image.GetExtent()[::2]))
+            joined = mask if joined is None else joined.joined(mask)
+        if joined is None:
+            raise self._empty()
+        grid.GetImageToWorldMatrix(to_ras)
+        matrix = slicer.util.arrayFromVTKMatrix(to_ras) @ affine(np.eye(3), joined.corner)
+        parameter = slicer.vtkSegmentationConverter.GetReferenceImageGeometryParameterName()
+        scan = Scan.parse(self.node.GetSegmentation().GetConversionParameter(parameter))
+        layers = joined.voxels.view(np.uint8)[np.newaxis]
+        return Image(layers, matrix, (Segment(self.name, 0, 1),), scan, "RAS")
 
     def make_translucent(self) -> None:
         """Let what lies inside the object be seen."""
         display = self.node.GetDisplayNode()
-        if display and self.segment_id:
-            display.SetSegmentOpacity3D(
-                self.segment_id, min(display.GetSegmentOpacity3D(self.segment_id), TRANSLUCENT)
-            )
-        elif display and self.node.IsA("vtkMRMLModelNode"):
+        if display is None:
+            return
+        for segment_id in self.segment_ids:
+            opacity = min(display.GetSegmentOpacity3D(segment_id), TRANSLUCENT)
+            display.SetSegmentOpacity3D(segment_id, opacity)
+        if self.node.IsA("vtkMRMLModelNode"):
             display.SetOpacity(min(display.GetOpacity(), TRANSLUCENT))
 
 
-def _segment_id(node: Any, wanted: str | None) -> str:
+def _segment_id(node: Any, wanted: str) -> str:
     segmentation = node.GetSegmentation()
-    names = {each: segmentation.GetSegment(each).GetName() for each in segmentation.GetSegmentIDs()}
-    found = (
-        [wanted]
-        if wanted in names
-        else [each for each, name in names.items() if not wanted or name == wanted]
-    )
+    names = {key: segmentation.GetSegment(key).GetName() for key in segmentation.GetSegmentIDs()}
+    if wanted in names:
+        return wanted
+    found = [key for key, name in names.items() if not wanted or name == wanted]
     if len(found) != 1:
-        raise InputError(
-            f"choose one segment of '{node.GetName()}': it has {', '.join(map(repr, names.values())) or 'none'}"
-        )
+        known = listed(list(names.values())) or "none"
+        raise InputError(f"choose one segment of '{node.GetName()}': it has {known}")
     return str(found[0])

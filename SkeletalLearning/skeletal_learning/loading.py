@@ -3,34 +3,35 @@
 from __future__ import annotations
 
 import os
-from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .errors import InputError
-from .io.names import POINTS_SUFFIX, RBF_SUFFIX, SREP_SUFFIX
 from .io.storage import PathLike
+from .results import KINDS, Result, kind_of_file
 
 if TYPE_CHECKING:
+    from .study.model import Study
+
+
+def load(path: PathLike) -> Result | Study:
+    """Read what a result's `save` wrote, an s-rep of SlicerSALT's, or a study's folder, in LPS."""
+    if os.path.isdir(path):
+        from .study.manifest import read_study
+
+        return read_study(Path(path))
+    return load_result(path)
+
+
+def load_result(path: PathLike) -> Result:
+    """Read an s-rep, skeletal points or an RBF model, in LPS."""
     from .points.model import SkeletalPoints
     from .rbf.model import RbfShape
     from .srep.model import SRep
-    from .study.model import Study
 
-CLASSES = {SREP_SUFFIX: "SRep", POINTS_SUFFIX: "SkeletalPoints", RBF_SUFFIX: "RbfShape"}
-
-
-def stored_class(path: PathLike) -> str | None:
-    """The name of the class that a file of this name holds, if any."""
-    return next(
-        (name for ending, name in CLASSES.items() if os.fspath(path).lower().endswith(ending)), None
-    )
-
-
-def load(path: PathLike) -> SRep | SkeletalPoints | RbfShape | Study:
-    """Read what a result's `save` wrote, an s-rep of SlicerSALT's, or a study's folder. The result is in LPS."""
-    name = "Study" if os.path.isdir(path) else stored_class(path)
-    if name is None:
-        raise InputError(
-            f"{os.path.basename(path)} is not a stored result: its name does not end in {', '.join(CLASSES)}"
-        )
-    return getattr(import_module(__package__), name).load(path)
+    for result_class in (SRep, SkeletalPoints, RbfShape):
+        if result_class.kind == kind_of_file(path):
+            return result_class.load(path)
+    endings = ", ".join(kind.own_suffix for kind in KINDS.values())
+    name = os.path.basename(path)
+    raise InputError(f"{name} is not a stored result: its name does not end in {endings}")

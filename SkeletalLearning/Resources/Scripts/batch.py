@@ -1,8 +1,9 @@
 """The command line, on Slicer's Python.
 
-    Slicer --no-main-window --python-script batch.py -- fit hippocampus.vtk -o results
+Slicer --no-main-window --python-script batch.py -- fit hippocampus.vtk -o results
 
-After `--` come the arguments of `skeletal-learning`. Put `--install` first to allow missing packages to be installed.
+After `--` come the arguments of `skeletal-learning`. Put `--install` first to allow missing
+packages to be installed.
 """
 
 from __future__ import annotations
@@ -27,7 +28,8 @@ def run(arguments: list[str]) -> int:
         lacking = dependencies.missing(dependencies.COMMANDS)
         if lacking and not install:
             raise InputError(
-                f"this needs {', '.join(each.name for each in lacking)}; put --install first to install them"
+                f"this needs {', '.join(package.name for package in lacking)}; "
+                "put --install first to install them"
             )
         if lacking:
             dependencies.ensure(dependencies.COMMANDS, ask=False)

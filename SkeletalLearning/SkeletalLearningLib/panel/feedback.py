@@ -10,25 +10,34 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from skeletal_learning.errors import USER_ERRORS, describe
+from skeletal_learning.errors import USER_ERRORS
 
-from ..summary import in_panel_terms
+from ..summary import error_words
 
 
 def sentence(text: str) -> str:
     """An engine's message, with a capital and a full stop."""
-    return text[:1].upper() + in_panel_terms(text)[1:].rstrip(".") + "."
+    return text[:1].upper() + text[1:].rstrip(".") + "."
+
+
+def may_overwrite(loss: str) -> bool:
+    """Ask the user whether to go on at this cost."""
+    question = f"{sentence(loss)} {_('Replace what is there?')}"
+    return bool(slicer.util.confirmOkCancelDisplay(question, textFormat=qt.Qt.PlainText))
 
 
 @contextmanager
 def working() -> Iterator[None]:
-    """A block under the wait cursor. Bad input gets a plain message; anything else gets Slicer's, with its traceback."""
+    """A block under the wait cursor.
+
+    Bad input gets a plain message; anything else gets Slicer's, with its traceback.
+    """
     with slicer.util.tryWithErrorDisplay(_("SkeletalLearning met an unexpected error.")):
         try:
             with slicer.util.WaitCursor():
                 yield
         except USER_ERRORS as error:
-            slicer.util.errorDisplay(sentence(describe(error)), textFormat=qt.Qt.PlainText)
+            slicer.util.errorDisplay(sentence(error_words(error)), textFormat=qt.Qt.PlainText)
 
 
 def centre_views(node: Any) -> None:

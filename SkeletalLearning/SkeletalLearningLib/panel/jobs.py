@@ -2,36 +2,29 @@
 
 from __future__ import annotations
 
-import json
+import os
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import qt
 from slicer.i18n import tr as _
 
 import skeletal_learning
+from skeletal_learning.network.options import NetworkKind
+from skeletal_learning.options import OutputOptions
+from skeletal_learning.study.options import RunOptions, StudyOptions
+from skeletal_learning.training.options import FinetuneOptions, Schedule
 
 from .. import dependencies
 from ..logic import SkeletalLearningLogic
-from ..process import Job
+from ..process import Event, Job
 from ..record import Record
-from .feedback import centre_views, working
-from .shape import advanced
+from ..summary import with_control
+from .advanced import advanced, selection
+from .feedback import centre_views, may_overwrite, working
 
-NETWORKS = ("srep", "points")
-
-
-def _object_options(text: str) -> list[str]:
-    """Numbers are labels, and anything else is a segment's name."""
-    labels = text.replace(" ", "")
-    return (
-        [f"--label={labels}"]
-        if labels.replace(",", "").isdecimal()
-        else [f"--segment={text.strip()}"]
-        if labels
-        else []
-    )
+NETWORKS: tuple[NetworkKind, ...] = ("srep", "points")
 
 
 class JobsSection:
@@ -40,30 +33,36 @@ class JobsSection:
     def __init__(
         self, ui: Any, logic: SkeletalLearningLogic, on_record: Callable[[Record], None]
     ) -> None:
-        self.ui, self.logic, self._on_record = ui, logic, on_record
+        self.ui = ui
+        self.logic = logic
         self.job: Job | None = None
+        self._on_record = on_record
         self._cases: list[Any] = []
-        self._finished = False
+        self._events: dict[str, Event] = {}  # the job's last of each kind
         ui.studyButton.connect("clicked()", self._run_study)
         ui.openStudyButton.connect("clicked()", self._open_study)
         ui.tuneButton.connect("clicked()", self._run_tuning)
         ui.cancelButton.connect("clicked()", self.cancel)
         ui.casesTable.connect("cellClicked(int,int)", self._open_case)
-        ui.jobFrame.visible = ui.casesTable.visible = False
+        ui.jobFrame.visible = False
+        ui.casesTable.visible = False
 
     def refresh(self) -> None:
         """Enable each button, or say in its tooltip why not."""
-        ui, busy = self.ui, _("Another job is running.") if self.job and self.job.running else ""
-        needs = {
-            "studyButton": (ui.studyInputPath.currentPath, ui.studyOutputPath.currentPath),
-            "tuneButton": (ui.tuneInputPath.currentPath, ui.tuneOutputPath.currentPath),
-            "openStudyButton": (ui.studyOutputPath.currentPath,),
-        }
-        for name, paths in needs.items():
+        ui = self.ui
+        busy = _("Another job is running.") if self.job and self.job.running else ""
+        needs = [
+            (ui.studyButton, [ui.studyInputPath, ui.studyOutputPath]),
+            (ui.tuneButton, [ui.tuneInputPath, ui.tuneOutputPath]),
+            (ui.openStudyButton, [ui.studyOutputPath]),
+        ]
+        for button, paths in needs:
+            chosen = all(path.currentPath for path in paths)
             hindrance = busy or (
-                "" if all(paths) else _("Choose the input and the output folder first.")
+                "" if chosen else _("Choose the input and the output folder first.")
             )
-            getattr(ui, name).enabled, getattr(ui, name).toolTip = not hindrance, hindrance
+            button.enabled = not hindrance
+            button.toolTip = hindrance
         ui.cancelButton.enabled = bool(busy)
 
     def cancel(self) -> None:
@@ -73,68 +72,69 @@ class JobsSection:
             self.ui.jobLabel.text = _("Cancelled. Run it again to go on from where it stopped.")
             self.refresh()
 
-    def _start(self, arguments: list[str], then: Callable[[], None]) -> None:
-        def ended(code: int | None) -> None:
-            failed = _("Stopped: see the log.")
-            self.ui.jobLabel.text = (
-                _("Finished.")
-                if code == 0
-                else _("Finished with errors: see the log.")
-                if self._finished
-                else failed
-            )
-            self.refresh()
-            if self._finished:
-                with working():
-                    then()
-
+    def _start(self, arguments: list[str], then: Callable[[Event], None]) -> None:
         dependencies.ensure(dependencies.COMMANDS)
         self.ui.log.clear()
-        self.ui.progressBar.value, self.ui.jobLabel.text, self.ui.jobFrame.visible = (
-            0,
-            _("Starting..."),
-            True,
-        )
-        self._finished, self.job = False, Job(arguments, self._line, ended)
+        self.ui.progressBar.value = 0
+        self.ui.jobLabel.text = _("Starting...")
+        self.ui.jobFrame.visible = True
+        self._events = {}
+        self.job = Job(arguments, self._heard, lambda code: self._ended(code, arguments, then))
         self.job.start()
         self.refresh()
 
-    def _line(self, line: str, share: float | None) -> None:
-        if share is None:
-            self.ui.log.appendPlainText(line)
-            self._finished = self._finished or line.startswith(
-                ("open ", "wrote ")
-            )  # how the commands sign off
+    def _heard(self, event: Event) -> None:
+        self._events[event["event"]] = event
+        if event["event"] == "progress":
+            self.ui.progressBar.value = round(100 * event["share"])
+            self.ui.jobLabel.text = event["text"]
+        elif event["event"] == "message":
+            text = with_control(event["text"], event["option"])
+            level = event["level"]
+            self.ui.log.appendPlainText(text if level == "result" else f"{level}: {text}")
+
+    def _ended(self, code: int | None, arguments: list[str], then: Callable[[Event], None]) -> None:
+        self.refresh()
+        if "would overwrite" in self._events:
+            self.ui.jobLabel.text = _("Nothing was replaced.")
+            if may_overwrite(self._events["would overwrite"]["text"]):
+                with working():
+                    self._start(arguments + OutputOptions(overwrite=True).arguments(), then)
+        elif "finished" in self._events:
+            with_errors = _("Finished with errors: see the log.")
+            self.ui.jobLabel.text = _("Finished.") if code == 0 else with_errors
+            with working():
+                then(self._events["finished"])
         else:
-            self.ui.progressBar.value, self.ui.jobLabel.text = round(100 * share), line
+            self.ui.jobLabel.text = _("Stopped: see the log.")
 
     def _run_study(self) -> None:
-        ui, options = self.ui, advanced(self.ui)["srep"]
-        folder = Path(ui.studyOutputPath.currentPath).absolute()
-        arguments = [
-            "cohort",
-            str(Path(ui.studyInputPath.currentPath).absolute()),
-            f"--output={folder}",
-        ]
-        arguments += [
-            f"--{name}={options[name]}"
-            for name in ("lines", "steps", "reference", "model", "part")
-            if options[name]
-        ]
-        arguments += _object_options(ui.studyObjectText.text) + (
-            [] if options["refine"] else ["--no-refine"]
-        )
+        ui = self.ui
         with working():
-            self._start(arguments, lambda: self._show_study(folder))
+            options = StudyOptions.of(advanced(ui))
+            if (
+                options.device == "auto"
+            ):  # a study's own default is quicker than a GPU for each worker
+                options = replace(options, device=StudyOptions.device)
+            arguments = _command("cohort", ui.studyInputPath, ui.studyOutputPath)
+            for group in (
+                selection(ui, ui.studyObjectText.text),
+                options,
+                RunOptions.of(advanced(ui)),
+            ):
+                arguments += group.arguments()
+            self._start(arguments, lambda outcome: self._show_study(outcome["folder"]))
 
     def _open_study(self) -> None:
         with working():
-            self._show_study(Path(self.ui.studyOutputPath.currentPath))
+            self._show_study(self.ui.studyOutputPath.currentPath)
 
-    def _show_study(self, folder: Path) -> None:
+    def _show_study(self, folder: str) -> None:
+        study: Any = skeletal_learning.load(folder)
+        self._cases = study.worst_first()
         table = self.ui.casesTable
-        self._cases = skeletal_learning.Study.load(folder).worst_first()
-        table.rowCount, table.visible = len(self._cases), True
+        table.rowCount = len(self._cases)
+        table.visible = True
         for row, result in enumerate(self._cases):
             error = f"{result.fit.quality.mean_distance_mm:.3f}" if result.fit else ""
             for column, text in enumerate((result.case.id, result.verdict, error, result.reason)):
@@ -148,35 +148,33 @@ class JobsSection:
             centre_views(record.node.GetNodeReference("Input"))
 
     def _run_tuning(self) -> None:
-        ui, network = self.ui, NETWORKS[self.ui.networkChoice.currentIndex]
-        folder, options = Path(ui.tuneOutputPath.currentPath).absolute(), advanced(ui)[network]
-        arguments = [
-            "finetune",
-            str(Path(ui.tuneInputPath.currentPath).absolute()),
-            f"--output={folder}",
-        ]
-        arguments += [
-            f"--network={network}",
-            f"--steps={ui.tuneStepsSpinBox.value}",
-            f"--device={options['device']}",
-        ]
+        ui = self.ui
+        network = NETWORKS[ui.networkChoice.currentIndex]
         with working():
-            self._start(
-                arguments + _object_options(ui.tuneObjectText.text),
-                lambda: self._use_weights(folder, network),
-            )
+            options = FinetuneOptions.of({**advanced(ui, network), "network": network})
+            schedule = Schedule(steps=ui.tuneStepsSpinBox.value)
+            arguments = _command("finetune", ui.tuneInputPath, ui.tuneOutputPath)
+            for group in (selection(ui, ui.tuneObjectText.text), options, schedule):
+                arguments += group.arguments()
+            self._start(arguments, lambda report: self._use_weights(report, network))
 
-    def _use_weights(self, folder: Path, network: str) -> None:
-        report = json.loads((folder / f"{network}.finetune.json").read_bytes())
+    def _use_weights(self, report: Event, network: NetworkKind) -> None:
         if report["improved"]:
             getattr(self.ui, f"{network}WeightsPath").currentPath = report["weights"]
             text = _(
-                "The error fell from {before:.2f} to {after:.2f} mm. The new weights are now chosen under Advanced."
+                "The error fell from {before:.2f} to {after:.2f} mm. "
+                "The new weights are now chosen under Advanced."
             )
         else:
             text = _(
-                "Fine-tuning made things worse, from {before:.2f} to {after:.2f} mm, so the weights were not changed."
+                "Fine-tuning made things worse, from {before:.2f} to {after:.2f} mm, "
+                "so the weights were not changed."
             )
-        self.ui.jobLabel.text = text.format(
-            before=report["error_before_mm"], after=report["error_after_mm"]
-        )
+        errors = {"before": report["error_before_mm"], "after": report["error_after_mm"]}
+        self.ui.jobLabel.text = text.format(**errors)
+
+
+def _command(name: str, source: Any, output: Any) -> list[str]:
+    """A command on the paths in these two controls."""
+    folder = os.path.abspath(output.currentPath)
+    return [name, os.path.abspath(source.currentPath), f"--output={folder}"]

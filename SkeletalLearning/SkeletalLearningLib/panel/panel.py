@@ -11,6 +11,7 @@ from slicer.util import VTKObservationMixin
 
 from ..logic import SkeletalLearningLogic
 from ..record import Record
+from .advanced import show_defaults
 from .jobs import JobsSection
 from .results import ResultsSection
 from .settings import Settings
@@ -31,15 +32,15 @@ class Panel(VTKObservationMixin):
         self, widget: Any, logic: SkeletalLearningLogic, parameter_node: Callable[[], Any]
     ) -> None:
         super().__init__()
-        self.ui, self._parameter_node = slicer.util.childWidgetVariables(widget), parameter_node
+        self.ui = slicer.util.childWidgetVariables(widget)
+        self._parameter_node = parameter_node
         for name, pattern in FILE_FILTERS.items():
-            getattr(self.ui, name).filters, getattr(self.ui, name).nameFilters = (
-                ctk.ctkPathLineEdit.Files,
-                [pattern],
-            )
+            getattr(self.ui, name).filters = ctk.ctkPathLineEdit.Files
+            getattr(self.ui, name).nameFilters = [pattern]
         for name in FOLDERS:
             getattr(self.ui, name).filters = ctk.ctkPathLineEdit.Dirs
         self.ui.studyInputPath.filters = ctk.ctkPathLineEdit.Files | ctk.ctkPathLineEdit.Dirs
+        show_defaults(self.ui)
         self.settings = Settings(self.ui, self._refresh)
         self.results = ResultsSection(self.ui, logic)
         self.shape = ShapeSection(self.ui, logic, self.results.show)

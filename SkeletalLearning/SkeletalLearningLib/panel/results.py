@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from typing import Any
 
-import qt
 import slicer
 from slicer.i18n import tr as _
 
+from skeletal_learning.errors import WouldOverwrite
+from skeletal_learning.results import KINDS
+
 from ..display import SURFACES
 from ..logic import SkeletalLearningLogic, in_slicersalt
-from ..record import KINDS, Record
-from .feedback import working
+from ..record import Record
+from .feedback import may_overwrite, working
 
 
 class ResultsSection:
     """Shows one object's results. They stay here, and exportable, when its input is deleted."""
 
     def __init__(self, ui: Any, logic: SkeletalLearningLogic) -> None:
-        self.ui, self.logic = ui, logic
+        self.ui = ui
+        self.logic = logic
         self._node: Any = None
         self._roles: list[str] = []
         ui.surfaceSelector.connect("currentIndexChanged(int)", self._show_surface)
@@ -44,12 +47,14 @@ class ResultsSection:
 
     @property
     def _surface(self) -> Any:
-        record, index = self._record, self.ui.surfaceSelector.currentIndex
+        record = self._record
+        index = self.ui.surfaceSelector.currentIndex
         return record.get(self._roles[index]) if record and 0 <= index < len(self._roles) else None
 
     def refresh(self) -> None:
         """Bring every widget up to date."""
-        ui, record = self.ui, self._record
+        ui = self.ui
+        record = self._record
         ui.resultsSection.visible = record is not None
         ui.measuresView.setMRMLTableNode(record.get("measures") if record else None)
         roles = [role for role in SURFACES if record and record.get(role)]
@@ -86,11 +91,8 @@ class ResultsSection:
         with working():
             try:
                 paths = self.logic.export(self._record, folder)
-            except FileExistsError as error:
-                question = _("{reason}. Replace it, and this input's other files there?").format(
-                    reason=error
-                )
-                if not slicer.util.confirmOkCancelDisplay(question, textFormat=qt.Qt.PlainText):
+            except WouldOverwrite as error:
+                if not may_overwrite(error.loss):
                     return
                 paths = self.logic.export(self._record, folder, overwrite=True)
             slicer.util.showStatusMessage(

@@ -1,4 +1,4 @@
-"""Keeping the panel's settings in the module's parameter node, so that they are saved with the scene."""
+"""Keeping the panel's settings in the module's parameter node, which is saved with the scene."""
 
 from __future__ import annotations
 
@@ -23,7 +23,9 @@ class Settings:
 
     def __init__(self, ui: Any, changed: Callable[[], None]) -> None:
         self.node: Any = None
-        self._changed, self._loading, self._bound = changed, False, {}
+        self._changed = changed
+        self._loading = False
+        self._bound = {}
         for name, widget in vars(ui).items():
             for kind, (attribute, signal) in KINDS.items():
                 if name.endswith(kind):
@@ -32,7 +34,8 @@ class Settings:
 
     def load(self, node: Any) -> None:
         """Show this node's settings, and keep changes in it from now on."""
-        self.node, self._loading = node, True
+        self.node = node
+        self._loading = True
         try:
             for name, (widget, attribute, default) in self._bound.items():
                 stored = node.GetParameter(name) if node else ""

@@ -11,34 +11,15 @@ import slicer
 from slicer.i18n import tr as _
 
 from skeletal_learning.errors import InputError
+from skeletal_learning.results import KINDS, Kind
 
 from .. import dependencies
 from ..logic import SkeletalLearningLogic
 from ..record import Record
 from ..source import Source
+from ..summary import error_words
+from .advanced import fit_options
 from .feedback import centre_views, sentence, working
-
-DEVICES = ("auto", "cpu", "cuda", "mps")
-
-
-def advanced(ui: Any) -> dict[str, dict[str, Any]]:
-    """The engine's options for each kind of result."""
-    shared = {"part": ui.partSpinBox.value or None}
-    network = {
-        **shared,
-        "refine": ui.refineCheckBox.checked,
-        "device": DEVICES[ui.deviceChoice.currentIndex],
-    }
-    grid = {
-        "lines": ui.linesSpinBox.value,
-        "steps": ui.stepsSpinBox.value,
-        "reference": ui.referencePath.currentPath or None,
-    }
-    return {
-        "srep": {**network, **grid, "model": ui.srepWeightsPath.currentPath or None},
-        "points": {**network, "model": ui.pointsWeightsPath.currentPath or None},
-        "rbf": {**shared, "units": ui.unitsSpinBox.value},
-    }
 
 
 class ShapeSection:
@@ -47,7 +28,9 @@ class ShapeSection:
     def __init__(
         self, ui: Any, logic: SkeletalLearningLogic, on_record: Callable[[Record | None], None]
     ) -> None:
-        self.ui, self.logic, self._on_record = ui, logic, on_record
+        self.ui = ui
+        self.logic = logic
+        self._on_record = on_record
         self._node: Any = None
         self._labels: list[int] = []
         for selector in (ui.inputSelector, ui.segmentSelector):
@@ -80,7 +63,7 @@ class ShapeSection:
             self._source()
             hindrance = "" if self._kinds() else _("Tick at least one result to compute.")
         except InputError as error:
-            hindrance = sentence(str(error))
+            hindrance = sentence(error.message)
         self.ui.applyButton.enabled = not hindrance
         self.ui.applyButton.toolTip = (
             f"<p>{escape(hindrance or _('Compute the ticked results.'))}</p>"
@@ -89,25 +72,22 @@ class ShapeSection:
         self.ui.hindranceLabel.visible = bool(hindrance)
 
     def _source(self) -> Source:
-        node, index = self.ui.inputSelector.currentNode(), self.ui.labelSelector.currentIndex
+        node = self.ui.inputSelector.currentNode()
+        index = self.ui.labelSelector.currentIndex
         if node is None:
             raise InputError(_("Choose an input, or load the sample."))
         label = self._labels[index] if 0 <= index < len(self._labels) else None
         return Source.of(node, self.ui.segmentSelector.currentSegmentID() or None, label)
 
-    def _kinds(self) -> list[str]:
-        ticks = {
-            "srep": self.ui.srepCheckBox,
-            "points": self.ui.pointsCheckBox,
-            "rbf": self.ui.rbfCheckBox,
-        }
-        return [kind for kind, box in ticks.items() if box.checked]
+    def _kinds(self) -> list[Kind]:
+        return [kind for kind in KINDS if getattr(self.ui, f"{kind}CheckBox").checked]
 
     def _input_changed(self, node: Any = None) -> None:
-        ui, node = self.ui, self.ui.inputSelector.currentNode()
+        ui = self.ui
+        node = self.ui.inputSelector.currentNode()
         segmented, labelled = (
-            bool(node and node.IsA(each))
-            for each in ("vtkMRMLSegmentationNode", "vtkMRMLLabelMapVolumeNode")
+            bool(node and node.IsA(kind))
+            for kind in ("vtkMRMLSegmentationNode", "vtkMRMLLabelMapVolumeNode")
         )
         ui.segmentSelector.visible = ui.segmentTitle.visible = segmented
         ui.labelSelector.visible = ui.labelTitle.visible = labelled
@@ -150,15 +130,15 @@ class ShapeSection:
 
     def _apply(self) -> None:
         with working():
-            source, kinds, faults = self._source(), self._kinds(), {}
-            dependencies.ensure(
-                dependencies.GEOMETRY if kinds == ["rbf"] else dependencies.NETWORKS
-            )
-            for kind in kinds:
+            source = self._source()
+            needs = {name: None for kind in self._kinds() for name in dependencies.TO_FIT[kind]}
+            dependencies.ensure(tuple(needs))
+            faults = []
+            for kind in self._kinds():
                 try:
-                    self.logic.fit(kind, source, **advanced(self.ui)[kind])
+                    self.logic.fit(kind, source, **fit_options(self.ui, kind))
                 except InputError as error:
-                    faults[str(error)] = error
+                    faults.append(error_words(error))
             self._on_record(Record.find(source))
             if faults:
-                raise InputError("; ".join(faults))
+                raise InputError("; ".join(dict.fromkeys(faults)))

@@ -1,1 +1,1 @@
-"""The command line. Its modules import the engine only when they run, so that `--help` is instant."""
+"""The command line. A command imports the engine only when it runs, so that `--help` is instant."""

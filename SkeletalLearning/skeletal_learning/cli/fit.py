@@ -1,15 +1,18 @@
-"""`fit` and `demo`."""
+"""`fit`."""
 
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from .console import complain, remark
-from .inputs import add_inputs, for_each, selection
-from .options import add_command, add_network, add_output
+from ..srep.options import ReferenceOptions, SRepOptions
+from .arguments import add_command, add_options
+from .console import Console
+from .inputs import add_inputs, fit_each
+
+if TYPE_CHECKING:
+    from ..srep.model import SRep
 
 DETAILS = """\
 For each input it writes STEM.srep.json for SlicerSALT; STEM.sheet.vtk, STEM.spokes.vtk and
@@ -19,82 +22,40 @@ STEM.boundary.vtk to look at; and STEM.report.json, with the measures and a verd
 examples:
   skeletal-learning fit hippocampus.vtk -o results
   skeletal-learning fit aseg.mgz --label 17 -o results
-  skeletal-learning fit scans/*.seg.nrrd --segment "Left caudate" --reference first.srep.json -o results"""
+  skeletal-learning fit scans/*.seg.nrrd --segment "Left caudate" -o results"""
 
 
-def add_fit_options(parser: argparse.ArgumentParser, device: str = "auto") -> Any:
-    """The options of an s-rep fit, as a group."""
-    group = parser.add_argument_group("the s-rep")
-    group.add_argument(
-        "--lines",
-        type=int,
-        default=24,
-        help="lines from the spine to the crest; even (default: 24)",
-    )
-    group.add_argument("--steps", type=int, default=2, help="intervals on each line (default: 2)")
-    add_network(group, device)
-    return group
+def register(commands: Any) -> None:
+    """Add the command."""
+    parser = add_command(commands, "fit", "fit an s-rep to each mesh or label map", DETAILS, run)
+    add_inputs(parser)
+    add_options(parser, "the s-rep", SRepOptions, ReferenceOptions)
 
 
-def add_commands(commands: Any) -> None:
-    """Register `demo` and `fit`."""
-    demo = add_command(
-        commands,
-        "demo",
-        "fit an s-rep to a built-in shape",
-        "Open the .vtk files in 3D Slicer.",
-        run_demo,
-    )
-    add_output(demo, "demo")
-    fit = add_command(commands, "fit", "fit an s-rep to each mesh or label map", DETAILS, run_fit)
-    add_output(fit)
-    add_inputs(fit)
-    add_fit_options(fit).add_argument(
-        "--reference", type=Path, metavar="SREP", help="label the grid like this .srep.json"
-    )
-
-
-def run_fit(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace, console: Console) -> int:
     """Fit each input."""
     from ..srep.fitting import SRepFitter
-    from ..srep.outputs import SUFFIXES, write_outputs
-    from ..srep.quality import CHECK, FAILED
     from ..surface.loading import load_surface
 
-    chosen = selection(args)
-    options = {
-        name: getattr(args, name)
-        for name in ("lines", "steps", "refine", "reference", "model", "device")
-    }
-    fitter = SRepFitter(**options)
-    settings = {
-        name: str(value) if isinstance(value, Path) else value for name, value in options.items()
-    }
-
-    def job(path: Path, stem: str, source: dict[str, str]) -> str:
-        srep = fitter.fit(load_surface(path, chosen))
-        write_outputs(srep, args.output, stem, {**source, "settings": settings})
-        quality = srep.quality
-        assert quality is not None
-        if quality.verdict == FAILED:
-            raise InputError(quality.reason)
-        remark(path, [note for note in quality.notes if note not in quality.reason])
-        if quality.verdict == CHECK:
-            complain(f"{path}: {quality.reason}", "warning")
-        return (
-            f"{quality.verdict}, length {srep.length:.3g} mm, width {srep.width:.3g} mm, "
-            f"thickness {srep.mean_thickness:.3g} mm, boundary error {quality.mean_distance_mm:.2g} mm"
-        )
-
-    return for_each(args, SUFFIXES, job)
+    options = SRepOptions.of(vars(args))
+    labelling = ReferenceOptions.of(vars(args))
+    fitter = SRepFitter(options, labelling.reference)
+    return fit_each(
+        args,
+        console,
+        "srep",
+        lambda path, selection: fitter.fit(load_surface(path, selection)),
+        _outcome,
+        settings=options.record() | labelling.record(),
+    )
 
 
-def run_demo(args: argparse.Namespace) -> int:
-    """Write the built-in shape, and fit it as `fit` would."""
-    from ..io.mesh_files import write_polydata
-    from ..sample import sample_shape
-    from .main import main
-
-    path = args.output.absolute() / "built-in-shape.vtk"
-    write_polydata(path, sample_shape())
-    return main(["fit", str(path), f"--output={args.output}", "--overwrite"])
+def _outcome(srep: SRep) -> str:
+    quality = srep.quality
+    assert quality is not None
+    if quality.verdict == "failed":
+        raise InputError(quality.reason)
+    return (
+        f"{quality.verdict}, length {srep.length:.3g} mm, width {srep.width:.3g} mm, "
+        f"thickness {srep.mean_thickness:.3g} mm, boundary error {quality.mean_distance_mm:.2g} mm"
+    )

@@ -1,115 +1,70 @@
-"""Running one job on each of several input files, so that a bad input costs only itself."""
+"""Fitting each of several input files, so that a bad input costs only itself."""
 
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import time
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from ..errors import InputError, describe
 from ..io.names import SHAPE_SUFFIXES, distinct_names
+from ..options import OutputOptions
+from ..results import KINDS, Kind, Result, write_result
 from ..surface.selection import Selection
-from .console import complain
-
-
-def _labels(text: str) -> tuple[int, ...]:
-    try:
-        return tuple(int(label) for label in text.split(","))
-    except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not a label or a list of labels such as 1,2"
-        ) from None
+from .arguments import add_options
+from .console import Console
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
-    """The input files and the options that choose an object in them."""
-    parser.add_argument(
-        "inputs",
-        nargs="+",
-        type=Path,
-        metavar="INPUT",
-        help=f"meshes or images: {' '.join(SHAPE_SUFFIXES)}",
-    )
-    parser.add_argument(
-        "--overwrite", action="store_true", help="also replace files that came from another input"
-    )
-    add_selection(parser)
+    """The input files, and the options that choose an object in them."""
+    formats = f"meshes or images: {' '.join(SHAPE_SUFFIXES)}"
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=formats)
+    add_options(parser, "choosing the object", Selection)
+    add_options(parser, "replacing files", OutputOptions)
 
 
-def add_selection(parser: argparse.ArgumentParser) -> None:
-    """The options that choose an object."""
-    group = parser.add_argument_group("choosing the object")
-    group.add_argument(
-        "--label", type=_labels, metavar="N[,N]", help="a label of a label map, or several to join"
-    )
-    group.add_argument("--segment", metavar="NAME", help="a segment of a .seg.nrrd file")
-    group.add_argument(
-        "--threshold",
-        type=float,
-        metavar="LEVEL",
-        help="the level that bounds it in a probability map or level set",
-    )
-    group.add_argument(
-        "--part", type=int, metavar="N", help="one of its separate pieces; 1 is the largest"
-    )
+def source_of(path: Path, selection: Selection) -> dict[str, str]:
+    """What a report says of where its result came from."""
+    return {"input": os.path.abspath(path), "object": selection.describe()}
 
 
-def selection(args: argparse.Namespace) -> Selection:
-    """The object that the options choose."""
-    return Selection.of(args.label, args.segment, args.threshold, args.part)
-
-
-def require_apart(inputs: Collection[Path], outputs: Sequence[Path]) -> None:
-    """Refuse to write over any of these resolved inputs."""
-    if any(path.resolve() in inputs for path in outputs):
-        raise InputError("the results would overwrite an input; choose another output folder")
-
-
-def _require_own(outputs: Sequence[Path], source: dict[str, str]) -> None:
-    """Refuse to replace files unless their report, the last of them, says that they came from the same object."""
-    existing = [path for path in outputs if path.exists()]
-    with suppress(OSError, ValueError, AttributeError):
-        if existing and source.items() <= json.loads(outputs[-1].read_bytes()).items():
-            return
-    if existing:
-        raise InputError(
-            f"{existing[0]} is from another input or object; choose another folder, or give --overwrite"
-        )
-
-
-def for_each(
+def fit_each(
     args: argparse.Namespace,
-    suffixes: Sequence[str],
-    job: Callable[[Path, str, dict[str, str]], str],
+    console: Console,
+    kind: Kind,
+    fit: Callable[[Path, Selection], Result],
+    outcome: Callable[[Any], str] = lambda result: result.summary(),
+    **recorded: Any,
 ) -> int:
-    """Call `job(path, stem, source)` on each input, and print the line that it returns. Gives the exit code.
+    """Fit and write each input, and give the exit code.
 
-    The job writes a file for each suffix. The last is a JSON report, into which it puts `source`.
+    `outcome` gives a result's line, or raises if it is of no use. `recorded` goes into each report.
     """
-    paths, written = list({os.path.abspath(path): path for path in args.inputs}.values()), 0
-    given = {
-        path.resolve()
-        for path in (*paths, *filter(None, map(vars(args).get, ("reference", "model"))))
-    }
+    from ..io.overwriting import Protection
+
+    selection = Selection.of(vars(args))
+    paths = list({os.path.abspath(path): path for path in args.inputs}.values())
+    console.findings(selection.among(paths))
+    also_read = [vars(args).get("reference"), vars(args).get("model")]
+    protection = Protection([*paths, *also_read], args.overwrite)
+    written = 0
     for number, (path, stem) in enumerate(zip(paths, distinct_names(paths)), 1):
-        outputs = [args.output / (stem + suffix) for suffix in suffixes]
-        source = {"input": os.path.abspath(path), "object": selection(args).describe()}
+        chosen = selection.suited_to(path)
+        files = KINDS[kind].files(args.output, stem, source_of(path, chosen))
         try:
-            require_apart(given, outputs)
-            if not args.overwrite:
-                _require_own(outputs, source)
-            start, summary = time.perf_counter(), job(path, stem, source)
-            print(
-                f"[{number}/{len(paths)}] {stem}: {summary} ({time.perf_counter() - start:.2f} s)",
-                flush=True,
-            )
+            files.require_free(protection)
+            start = time.perf_counter()
+            result = fit(path, chosen)
+            write_result(result, files, **recorded)
+            line = outcome(result)
+            console.findings(result.findings, path)
+            seconds = time.perf_counter() - start
+            console.say(f"[{number}/{len(paths)}] {stem}: {line} ({seconds:.2f} s)")
             written += 1
-        except Exception as error:  # noqa: BLE001  (whatever went wrong, the other inputs still run)
-            complain(f"{path}: {describe(error)}")
+        except Exception as error:  # noqa: BLE001  (whatever went wrong, the others still run)
+            console.error(error, path)
     if written:
-        print(f"wrote {written} of {len(paths)} to {args.output}")
+        console.say(f"wrote {written} of {len(paths)} to {args.output}")
     return int(written < len(paths))

@@ -1,4 +1,4 @@
-"""The program's entry: choose a command, run it, and turn errors into one line and an exit code."""
+"""The program's entry: choose a command, run it, and turn errors into a line and an exit code."""
 
 from __future__ import annotations
 
@@ -7,44 +7,38 @@ import io
 import sys
 from collections.abc import Sequence
 
-from ..errors import Mistakes, describe
 from ..version import __version__
-from . import cohort, finetune, fit, points, rbf, train
-from .console import complain
+from . import cohort, compare, demo, finetune, fit, points, rbf, train
+from .console import Console, EventConsole
 
-COMMANDS = (fit, cohort, points, rbf, train, finetune)
+COMMANDS = (demo, fit, cohort, points, rbf, compare, train, finetune)
 
 
 def parser() -> argparse.ArgumentParser:
     """The parser of every command. Each sets `run`, which returns the exit code."""
     top = argparse.ArgumentParser(
         prog="skeletal-learning",
-        description="Skeletal and implicit models of anatomical shapes, from meshes and label maps.",
+        description="Skeletal and implicit models of anatomy, from meshes and label maps.",
         epilog="Start with `skeletal-learning demo`. Every command has its own --help.",
     )
     top.add_argument("--version", action="version", version=f"skeletal-learning {__version__}")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in COMMANDS:
-        module.add_commands(commands)
+    for command in COMMANDS:
+        command.register(commands)
     return top
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # a console may lack the letters of a file's name
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
     args = parser().parse_args(argv)
+    console = EventConsole() if args.events else Console()
     try:
-        return int(args.run(args))
-    except Mistakes as error:
-        for line in str(error).splitlines():
-            complain(line)
-        return 1
+        return int(args.run(args, console))
     except Exception as error:  # noqa: BLE001  (the Python API gives the traceback)
-        complain(describe(error))
+        console.error(error)
         return 1
     except KeyboardInterrupt:
-        complain("interrupted")
+        console.say("interrupted", "error")
         return 130

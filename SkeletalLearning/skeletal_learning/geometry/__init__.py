@@ -1,1 +1,4 @@
-"""Geometry on plain arrays. Nothing here imports torch, and only `polydata`, `distance` and `contour` import vtk."""
+"""Geometry on plain arrays.
+
+Nothing here imports torch, and only `polydata`, `distance` and `contour` import vtk.
+"""

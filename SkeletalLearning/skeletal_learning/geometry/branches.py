@@ -1,7 +1,7 @@
 """Finding the side branches of a surface.
 
-Distance along the surface from one far end peaks at the other end, and again at the tip of every branch.
-A branch is the region round such a peak, down to the level at which it joins a higher one.
+Distance along the surface from one far end peaks at the other end, and again at the tip of every
+branch. A branch is the region round such a peak, down to the level at which it joins a higher one.
 """
 
 from __future__ import annotations
@@ -11,13 +11,13 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 from scipy.spatial import cKDTree
 
-from .arrays import Array, norm
+from .arrays import Points, norm
 
 NEIGHBOURS = 10
 
 
-def longest_side_branch(points: Array) -> float:
-    """The length of the longest side branch of an evenly sampled surface, as a share of that from end to end."""
+def longest_side_branch(points: Points) -> float:
+    """An evenly sampled surface's longest side branch, as a share of the way from end to end."""
     gaps, near = cKDTree(points).query(points, min(NEIGHBOURS, len(points) - 1) + 1)
     starts = np.arange(0, near.size + 1, near.shape[1])
     graph = csr_matrix(
@@ -30,7 +30,9 @@ def longest_side_branch(points: Array) -> float:
     graph.data = (2 * height.max() - np.minimum(height[:, None], height[near])).ravel()
     tree = minimum_spanning_tree(graph).tocoo()
     order = np.argsort(tree.data)
-    peak, heights, longest = list(range(len(points))), height.tolist(), 0.0
+    peak = list(range(len(points)))
+    heights = height.tolist()
+    longest = 0.0
 
     def find(index: int) -> int:
         while peak[index] != index:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from .arrays import Array, sum_by
+from .arrays import Array, Edges, Faces, Indices, Mask, Points, Scalars, sum_by
 from .mesh import Mesh
 
 WELD_TOLERANCE = 1e-7  # of the bounding box's longest side
@@ -16,40 +16,43 @@ WELD_TOLERANCE = 1e-7  # of the bounding box's longest side
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """A closed mesh whose connected parts are numbered from the largest volume down. Each faces away from its inside."""
+    """A closed mesh whose connected parts are numbered from the largest volume down.
+
+    Each faces away from its inside.
+    """
 
     mesh: Mesh
-    part_of_face: Array
-    volumes: Array
-    patched: Array  # for each part, the area that closes its holes over the area that it had
+    part_of_face: Indices
+    volumes: Scalars
+    patched: Scalars  # for each part, the area that closes its holes over the area that it had
 
     def part(self, index: int) -> Mesh:
         """One part on its own."""
         return self.mesh.subset(self.part_of_face == index)
 
-    def extremes(self, indices: list[int]) -> Array:
+    def extremes(self, indices: range) -> Array:
         """The six outermost vertices of each of these parts: (parts, 6, 3)."""
         vertices = (self.part(index).vertices for index in indices)
-        return np.array([each[[*each.argmin(0), *each.argmax(0)]] for each in vertices])
+        return np.array([part[[*part.argmin(0), *part.argmax(0)]] for part in vertices])
 
 
-def _components(pairs: Array, size: int) -> Array:
+def _components(pairs: Edges, size: int) -> Indices:
     graph = coo_matrix(
         (np.ones(len(pairs), dtype=bool), (pairs[:, 0], pairs[:, 1])), shape=(size, size)
     )
     return connected_components(graph, directed=False)[1]
 
 
-def _edges(faces: Array) -> Array:
+def _edges(faces: Faces) -> Edges:
     return np.column_stack([faces.ravel(), faces[:, [1, 2, 0]].ravel()])
 
 
-def _keys(edges: Array) -> Array:
+def _keys(edges: Edges) -> Array:
     """One integer for each edge, whichever way it runs."""
     return (np.minimum(*edges.T).astype(np.int64) << 32) | np.maximum(*edges.T)
 
 
-def is_watertight(faces: Array) -> bool:
+def is_watertight(faces: Faces) -> bool:
     """Whether each edge is run along once in each direction."""
     a, b = _edges(faces).astype(np.int64).T
     forward = np.sort(a << 32 | b)
@@ -62,7 +65,7 @@ def count_handles(mesh: Mesh) -> int:
     return max(int(2 - len(mesh.vertices) + edges - len(mesh.faces)) // 2, 0)
 
 
-def weld(vertices: Array) -> tuple[Array, Array]:
+def weld(vertices: Points) -> tuple[Array, Array]:
     """The index of each distinct position's first vertex, and each vertex's place among those."""
     cells = np.rint(
         (vertices - vertices.min(0)) / (WELD_TOLERANCE * np.ptp(vertices, axis=0).max())
@@ -79,7 +82,7 @@ def _distinct_rows(rows: Array) -> tuple[Array, Array]:
 
 
 def _welded(mesh: Mesh) -> Mesh:
-    """Coincident vertices joined, without the faces that this collapses or that are listed twice."""
+    """Coincident vertices joined, without the faces that then collapse or are listed twice."""
     first, place = weld(mesh.vertices)
     faces = place[mesh.faces]
     faces = faces[(faces != faces[:, [1, 2, 0]]).all(1)]
@@ -88,21 +91,23 @@ def _welded(mesh: Mesh) -> Mesh:
     return Mesh(mesh.vertices[first], faces)
 
 
-def _oriented(faces: Array) -> Array:
+def _oriented(faces: Faces) -> Faces:
     """Faces turned to agree with most of those that they are joined to by two-sided edges."""
-    edges, count = _edges(faces), len(faces)
+    edges = _edges(faces)
+    count = len(faces)
     keys = _keys(edges)
     order = np.argsort(keys)
     _, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
-    one, other = order[starts[sizes == 2]], order[starts[sizes == 2] + 1]
+    one = order[starts[sizes == 2]]
+    other = order[starts[sizes == 2] + 1]
     flips, _ = agreeing_flips(
         np.column_stack([one // 3, other // 3]), edges[one, 0] == edges[other, 0], count
     )
     return np.where(flips[:, None], faces[:, ::-1], faces)
 
 
-def agreeing_flips(pairs: Array, clash: Array, count: int) -> tuple[Array, Array]:
-    """The fewest of `count` things to turn over so that linked `pairs` no longer `clash`, and each thing's linked group."""
+def agreeing_flips(pairs: Edges, clash: Mask, count: int) -> tuple[Array, Array]:
+    """The fewest things to turn over so that linked `pairs` do not `clash`, and their groups."""
     # Each appears twice, as it is and turned over; agreeing copies are linked.
     links = pairs + np.outer(clash, [0, count])
     side = _components(np.concatenate([links, (links + count) % (2 * count)]), 2 * count)
@@ -112,7 +117,7 @@ def agreeing_flips(pairs: Array, clash: Array, count: int) -> tuple[Array, Array
     return votes[side[:count]] < votes[side[count:]], np.minimum(side[:count], side[count:])
 
 
-def _part_of_face(mesh: Mesh) -> Array:
+def _part_of_face(mesh: Mesh) -> Indices:
     joined = _components(
         np.concatenate([mesh.faces[:, :2], mesh.faces[:, 1:]]), len(mesh.vertices)
     )[mesh.faces[:, 0]]
@@ -120,7 +125,10 @@ def _part_of_face(mesh: Mesh) -> Array:
 
 
 def without_crumbs(mesh: Mesh, volume: float) -> Mesh:
-    """A closed mesh without the parts and cavities smaller than `volume`. The largest part always stays."""
+    """A closed mesh without the parts and cavities smaller than `volume`.
+
+    The largest part always stays.
+    """
     part = _part_of_face(mesh)
     if not part.any():
         return mesh

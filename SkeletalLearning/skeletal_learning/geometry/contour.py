@@ -28,7 +28,10 @@ def contoured(contour: Any, values: Array, level: float) -> Any:
 
 
 def zero_surface(values: Array) -> Mesh:
-    """The outward-facing surface round the positive values, in grid indices. It is closed if the border is negative."""
+    """The outward-facing surface round the positive values, in grid indices.
+
+    It is closed if the border is negative.
+    """
     contour = contoured(
         vtkFlyingEdges3D(), values.T, 0
     )  # transposed, so that VTK reads the array where it lies

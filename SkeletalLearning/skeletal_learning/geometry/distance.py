@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 from vtkmodules.vtkCommonCore import reference
 from vtkmodules.vtkCommonDataModel import vtkGenericCell, vtkStaticCellLocator
 
-from .arrays import Array, norm
+from .arrays import Array, Points, Scalars, norm
 from .mesh import Mesh
 from .polydata import to_polydata
 
@@ -18,16 +18,22 @@ class ClosestPoints:
     """Answers many closest-point queries on one mesh."""
 
     def __init__(self, mesh: Mesh) -> None:
-        self._vertices, self._solid = mesh.vertices, np.flatnonzero(mesh.areas > 0)
+        self._vertices = mesh.vertices
+        self._solid = np.flatnonzero(mesh.areas > 0)
         self._locator = vtkStaticCellLocator()
         self._locator.SetDataSet(to_polydata(mesh.vertices, mesh.faces[self._solid]))
         self._locator.SetNumberOfCellsPerNode(1)
         self._locator.BuildLocator()
 
-    def __call__(self, points: Array) -> tuple[Array, Array]:
+    def __call__(self, points: Points) -> tuple[Array, Array]:
         """The closest point of the mesh to each point, and its face."""
-        feet, faces, foot = [], [], [0.0, 0.0, 0.0]
-        cell, face, sub, squared = vtkGenericCell(), reference(0), reference(0), reference(0.0)
+        feet = []
+        faces = []
+        foot = [0.0, 0.0, 0.0]
+        cell = vtkGenericCell()
+        face = reference(0)
+        sub = reference(0)
+        squared = reference(0.0)
         find: Any = self._locator.FindClosestPoint
         for point in zip(
             *points.T.tolist()
@@ -37,14 +43,15 @@ class ClosestPoints:
             faces.append(face.get())
         return np.array(feet).reshape(-1, 3), self._solid[faces]
 
-    def distances(self, points: Array) -> Array:
+    def distances(self, points: Points) -> Scalars:
         """The distance from each point to the mesh."""
         return norm(self(points)[0] - points)
 
-    def from_surface(self, samples: Array, vertices: Array) -> tuple[Array, float]:
+    def from_surface(self, samples: Array, vertices: Points) -> tuple[Array, float]:
         """The distances from another surface's samples, and the largest distance from that surface.
 
-        A spike can fall between samples, so those of its `vertices` that are farthest from this mesh's are measured too.
+        A spike can fall between samples, so those of its `vertices` that are farthest from this
+        mesh's are measured too.
         """
         vertices = vertices[:: 1 + len(vertices) // 20_000]
         suspects = vertices[

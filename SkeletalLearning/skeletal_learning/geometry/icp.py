@@ -6,26 +6,25 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
-from .arrays import Array, dot, norm
+from .arrays import Affine, Array, Points, Vectors, dot, norm
 from .spaces import affine, transform_points
 
 
 class Icp:
     """Aligns points to one densely sampled surface."""
 
-    def __init__(self, points: Array, normals: Array) -> None:
-        self._points, self._normals, self._tree = (
-            points,
-            normals,
-            cKDTree(points, balanced_tree=False),
-        )
+    def __init__(self, points: Points, normals: Vectors) -> None:
+        self._points = points
+        self._normals = normals
+        self._tree = cKDTree(points, balanced_tree=False)
 
-    def __call__(self, points: Array, start: Array, rounds: int) -> tuple[Array, float]:
+    def __call__(self, points: Points, start: Affine, rounds: int) -> tuple[Array, float]:
         """The 4 x 4 matrix reached from `start`, and the mean distance that is left."""
         matrix = start
         for _ in range(rounds):
             moved = transform_points(points, matrix)
-            centre, size = moved.mean(0), norm(moved.std(0))
+            centre = moved.mean(0)
+            size = norm(moved.std(0))
             near = self._tree.query(moved)[1]
             normals = self._normals[near]
             levers = np.hstack([np.cross((moved - centre) / size, normals), normals])

@@ -7,15 +7,30 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, dot, norm, sum_by, unit
+from .arrays import (
+    Affine,
+    Array,
+    Edges,
+    Faces,
+    Mask,
+    Matrix3,
+    Points,
+    Scalars,
+    Vector,
+    Vectors,
+    dot,
+    norm,
+    sum_by,
+    unit,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
     """Vertices (n, 3) and triangles (m, 3), anticlockwise seen from outside."""
 
-    vertices: Array
-    faces: Array
+    vertices: Points
+    faces: Faces
 
     @cached_property
     def corners(self) -> Array:
@@ -28,13 +43,13 @@ class Mesh:
         return self.corners.min(0), self.corners.max(0)
 
     @cached_property
-    def area_vectors(self) -> Array:
+    def area_vectors(self) -> Vectors:
         """Each face's normal, as long as its area."""
         a, b, c = self.corners
         return np.cross(b - a, c - a) / 2
 
     @cached_property
-    def areas(self) -> Array:
+    def areas(self) -> Scalars:
         """Each face's area."""
         return norm(self.area_vectors)
 
@@ -44,7 +59,7 @@ class Mesh:
         return float(self.areas.sum())
 
     @cached_property
-    def cone_volumes(self) -> Array:
+    def cone_volumes(self) -> Scalars:
         """Signed volumes of the cones from the vertex mean to each face."""
         return dot(self.corners[0] - self.vertices.mean(0), self.area_vectors) / 3
 
@@ -54,7 +69,7 @@ class Mesh:
         return float(self.cone_volumes.sum())
 
     @cached_property
-    def vertex_normals(self) -> Array:
+    def vertex_normals(self) -> Vectors:
         """Unit normals, weighted by the areas of the faces around each vertex."""
         return unit(
             np.sum(
@@ -64,22 +79,33 @@ class Mesh:
         )
 
     @cached_property
-    def centre(self) -> Array:
+    def vertex_areas(self) -> Scalars:
+        """A third of the area of the faces around each vertex."""
+        return np.bincount(self.faces.ravel(), np.repeat(self.areas, 3), len(self.vertices)) / 3
+
+    @cached_property
+    def edges(self) -> Edges:
+        """Each pair of neighbouring vertices, once."""
+        pairs = np.column_stack([self.faces.ravel(), self.faces[:, [1, 2, 0]].ravel()])
+        return np.unique(np.sort(pairs, axis=1), axis=0)
+
+    @cached_property
+    def centre(self) -> Vector:
         """The centre of the surface's area."""
         return (self.areas @ self.corners).sum(0) / (3 * self.area)
 
-    def covariance(self) -> Array:
+    def covariance(self) -> Matrix3:
         """The second moments of the surface's area about its centre."""
         corners = self.corners - self.centre
         terms = (*corners, corners.sum(0))
         return np.sum([(term.T * self.areas) @ term for term in terms], axis=0) / (12 * self.area)
 
-    def transformed(self, matrix: Array) -> Mesh:
+    def transformed(self, matrix: Affine) -> Mesh:
         """The mesh under a 4 x 4 affine matrix; a mirror image still faces outward."""
         faces = self.faces if np.linalg.det(matrix[:3, :3]) > 0 else self.faces[:, ::-1]
         return Mesh(self.vertices @ matrix[:3, :3].T + matrix[:3, 3], faces)
 
-    def subset(self, keep: Array) -> Mesh:
+    def subset(self, keep: Mask) -> Mesh:
         """The faces picked by a mask, with only the vertices that they use."""
         faces = self.faces if keep.all() else self.faces[keep]
         used = np.zeros(len(self.vertices), dtype=bool)

@@ -7,14 +7,14 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import cKDTree
 
-from .arrays import Array, dot, sum_by, unit
+from .arrays import Points, Vectors, dot, sum_by, unit
 from .cleaning import agreeing_flips
 
 NEIGHBOURS = 12
 
 
-def cloud_area(points: Array) -> float:
-    """The area of the surface that the points sample, from how far each must reach for its neighbours."""
+def cloud_area(points: Points) -> float:
+    """The area that the points sample, from how far each must reach for its neighbours."""
     some = points[:: 1 + len(points) // 5000]
     return float(
         len(points)
@@ -23,15 +23,22 @@ def cloud_area(points: Array) -> float:
     )
 
 
-def estimate_normals(points: Array) -> Array:
-    """Unit normals from local planes, turned to agree with their neighbours', and outward on each connected piece."""
-    count, near = len(points), cKDTree(points).query(points, NEIGHBOURS + 1)[1]
+def estimate_normals(points: Points) -> Vectors:
+    """Unit normals that face outward on each connected piece, by Hoppe's method.
+
+    Each comes from a local plane, and they are turned to agree along a minimum spanning tree.
+    """
+    count = len(points)
+    near = cKDTree(points).query(points, NEIGHBOURS + 1)[1]
     offsets = points[near] - points[near].mean(1, keepdims=True)
     spreads, axes = np.linalg.eigh(offsets.transpose(0, 2, 1) @ offsets)
-    normals, near = axes[..., 0], near[:, 1:]
-    # Mirrored in the plane between two points, one's normal should be the other's. That also holds round a sharp edge.
+    normals = axes[..., 0]
+    near = near[:, 1:]
+    # Mirrored in the plane between two points, one's normal should be the other's. That also holds
+    # round a sharp edge.
     chords = unit(points[near] - points[:, None])
-    own, other = dot(chords, normals[:, None]), dot(chords, normals[near])
+    own = dot(chords, normals[:, None])
+    other = dot(chords, normals[near])
     agreement = dot(normals[:, None], normals[near]) - 2 * own * other
     roughness = spreads[:, 0] / np.maximum(spreads[:, 1], 1e-300)
     doubt = (
@@ -49,7 +56,8 @@ def estimate_normals(points: Array) -> Array:
         )
     ).tocoo()
     chord = unit(points[links.col] - points[links.row])
-    a, b = normals[links.row], normals[links.col]
+    a = normals[links.row]
+    b = normals[links.col]
     clash = dot(a, b) - 2 * dot(a, chord) * dot(b, chord) < 0
     flipped, piece = agreeing_flips(np.column_stack([links.row, links.col]), clash, count)
     normals[flipped] *= -1

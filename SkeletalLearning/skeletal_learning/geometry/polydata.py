@@ -8,16 +8,17 @@ import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
-from vtkmodules.vtkFiltersCore import vtkTriangleFilter
+from vtkmodules.vtkFiltersCore import vtkGlyph3D, vtkTriangleFilter
 
 from ..errors import InputError
-from .arrays import Array
+from .arrays import Array, Points, Vectors
 from .mesh import Mesh
 
 
 def cell_array(sizes: Array, corners: Array) -> vtkCellArray:
     """Cells of these sizes, whose point indices follow one another in `corners`."""
-    cells, offsets = vtkCellArray(), np.concatenate([[0], np.cumsum(sizes)])
+    cells = vtkCellArray()
+    offsets = np.concatenate([[0], np.cumsum(sizes)])
     cells.SetData(
         *(numpy_to_vtkIdTypeArray(ids.astype(np.int64), deep=True) for ids in (offsets, corners))
     )
@@ -25,13 +26,14 @@ def cell_array(sizes: Array, corners: Array) -> vtkCellArray:
 
 
 def to_polydata(
-    points: Array, cells: Array, arrays: Mapping[str, Array] | None = None
+    points: Points, cells: Array, arrays: Mapping[str, Array] | None = None
 ) -> vtkPolyData:
-    """Points joined as vertices (n, 1), lines (n, 2) or polygons (n, 3 or more), with named point arrays.
+    """Points joined as vertices (n, 1), lines (n, 2) or polygons, with named point arrays.
 
     The first array becomes the active scalars, and one named Normals the normals.
     """
-    polydata, positions = vtkPolyData(), vtkPoints()
+    polydata = vtkPolyData()
+    positions = vtkPoints()
     connections = cell_array(np.full(len(cells), cells.shape[1]), cells.ravel())
     positions.SetData(numpy_to_vtk(np.asarray(points, dtype=float), deep=True))
     polydata.SetPoints(positions)
@@ -58,7 +60,10 @@ def surface_polydata(mesh: Mesh, arrays: Mapping[str, Array] | None = None) -> v
 
 
 def from_polydata(polydata: vtkPolyData) -> Mesh:
-    """A copy of the points, with polygons and strips as triangles. Lines and vertex cells are left out."""
+    """A copy of the points, with polygons and strips as triangles.
+
+    Lines and vertex cells are left out.
+    """
     if not polydata.GetNumberOfPoints():
         raise InputError("the mesh is empty")
     vertices = vtk_to_numpy(polydata.GetPoints().GetData()).astype(float)
@@ -87,14 +92,25 @@ def point_array(polydata: vtkPolyData, name: str) -> Array | None:
     return None if array is None else vtk_to_numpy(array).astype(float)
 
 
-def point_normals(polydata: vtkPolyData) -> Array | None:
-    """The normals of a point cloud, if it has them. A mesh's faces are trusted more than its normals."""
+def point_normals(polydata: vtkPolyData) -> Vectors | None:
+    """A point cloud's normals, if it has them. A mesh's faces are trusted more than its normals."""
+    if polydata.GetNumberOfPolys() or polydata.GetNumberOfStrips():
+        return None
     normals = polydata.GetPointData().GetNormals()
-    has_faces = polydata.GetNumberOfPolys() or polydata.GetNumberOfStrips()
-    return (
-        None
-        if has_faces
-        else point_array(polydata, "Normals")
-        if normals is None
-        else vtk_to_numpy(normals).astype(float)
-    )
+    if normals is None:
+        return point_array(polydata, "Normals")
+    return vtk_to_numpy(normals).astype(float)
+
+
+def balls_at(points: vtkPolyData, radius: float) -> vtkPolyData:
+    """A small sphere at each point, to show it by."""
+    from vtkmodules.vtkFiltersSources import vtkSphereSource
+
+    ball = vtkSphereSource()
+    ball.SetRadius(radius)
+    balls = vtkGlyph3D()
+    balls.SetSourceConnection(ball.GetOutputPort())
+    balls.SetInputData(points)
+    balls.ScalingOff()
+    balls.Update()
+    return balls.GetOutput()

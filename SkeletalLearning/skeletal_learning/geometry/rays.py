@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, Mask, Points
 from .mesh import Mesh
 
 POINTS_AT_ONCE = 2000
@@ -19,13 +19,18 @@ def _enumerated(counts: Array) -> tuple[Array, Array]:
 
 
 def _crossings(corners: Array, axis: int, rays: Array) -> tuple[Array, Array, Array, Array]:
-    """Test triangles (3, n, 3) against rays along `axis`, given by their two other coordinates (n, 2).
+    """Test triangles (3, n, 3) against rays along `axis`, given by their other coordinates (n, 2).
 
-    Returns which pairs cross and, for those, the coordinate along the ray, the way the face looks (+1 or -1), and its
-    corners' shares. A ray through an edge or a vertex counts as slightly displaced, so it crosses a closed surface evenly.
+    Returns which pairs cross and, for those, the coordinate along the ray, the way the face looks
+    (+1 or -1), and its corners' shares. A ray through an edge or a vertex counts as slightly
+    displaced, so it crosses a closed surface evenly.
     """
-    u, v = corners[..., (axis + 1) % 3] - rays[:, 0], corners[..., (axis + 2) % 3] - rays[:, 1]
-    u1, v1, u2, v2 = u[[1, 2, 0]], v[[1, 2, 0]], u[[2, 0, 1]], v[[2, 0, 1]]
+    u = corners[..., (axis + 1) % 3] - rays[:, 0]
+    v = corners[..., (axis + 2) % 3] - rays[:, 1]
+    u1 = u[[1, 2, 0]]
+    v1 = v[[1, 2, 0]]
+    u2 = u[[2, 0, 1]]
+    v2 = v[[2, 0, 1]]
     weights = u1 * v2 - v1 * u2
     sides = np.sign(weights)
     ties = sides == 0
@@ -38,11 +43,12 @@ def _crossings(corners: Array, axis: int, rays: Array) -> tuple[Array, Array, Ar
 def _lattice(
     mesh: Mesh, spacing: float, axes: Sequence[int]
 ) -> Iterator[tuple[Array, Array, Array, Array]]:
-    """For each axis, the crossings of a lattice's lines, in its units: their indices, depths, faces and corners' shares."""
+    """For each axis, a lattice's crossings in its units: lines, depths, faces, corners' shares."""
     first = np.ceil(mesh.face_bounds[0] / spacing).astype(np.int32)
     counts = np.floor(mesh.face_bounds[1] / spacing).astype(np.int32) - first + 1
     for axis in axes:
-        u, v = (axis + 1) % 3, (axis + 2) % 3
+        u = (axis + 1) % 3
+        v = (axis + 2) % 3
         face, rank = _enumerated(counts[:, u] * counts[:, v])
         row, column = np.divmod(rank, counts[face, v])
         lines = np.stack([first[face, u] + row, first[face, v] + column], axis=1)
@@ -64,24 +70,26 @@ def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Array, Array, Array]:
 
 
 def top_view(mesh: Mesh) -> tuple[Array, Array, Array]:
-    """Each whole-numbered (x, y) that the mesh covers, the face seen there from +z, and its corners' shares."""
+    """Each pixel (x, y) that the mesh covers, the face seen from +z, and its corners' shares."""
     pixels, depth, faces, shares = next(_lattice(mesh, 1, [2]))
     order = np.lexsort([-depth, *pixels.T])
     top = order[np.diff(pixels[order], axis=0, prepend=np.nan).any(1)]
     return pixels[top], faces[top], shares[top]
 
 
-def contains(mesh: Mesh, points: Array) -> Array:
+def contains(mesh: Mesh, points: Points) -> Mask:
     """Whether each point lies inside a closed, outward-facing mesh."""
     low, high = mesh.face_bounds
-    order, inside = np.argsort(points[:, 0]), np.zeros(len(points), dtype=bool)
+    order = np.argsort(points[:, 0])
+    inside = np.zeros(len(points), dtype=bool)
     for start in range(0, len(points), POINTS_AT_ONCE):
         chunk = points[order[start : start + POINTS_AT_ONCE]]
         first = np.searchsorted(chunk[:, 0], low[:, 0])
         face, rank = _enumerated(np.searchsorted(chunk[:, 0], high[:, 0], side="right") - first)
         point = first[face] + rank
         near = (low[face, 1] <= chunk[point, 1]) & (chunk[point, 1] <= high[face, 1])
-        point, face = point[near], face[near]
+        point = point[near]
+        face = face[near]
         hit, depth, side, _ = _crossings(mesh.corners.take(face, axis=1), 2, chunk[point, :2])
         inside[order[start : start + POINTS_AT_ONCE]] = (
             np.bincount(point[hit], side * (depth > chunk[point[hit], 2]), len(chunk)) > 0

@@ -4,45 +4,49 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
 from ..errors import InputError
-from .arrays import Array
+from .arrays import Affine, Matrix3, Points, Vector
 
-SPACES = ("LPS", "RAS")
+Space = Literal["LPS", "RAS"]
+SPACES: tuple[Space, ...] = ("LPS", "RAS")
 Self = TypeVar("Self", bound="InSpace")
 
 
-def checked(space: str | None) -> str | None:
-    """The name of a space, in upper case, or None."""
-    if space is not None and str(space).upper() not in SPACES:
-        raise InputError(f"space must be 'LPS' or 'RAS', not {space!r}")
-    return space and space.upper()
+def checked(name: str | None) -> Space | None:
+    """The space of this name, in any letter case."""
+    for space in SPACES:
+        if str(name).upper() == space:
+            return space
+    if name is not None:
+        raise InputError(f"space must be 'LPS' or 'RAS', not {name!r}")
+    return None
 
 
-def affine(linear: Array, offset: Array) -> Array:
-    """The 4 x 4 matrix of x -> linear @ x + offset."""
+def affine(linear: Matrix3, offset: Vector) -> Affine:
+    """The matrix of x -> linear @ x + offset."""
     return np.vstack([np.column_stack([linear, offset]), [0, 0, 0, 1]])
 
 
-def transform_points(points: Array, matrix: Array) -> Array:
-    """Points under a 4 x 4 matrix. Equal points stay exactly equal, which a matrix product does not promise."""
+def transform_points(points: Points, matrix: Affine) -> Points:
+    """Equal points stay exactly equal, which a matrix product does not promise."""
     return (points[..., None, :] * matrix[:3, :3]).sum(-1) + matrix[:3, 3]
 
 
-def uniform_scale(matrix: Array) -> float:
-    """The scale of a 4 x 4 matrix that only moves, turns, mirrors and scales evenly."""
+def uniform_scale(matrix: Affine) -> float:
+    """The scale of a matrix that only moves, turns, mirrors and scales evenly."""
     scales = np.linalg.svd(matrix[:3, :3], compute_uv=False)
     if not scales[0] - scales[2] < 1e-5 * scales[2]:
         raise InputError("the transform must be rigid, with the same scale in every direction")
     return float(scales.mean())
 
 
-def conversion(source: str | None, target: str) -> Array:
-    """The 4 x 4 matrix from one space to another."""
-    if source is None:
+def conversion(source: Space | None, target: Space | None) -> Affine:
+    """The matrix from one space to another."""
+    if source is None or target is None:
         raise InputError(
             "the coordinates' space is not known: pass space='RAS' for a mesh from Slicer's scene, "
             "or space='LPS' for one read from most files"
@@ -53,14 +57,15 @@ def conversion(source: str | None, target: str) -> Array:
 class InSpace(ABC):
     """A dataclass of geometry that knows its `space`."""
 
-    space: str | None
+    space: Space | None
 
     @abstractmethod
-    def transformed(self: Self, matrix: Array) -> Self:
+    def transformed(self: Self, matrix: Affine) -> Self:
         """The geometry under a 4 x 4 matrix."""
 
-    def to_space(self: Self, space: str) -> Self:
+    def to_space(self: Self, space: Space) -> Self:
         """The same geometry in "LPS" or "RAS" coordinates."""
         if self.space == checked(space):
             return self
-        return replace(self.transformed(conversion(self.space, space)), space=checked(space))  # type: ignore[type-var]
+        moved = self.transformed(conversion(self.space, space))
+        return replace(moved, space=checked(space))  # type: ignore[type-var]

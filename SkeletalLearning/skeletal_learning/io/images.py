@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import math
+import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..geometry.arrays import Array
-from ..geometry.spaces import affine, conversion
+from ..geometry.arrays import Affine, Array
+from ..geometry.spaces import Space, affine, conversion
 from .limits import require_image_size
 from .names import suffix
 
@@ -38,12 +39,40 @@ class Segment:
 
 
 @dataclass(frozen=True, eq=False)
+class Scan:
+    """The grid of the scan on which a segmentation was drawn: its matrix to LPS, and its size."""
+
+    matrix: Affine
+    size: tuple[int, ...]
+
+    @classmethod
+    def parse(cls, geometry: str) -> Scan | None:
+        """From Slicer's "Reference image geometry": a matrix to RAS, then three pairs of limits."""
+        numbers = np.array(geometry.replace(";", " ").split(), dtype=float)
+        if len(numbers) != 22:
+            return None
+        first, last = numbers[16:].reshape(3, 2).T
+        matrix = conversion("RAS", "LPS") @ numbers[:16].reshape(4, 4) @ affine(np.eye(3), first)
+        return cls(matrix, tuple((last - first + 1).astype(int)))
+
+
+@dataclass(frozen=True, eq=False)
 class Image:
-    """Voxels (layers, i, j, k), the 4 x 4 matrix from (i, j, k) to LPS mm, and any named segments."""
+    """A label map, a probability map or a segmentation.
+
+    Attributes:
+        layers: The voxels, (layers, i, j, k).
+        matrix: From (i, j, k) to mm in `space`.
+        segments: Any named segments.
+        scan: For a segmentation, which may be cropped, the scan's own grid if it is known.
+        space: That of `matrix`.
+    """
 
     layers: Array
-    matrix: Array
+    matrix: Affine
     segments: tuple[Segment, ...] = ()
+    scan: Scan | None = None
+    space: Space = "LPS"
 
 
 def read_image(path: Path) -> Image:
@@ -63,7 +92,8 @@ def read_image(path: Path) -> Image:
         or (len(image.layers) > 1 and not image.segments)
     ):
         raise InputError(
-            "the image is not one three-dimensional volume; save the frame or channel that you want on its own"
+            "the image is not one three-dimensional volume; "
+            "save the frame or channel that you want on its own"
         )
     if not np.isfinite(image.matrix).all() or not np.linalg.det(image.matrix):
         raise InputError("the image's voxel-to-world matrix is singular or not finite")
@@ -146,4 +176,6 @@ def _read_nrrd(path: Path) -> Image:
         segments.append(
             Segment(header[f"{key}_Name"], layer, int(header.get(f"{key}_LabelValue", 1)))
         )
-    return Image(layers, matrix, tuple(segments))
+    conversion_parameters = header.get("Segmentation_ConversionParameters", "")
+    geometry = re.search(r"Reference image geometry\|([^|]*)", conversion_parameters)
+    return Image(layers, matrix, tuple(segments), Scan.parse(geometry[1]) if geometry else None)

@@ -1,4 +1,7 @@
-"""The largest inputs that are taken. Larger ones are refused from their headers, before they can exhaust the memory."""
+"""The largest inputs that are taken.
+
+Larger ones are refused from their headers, before they can exhaust the memory.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,8 @@ def require_mesh_size(points: int, faces: int) -> None:
     """Refuse a mesh that is too large."""
     if faces > MOST_TRIANGLES:
         raise InputError(
-            f"the surface has {faces:,} faces, over the limit of {MOST_TRIANGLES:,}; decimate or downsample it"
+            f"the surface has {faces:,} faces, over the limit of {MOST_TRIANGLES:,}; "
+            "decimate or downsample it"
         )
     if points > MOST_POINTS:
         raise InputError(
@@ -42,5 +46,6 @@ def require_image_size(shape: Sequence[int]) -> None:
     """Refuse an image that is too large."""
     if math.prod(map(int, shape)) > MOST_VOXELS:
         raise InputError(
-            f"the image has {' x '.join(map(str, shape))} voxels, over the limit of {MOST_VOXELS:,}; crop it"
+            f"the image has {' x '.join(map(str, shape))} voxels, "
+            f"over the limit of {MOST_VOXELS:,}; crop it"
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -18,10 +19,11 @@ from vtkmodules.vtkCommonDataModel import vtkPolyData
 from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
 
 from ..errors import InputError
+from ..geometry.spaces import Space
 from .limits import require_declared_size, require_mesh_size
 from .names import suffix
 from .ply import read_ply
-from .storage import PathLike, replacing
+from .storage import PathLike, opened, replacing
 
 READERS = {
     ".vtk": ("vtkIOLegacy", "vtkDataSetReader"),
@@ -30,20 +32,26 @@ READERS = {
     ".obj": ("vtkIOGeometry", "vtkOBJReader"),
 }
 HEADER_BYTES = 2048
+_output_window = threading.Lock()
 
 
 @contextmanager
 def _complaints() -> Iterator[vtkStringOutputWindow]:
-    """Collect what VTK reports: its readers raise nothing, and go on with part of a file."""
-    before, window = vtkOutputWindow.GetInstance(), vtkStringOutputWindow()
-    vtkOutputWindow.SetInstance(window)
-    verbosity = vtkLogger.GetCurrentVerbosityCutoff()
-    vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
-    try:
-        yield window
-    finally:
-        vtkOutputWindow.SetInstance(before)
-        vtkLogger.SetStderrVerbosity(verbosity)
+    """Collect what VTK reports: its readers raise nothing, and go on with part of a file.
+
+    VTK has one output window for all threads, so they take turns, or each would hear the others'.
+    """
+    with _output_window:
+        usual_window = vtkOutputWindow.GetInstance()
+        verbosity = vtkLogger.GetCurrentVerbosityCutoff()
+        window = vtkStringOutputWindow()
+        vtkOutputWindow.SetInstance(window)
+        vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
+        try:
+            yield window
+        finally:
+            vtkOutputWindow.SetInstance(usual_window)
+            vtkLogger.SetStderrVerbosity(verbosity)
 
 
 def _read_with_vtk(path: Path, header: bytes) -> Any:
@@ -66,9 +74,9 @@ def _read_with_vtk(path: Path, header: bytes) -> Any:
     return data
 
 
-def read_polydata(path: Path) -> tuple[vtkPolyData, str]:
+def read_polydata(path: Path) -> tuple[vtkPolyData, Space]:
     """A mesh file as it is stored, and its space."""
-    with path.open("rb") as file:
+    with opened(path) as file:
         header = file.read(HEADER_BYTES)
     require_declared_size(header)
     try:
@@ -86,20 +94,21 @@ def read_polydata(path: Path) -> tuple[vtkPolyData, str]:
         mark is not None and "RAS" in mark.GetVariantValue(0).ToString()
     )
     if data.IsA("vtkUnstructuredGrid"):
-        skin = import_module("vtkmodules.vtkFiltersGeometry").vtkDataSetSurfaceFilter()
-        skin.SetInputData(data)
-        skin.Update()
-        data = skin.GetOutput()
+        outside = import_module("vtkmodules.vtkFiltersGeometry").vtkDataSetSurfaceFilter()
+        outside.SetInputData(data)
+        outside.Update()
+        data = outside.GetOutput()
     if not data.IsA("vtkPolyData"):
         raise InputError("the file holds an image, not a mesh; save it as .nrrd or .nii.gz")
     return data, "RAS" if is_ras else "LPS"
 
 
 def write_polydata(path: PathLike, polydata: vtkPolyData, title: str = "output") -> None:
-    """Write LPS coordinates as a binary .vtk or .vtp file that says so, in the version that every VTK reads."""
+    """Write LPS coordinates as a binary .vtk or .vtp file that says so, and that any VTK reads."""
     writer: Any
     if suffix(Path(path)) == ".vtp":
-        writer, mark = import_module("vtkmodules.vtkIOXML").vtkXMLPolyDataWriter(), vtkStringArray()
+        writer = import_module("vtkmodules.vtkIOXML").vtkXMLPolyDataWriter()
+        mark = vtkStringArray()
         mark.SetName("SPACE")
         mark.InsertNextValue("LPS")
         polydata.GetFieldData().AddArray(mark)

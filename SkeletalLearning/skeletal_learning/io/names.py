@@ -29,23 +29,6 @@ OUTPUT_SUFFIXES = (
 )
 
 
-def shape_files(folder: Path) -> list[Path]:
-    """The meshes and images in a folder, without hidden files and our own results."""
-    paths = [
-        path
-        for path in sorted(folder.iterdir())
-        if path.is_file() and suffix(path) in SHAPE_SUFFIXES
-    ]
-    paths = [
-        path
-        for path in paths
-        if not path.name.startswith(".") and not path.name.lower().endswith(OUTPUT_SUFFIXES)
-    ]
-    if not paths:
-        raise InputError(f"{folder} holds no mesh or image ({', '.join(SHAPE_SUFFIXES)})")
-    return paths
-
-
 def require_ending(path: str | os.PathLike[str], ending: str) -> None:
     """A result is saved only under a name that `load` will know it by."""
     if not os.fspath(path).lower().endswith(ending):
@@ -53,15 +36,9 @@ def require_ending(path: str | os.PathLike[str], ending: str) -> None:
 
 
 def suffix(path: Path) -> str:
-    """The format's extension in lower case, such as `.nii.gz`, or '' for a format that is not ours to read."""
-    return next(
-        (
-            each
-            for each in (*SHAPE_SUFFIXES, SREP_SUFFIX, RBF_SUFFIX)
-            if path.name.lower().endswith(each)
-        ),
-        "",
-    )
+    """The format's extension in lower case, such as `.nii.gz`; empty if we do not read it."""
+    known = (*SHAPE_SUFFIXES, SREP_SUFFIX, RBF_SUFFIX)
+    return next(filter(path.name.lower().endswith, known), "")
 
 
 def stem(path: Path) -> str:
@@ -72,7 +49,8 @@ def stem(path: Path) -> str:
 def distinct_names(paths: Sequence[Path]) -> list[str]:
     """A name for each file, distinct even where letter case is ignored.
 
-    It is the stem. Files that share one are told apart by the folders in which they differ, and else by their formats.
+    It is the stem. Files that share one are told apart by the folders in which they differ, and
+    else by their formats.
     """
     names = [stem(path) for path in paths]
     groups = defaultdict(list)
@@ -89,25 +67,22 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
 
 
 def safe_name(text: str) -> str:
-    """A file name that stays inside its folder, is legal on any system, and needs no quoting in a CSV file."""
-    name = re.sub(
-        r'[\x00-\x1f<>:"/\\|?*,]|^[. =+@-]|[. ]$',
-        "_",
-        text.encode(errors="replace")[:200].decode(errors="ignore"),
-    )
+    """A file name that stays in its folder, is legal anywhere, and needs no quoting in a table."""
+    short = text.encode(errors="replace")[:200].decode(errors="ignore")
+    name = re.sub(r'[\x00-\x1f<>:"/\\|?*,]|^[. =+@-]|[. ]$', "_", short)
     return f"_{name}" if not name or RESERVED_NAMES.match(name) else name
 
 
 def numbered(names: Sequence[str]) -> list[str]:
     """The names, with _2, _3 and so on after any that repeat."""
-    reserved, taken, result = {name.casefold() for name in names}, set(), []
+    reserved = {name.casefold() for name in names}
+    taken = set()
+    result = []
     for name in names:
-        candidates = (f"{name}_{number}" for number in itertools.count(2))
-        free = (
-            name
-            if name.casefold() not in taken
-            else next(each for each in candidates if each.casefold() not in reserved)
-        )
+        free = name
+        if name.casefold() in taken:
+            candidates = (f"{name}_{number}" for number in itertools.count(2))
+            free = next(other for other in candidates if other.casefold() not in reserved)
         taken.add(free.casefold())
         reserved.add(free.casefold())
         result.append(free)

@@ -1,4 +1,7 @@
-"""Reading PLY files. VTK's own reader crashes the whole process, and so Slicer, on a truncated or damaged one."""
+"""Reading PLY files.
+
+VTK's own reader crashes the whole process, and so Slicer, on a truncated or damaged one.
+"""
 
 from __future__ import annotations
 
@@ -26,9 +29,13 @@ Properties = dict[
 
 
 def read_ply(content: bytes) -> vtkPolyData:
-    """The vertices, any normals, and the faces. Damage raises a `ValueError`, a `TypeError` or a `LookupError`."""
+    """The vertices, any normals, and the faces.
+
+    Damage raises a `ValueError`, a `TypeError` or a `LookupError`.
+    """
     header, _, body = content.partition(b"end_header")
-    body, form = body.partition(b"\n")[2], ""
+    body = body.partition(b"\n")[2]
+    form = ""
     elements: dict[str, tuple[int, Properties]] = {}
     for keyword, *words in filter(None, map(str.split, header.decode("latin-1").splitlines())):
         if keyword == "format":
@@ -46,10 +53,12 @@ def read_ply(content: bytes) -> vtkPolyData:
             ]
     if form == "ascii":
         body = np.array(body.split(), dtype=float).tobytes()
-    read, offset = {}, 0
+    read = {}
+    offset = 0
     for name, (count, properties) in elements.items():
         read[name], offset = _records(body, offset, count, properties)
-    vertices, faces = np.concatenate(read["vertex"]), read.get("face", [])
+    vertices = np.concatenate(read["vertex"])
+    faces = read.get("face", [])
     points, *normals = (
         np.column_stack([vertices[lead + axis] for axis in "xyz"])
         for lead in ("", "n")
@@ -72,7 +81,8 @@ def _records(
     body: bytes, offset: int, count: int, properties: Properties
 ) -> tuple[list[Array], int]:
     """An element's records, in runs whose lists are equally long, and the offset after them."""
-    runs, most = [], 64
+    runs = []
+    most = 64
     while count > 0:
         fields: list[tuple[str, str, tuple[int, ...]]] = []
         for name, (kind, *item) in properties.items():
@@ -96,6 +106,9 @@ def _records(
             for name, _, _ in fields
             if name.startswith("#")
         ]
-        runs.append(run[: min((each[0] for each in differing if len(each)), default=len(run))])
-        count, offset, most = count - len(runs[-1]), offset + runs[-1].nbytes, 8 * len(runs[-1])
+        alike = min((places[0] for places in differing if len(places)), default=len(run))
+        runs.append(run[:alike])
+        count = count - len(runs[-1])
+        offset = offset + runs[-1].nbytes
+        most = 8 * len(runs[-1])
     return runs, offset

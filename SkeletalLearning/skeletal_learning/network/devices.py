@@ -11,7 +11,10 @@ from ..errors import InputError
 
 
 def _fault(name: str) -> str | None:
-    """Why this device cannot run a network. A GPU can be listed although the build has no kernels for it."""
+    """Why this device cannot run a network.
+
+    A GPU can be listed although the build has no kernels for it.
+    """
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

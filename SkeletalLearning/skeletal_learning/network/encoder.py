@@ -16,7 +16,8 @@ from torch import Tensor, nn
 class Level:
     """One set abstraction: a ball of each radius round every centre, pooled to `width` features.
 
-    With `hidden` widths, every neighbour passes through those layers before pooling, as in the original PointNet++.
+    With `hidden` widths, every neighbour passes through those layers before pooling, as in the
+    original PointNet++.
     """
 
     centres: int
@@ -59,7 +60,10 @@ def nearest(a: Tensor, b: Tensor) -> Tensor:
 
 @torch.no_grad()
 def ball_neighbours(points: Tensor, level: Level) -> list[Tensor]:
-    """For each radius, the nearest points to each centre. The centre itself replaces those beyond the radius."""
+    """For each radius, the nearest points to each centre.
+
+    The centre itself replaces those beyond the radius.
+    """
     squares, index = squared_distances(points[:, : level.centres], points).topk(
         max(level.neighbours), largest=False
     )
@@ -93,11 +97,15 @@ def batch_normed(widths: Sequence[int], dropout: float = 0.0) -> list[nn.Module]
 
 
 class SetAbstraction(nn.Module):
-    """The first linear layer runs before grouping: once a point, not once a pair. Pooling right after it is cheap."""
+    """The first linear layer runs before grouping: once a point, not once a pair.
+
+    Pooling right after it is cheap.
+    """
 
     def __init__(self, inputs: int, level: Level) -> None:
         super().__init__()
-        self.level, scales = level, len(level.radii)
+        self.level = level
+        scales = len(level.radii)
         first = scales * level.hidden[0] if level.hidden else level.width
         self.features = nn.Linear(inputs, first)
         self.offsets = nn.Linear(3, first, bias=False)
@@ -115,7 +123,8 @@ class SetAbstraction(nn.Module):
 
     def forward(self, points: Tensor, features: Tensor) -> Tensor:
         """Features (batch, centres, width) from points (batch, n, 3) and their features."""
-        scales, pooled = len(self.level.radii), []
+        scales = len(self.level.radii)
+        pooled = []
         with exact(points):
             placed = self.offsets(points).chunk(scales, -1)
         own = self.features(features).chunk(scales, -1)
@@ -123,7 +132,8 @@ class SetAbstraction(nn.Module):
             zip(self.level.radii, ball_neighbours(points, self.level))
         ):
             place = placed[scale] / radius
-            ball, centre = gather(own[scale] + place, index), place[:, : self.level.centres]
+            ball = gather(own[scale] + place, index)
+            centre = place[:, : self.level.centres]
             pooled.append(
                 self.pairs[scale](ball - centre[:, :, None]).amax(2)
                 if self.pairs
@@ -141,7 +151,9 @@ class Abstractions(nn.ModuleList):
 
     def forward(self, cloud: Tensor) -> list[Tensor]:
         """Each level's centres, followed by their features, from a cloud (batch, n, inputs) that starts with xyz."""
-        points, features, outputs = cloud[..., :3], cloud, []
+        points = cloud[..., :3]
+        features = cloud
+        outputs = []
         for level in self:
             features = level(points, features)
             points = points[:, : features.shape[1]]

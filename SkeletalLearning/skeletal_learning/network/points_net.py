@@ -46,7 +46,10 @@ def spheres_from_weights(points: Tensor, centres: Tensor, weights: Tensor) -> Sp
 
 
 class PointsNet(nn.Module):
-    """From a normalised cloud to `count` spheres. The "paper" preset is the published size; "small" trains on two cores."""
+    """From a normalised cloud to `count` spheres.
+
+    The "paper" preset is the published size; "small" trains on two cores.
+    """
 
     kind = "points"
 

@@ -6,14 +6,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from ..srep.grid import Grid
+from ..geometry.arrays import Indices
 from .encoder import Encoder, Level, exact, squared_distances
 from .head import ConvexHead
 
-GRID = Grid(24, 2)
 CLOUD_SIZE = 512
 LEVELS = (Level(128, (0.12, 0.25), (6, 16), 64), Level(32, (0.3, 0.6), (8, 24), 128))
-WIDTH, SPOKE_WIDTH = 96, 64
+WIDTH = 96
+SPOKE_WIDTH = 64
 REACHES = (0.07, 0.045, 0.035)  # how far each round of residuals looks round a tip
 LATTICE_SIZE = 1500  # the samples from which the cloud is picked
 FACING = 0.06  # a reversed normal counts as twice this much distance
@@ -22,10 +22,10 @@ FACING = 0.06  # a reversed normal counts as twice this much distance
 class Mixer(nn.Module):
     """Passes features between the spokes, then transforms each spoke's own."""
 
-    def __init__(self) -> None:
+    def __init__(self, spokes: int) -> None:
         super().__init__()
         self.norms = nn.ModuleList([nn.LayerNorm(SPOKE_WIDTH), nn.LayerNorm(SPOKE_WIDTH)])
-        self.between = nn.Linear(GRID.spoke_count, GRID.spoke_count, bias=False)
+        self.between = nn.Linear(spokes, spokes, bias=False)
         self.within = nn.Sequential(
             nn.Linear(SPOKE_WIDTH, 2 * SPOKE_WIDTH),
             nn.ReLU(),
@@ -42,11 +42,11 @@ class Mixer(nn.Module):
 class Residual(nn.Module):
     """Looks at the surface round each tip, and moves both ends of each spoke."""
 
-    def __init__(self, reach: float) -> None:
+    def __init__(self, reach: float, spokes: int) -> None:
         super().__init__()
         self.reach = reach
         self.read = nn.Linear(33, SPOKE_WIDTH)
-        self.mixers = nn.Sequential(Mixer(), Mixer())
+        self.mixers = nn.Sequential(Mixer(spokes), Mixer(spokes))
         self.move = nn.Linear(SPOKE_WIDTH, 6)
         nn.init.zeros_(self.move.weight)
         nn.init.zeros_(self.move.bias)
@@ -54,7 +54,8 @@ class Residual(nn.Module):
     @torch.no_grad()
     def surroundings(self, cloud: Tensor, bases: Tensor, tips: Tensor) -> Tensor:
         """Each spoke, the surface nearest to its tip, and the surface to which its tip is the nearest."""
-        points, normals = cloud[..., :3], cloud[..., 3:]
+        points = cloud[..., :3]
+        normals = cloud[..., 3:]
         direction = normalize(tips - bases, dim=-1)
         scale = 1 / (self.reach * 2**0.5)
         logits = squared_distances(
@@ -97,31 +98,37 @@ class SRepNet(nn.Module):
     base_index: Tensor
     base_mean: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, base_index: Indices) -> None:
+        """`base_index` gives the sheet point that each spoke leaves."""
         super().__init__()
+        spokes = len(base_index)
+        self.sheet_size = int(base_index.max()) + 1
         self.options: dict[str, object] = {}
         self.encoder = Encoder(6, LEVELS, WIDTH)
-        self.head = ConvexHead(WIDTH, GRID.sheet_size + GRID.spoke_count)
+        self.head = ConvexHead(WIDTH, self.sheet_size + spokes)
         self.to_spokes = nn.Linear(WIDTH, SPOKE_WIDTH)
-        self.identity = nn.Parameter(0.3 * torch.randn(GRID.spoke_count, SPOKE_WIDTH))
-        self.residuals = nn.ModuleList(Residual(reach) for reach in REACHES)
-        index = torch.from_numpy(GRID.base_index)
+        self.identity = nn.Parameter(0.3 * torch.randn(spokes, SPOKE_WIDTH))
+        self.residuals = nn.ModuleList(Residual(reach, spokes) for reach in REACHES)
+        index = torch.from_numpy(base_index)
         members = nn.functional.one_hot(index).T.float()
         self.register_buffer("base_index", index, persistent=False)
         self.register_buffer("base_mean", members / members.sum(1, keepdim=True), persistent=False)
 
     def forward(self, cloud: Tensor) -> Tensor:
-        """Nodes (stages, batch, nodes, 3): the head's, then those after each residual. The last is the prediction."""
+        """Nodes (stages, batch, nodes, 3): the head's, then those after each residual.
+
+        The last is the prediction.
+        """
         centres, features = self.encoder(cloud)
         control_points, weights = self.head(centres, features)
-        state = weights[:, GRID.sheet_size :] @ self.to_spokes(features) + self.identity
+        state = weights[:, self.sheet_size :] @ self.to_spokes(features) + self.identity
         stages = [control_points]
         for residual in self.residuals:
             control_points = control_points.detach()
             moves, state = residual(
                 cloud,
                 control_points[:, self.base_index],
-                control_points[:, GRID.sheet_size :],
+                control_points[:, self.sheet_size :],
                 state,
             )
             with exact(cloud):

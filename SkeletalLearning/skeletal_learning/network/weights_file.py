@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import nn
@@ -14,14 +14,13 @@ from torch import nn
 from ..errors import InputError
 from ..io.storage import PathLike, read_archive, write_archive
 from .devices import choose_device
-from .points_net import PointsNet
-from .srep_net import SRepNet
+from .options import NetworkKind
 
 FORMAT_VERSION = 1
-NETWORKS: dict[str, type[nn.Module]] = {"srep": SRepNet, "points": PointsNet}
+Network = TypeVar("Network", bound=nn.Module)
 
 
-def weights_path(kind: str, path: PathLike | None = None) -> Path:
+def weights_path(kind: NetworkKind, path: PathLike | None = None) -> Path:
     """The user's weights file, or else the shipped one."""
     return Path(path or str(files("skeletal_learning") / "network" / "weights" / f"{kind}.npz"))
 
@@ -33,8 +32,10 @@ def save_weights(path: PathLike, network: Any, training: Mapping[str, Any]) -> N
     write_archive(path, "weights", FORMAT_VERSION, header, arrays)
 
 
-def read_weights(kind: str, path: PathLike | None = None) -> Any:
-    """A new network of this kind, on the CPU."""
+def read_weights(
+    kind: NetworkKind, build: Callable[..., Network], path: PathLike | None
+) -> Network:
+    """A new network on the CPU. `build` takes the file's options, and makes an untrained one."""
     path = weights_path(kind, path)
     header, arrays = read_archive(path, "weights", FORMAT_VERSION)
     if header.get("network") != kind:
@@ -43,7 +44,7 @@ def read_weights(kind: str, path: PathLike | None = None) -> Any:
         )
     try:
         with torch.random.fork_rng(devices=[]):
-            network = NETWORKS[kind](**header["options"])
+            network = build(**header["options"])
         network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
     except (RuntimeError, TypeError, KeyError, ValueError) as error:
         raise InputError(
@@ -52,13 +53,15 @@ def read_weights(kind: str, path: PathLike | None = None) -> Any:
     return network
 
 
-def load_network(kind: str, path: PathLike | None = None, device: str = "auto") -> Any:
+def load_network(
+    kind: NetworkKind, build: Callable[..., Network], path: PathLike | None, device: str
+) -> Network:
     """A network ready to predict, kept in memory until its file changes."""
     path = weights_path(kind, path).resolve()
     status = path.stat()
-    return _loaded(kind, path, (status.st_mtime_ns, status.st_size), device)
+    return _loaded(kind, build, path, (status.st_mtime_ns, status.st_size), device)
 
 
 @lru_cache(maxsize=4)
-def _loaded(kind: str, path: Path, _stamp: tuple[int, int], device: str) -> Any:
-    return read_weights(kind, path).to(choose_device(device)).eval().requires_grad_(False)
+def _loaded(kind: NetworkKind, build: Any, path: Path, _stamp: tuple[int, int], device: str) -> Any:
+    return read_weights(kind, build, path).to(choose_device(device)).eval().requires_grad_(False)

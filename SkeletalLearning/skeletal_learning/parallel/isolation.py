@@ -1,7 +1,8 @@
 """Running a job in a child process, so that a crash or a hang costs that job alone.
 
-Each thread that calls `run_isolated` keeps one child. The local pool's threads and a Dask worker's use it alike.
-Run as a module, this is the child: it answers pickled calls from its parent until the parent goes away.
+Each thread that calls `run_isolated` keeps one child. The local pool's threads and a Dask worker's
+use it alike. Run as a module, this is the child: it answers pickled calls from its parent until the
+parent goes away.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, describe
+from ..errors import InputError, as_input_error
 
 ONE_THREAD = (
     "OMP_NUM_THREADS",
@@ -27,25 +28,30 @@ ONE_THREAD = (
     "VECLIB_MAXIMUM_THREADS",
     "VTK_SMP_MAX_THREADS",
 )
+ENGINE_HOME = Path(__file__).resolve().parents[2]
 _children: dict[tuple[str, int], _Child] = {}
 
 
 class _Child:
     def __init__(self, preload: str) -> None:
-        search = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
-        environment = {**os.environ, **dict.fromkeys(ONE_THREAD, "1"), "PYTHONPATH": search}
-        command = [sys.executable, "-m", __name__, preload]
+        # `-m` looks in the working folder first. In the user's, a script of theirs could pass for
+        # a library, so the child starts in the engine's, and searches the parent's path last.
+        search = [os.path.abspath(entry) for entry in sys.path]
         self.process: Any = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            [sys.executable, "-m", __name__, preload, *search],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=ENGINE_HOME,
+            env={**os.environ, **dict.fromkeys(ONE_THREAD, "1")},
         )
-        self.pid, self.timed_out = 0, False
+        self.pid = 0
+        self.timed_out = False
 
-    def call(
-        self, job: Callable[..., Any], args: tuple[Any, ...], limit: float
-    ) -> tuple[Any, str | None]:
-        # The child's first word is its own ID, since `sys.executable` may be a launcher. Starting up is not on the clock.
+    def call(self, job: Callable[..., Any], args: tuple[Any, ...], limit: float) -> Any:
+        # The child's first word is its own ID, since `sys.executable` may be a launcher.
+        # Starting up is not on the clock.
         self.pid = self.pid or pickle.load(self.process.stdout)
-        timer = threading.Timer(limit, self._time_out)
+        timer = threading.Timer(min(limit, threading.TIMEOUT_MAX / 2), self._time_out)
         timer.start()
         try:
             pickle.dump((job, args), self.process.stdin)
@@ -71,22 +77,21 @@ class _Child:
 
 
 def run_isolated(owner: str, limit: float, job: Callable[..., Any], *args: Any) -> Any:
-    """`job(*args)` within `limit` seconds. Whatever goes wrong is raised as an `InputError`. `owner` names the run."""
+    """The result of `job(*args)` within `limit` seconds, or else an `InputError` that says why not.
+
+    The error is returned, not raised. `owner` names the run.
+    """
     key = owner, threading.get_ident()
     if key not in _children or _children[key].process.poll() is not None:
         _children[key] = _Child(job.__module__)
     child = _children[key]
     try:
-        result, error = child.call(job, args, limit)
-    except (EOFError, OSError, ValueError, pickle.UnpicklingError) as cause:
+        return child.call(job, args, limit)
+    except (EOFError, OSError, ValueError, pickle.UnpicklingError):
         child.close()
-        late = f"it was stopped at the time limit of {limit:g} s"
-        raise InputError(
-            late if child.timed_out else "its worker process crashed, or ran out of memory"
-        ) from cause
-    if error:
-        raise InputError(error)
-    return result
+        if child.timed_out:
+            return InputError(f"it was stopped at the time limit of {limit:g} s", "time_limit")
+        return InputError("its worker process crashed, or ran out of memory")
 
 
 def stop_children(owner: str) -> None:
@@ -95,8 +100,9 @@ def stop_children(owner: str) -> None:
         _children.pop(key).close()
 
 
-def _serve(preload: str) -> None:
+def _serve(preload: str, *search: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    sys.path.extend(search)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not get among the answers
     import_module(preload)
@@ -107,10 +113,10 @@ def _serve(preload: str) -> None:
             answers.flush()
             job, args = pickle.load(sys.stdin.buffer)
             try:
-                answer = job(*args), None
+                answer = job(*args)
             except Exception as error:  # noqa: BLE001  (it is the case's to report)
-                answer = None, describe(error)
+                answer = as_input_error(error)
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve(*sys.argv[1:])

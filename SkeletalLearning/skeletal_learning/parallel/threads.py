@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import sys
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
+
+_lock = threading.Lock()
+_limits: list[Any] = []  # one for each open block, in any thread
 
 
 @cache
@@ -16,9 +22,17 @@ def _controller(_torch_is_loaded: bool) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_thread() -> AbstractContextManager[object]:
+@contextmanager
+def one_thread() -> Iterator[None]:
     """A block in which BLAS and OpenMP use one thread.
 
-    One shape's matrices are too small to gain from more, and the result does not then depend on the number of cores.
+    One shape's matrices are too small to gain from more, and the result does not then depend on
+    the number of cores. The limits are undone newest first, whichever block ends first.
     """
-    return _controller("torch" in sys.modules).limit(limits=1)  # type: ignore[no-any-return]
+    with _lock:
+        _limits.append(_controller("torch" in sys.modules).limit(limits=1))
+    try:
+        yield
+    finally:
+        with _lock:
+            _limits.pop().restore_original_limits()

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, Points, Scalars
 from ..geometry.contour import zero_surface
 from ..geometry.mesh import Mesh
 from ..geometry.pose import Pose
@@ -17,8 +17,8 @@ CELLS = 400_000
 NEIGHBOURS = 8
 
 
-def with_bridges(centres: Array, radii: Array) -> tuple[Array, Array]:
-    """The spheres, and more between overlapping neighbours: they sample a continuous skeleton, so this fills the creases."""
+def with_bridges(centres: Points, radii: Scalars) -> tuple[Array, Array]:
+    """The spheres, and more between overlapping neighbours, to fill the creases."""
     gaps = cdist(centres, centres)
     reach = np.sort(gaps)[:, min(NEIGHBOURS, len(gaps) - 1), None]
     linked = (gaps <= reach) & (gaps < radii + radii[:, None])
@@ -40,22 +40,21 @@ def with_bridges(centres: Array, radii: Array) -> tuple[Array, Array]:
     return spheres[:, :3], spheres[:, 3]
 
 
-def envelope(centres: Array, radii: Array) -> Mesh:
+def envelope(centres: Points, radii: Scalars) -> Mesh:
     """The outside of the union of the spheres and their bridges."""
     pose = replace(Pose.of_points(centres), scale=1.0)
     centres, radii = with_bridges(pose.to_local(centres), radii)
-    low, high = (centres - radii[:, None]).min(0), (centres + radii[:, None]).max(0)
+    low = (centres - radii[:, None]).min(0)
+    high = (centres + radii[:, None]).max(0)
     spacing = float((np.prod(high - low) / CELLS) ** (1 / 3))
-    centres, radii = (
-        ((centres - low) / spacing + 2).astype(np.float32),
-        (radii / spacing).astype(np.float32),
-    )
+    centres = ((centres - low) / spacing + 2).astype(np.float32)
+    radii = (radii / spacing).astype(np.float32)
     depth = np.full(np.ceil((high - low) / spacing).astype(int) + 5, -1, dtype=np.float32)
     for centre, radius in zip(centres, radii):
-        box = tuple(slice(int(each - radius) - 1, int(each + radius) + 3) for each in centre)
+        box = tuple(slice(int(middle - radius) - 1, int(middle + radius) + 3) for middle in centre)
         x, y, z = (
-            (np.arange(span.start, span.stop, dtype=np.float32) - each) ** 2
-            for span, each in zip(box, centre)
+            (np.arange(span.start, span.stop, dtype=np.float32) - middle) ** 2
+            for span, middle in zip(box, centre)
         )
         np.maximum(depth[box], radius - np.sqrt(x[:, None, None] + y[:, None] + z), out=depth[box])
     return zero_surface(depth).transformed(

@@ -1,4 +1,7 @@
-"""Moving predicted points onto the medial axis, and aiming their spokes. Everything is in the canonical frame."""
+"""Moving predicted points onto the medial axis, and aiming their spokes.
+
+Everything is in the canonical frame.
+"""
 
 from __future__ import annotations
 
@@ -7,22 +10,23 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ..errors import InputError
-from ..geometry.arrays import Array, dot, norm, sum_by, unit
+from ..geometry.arrays import Array, Points, Scalars, Vectors, dot, norm, sum_by, unit
 from ..geometry.distance import ClosestPoints
 from ..geometry.mesh import Mesh
 from ..geometry.rays import contains
 from ..geometry.sampling import Samples
 
-ROUGHNESS = 0.1  # of volume over area: a ball may cut this deep, so that the voxel staircase does not stop it
+ROUGHNESS = 0.1  # of volume over area: how deep a ball may cut, past the voxel staircase
 ROUNDS = 18
 DEPTH_POWER = 1.5
 NUDGE = 0.01  # of the radius, towards the chosen contact, which makes it the one closest point
 
 
-def grow_balls(feet: Array, inward: Array, surface: Array, slack: float) -> tuple[Array, Array]:
-    """The radius of the largest ball that touches each foot along `inward`, and the surface point that stops it.
+def grow_balls(feet: Points, inward: Vectors, surface: Points, slack: float) -> tuple[Array, Array]:
+    """The shrinking ball at each foot, along `inward`: its radius, and the point that stops it.
 
-    A point at offset d allows a radius of |d|^2 / (2 d.n), and both of those are products of small matrices.
+    A point at offset d allows a radius of |d|^2 / (2 d.n), and both of those are products of small
+    matrices.
     """
     ones = np.ones(len(feet))
     columns = np.vstack([surface.T, np.ones(len(surface)), dot(surface, surface)]).astype(
@@ -32,18 +36,22 @@ def grow_balls(feet: Array, inward: Array, surface: Array, slack: float) -> tupl
     squares = np.column_stack([-2 * feet, dot(feet, feet) + 1e-5, ones]).astype(np.float32)
     chunks = (slice(start, start + 32) for start in range(0, len(feet), 32))
     stops = np.concatenate(
-        [((depths[each] @ columns) / (squares[each] @ columns)).argmax(1) for each in chunks]
+        [((depths[rows] @ columns) / (squares[rows] @ columns)).argmax(1) for rows in chunks]
     )
     offsets = surface[stops] - feet
     return dot(offsets, offsets) / (2 * np.maximum(dot(offsets, inward), 1e-9)), stops
 
 
-def spread_over(centres: Array, axis: Array, weights: Array) -> Array:
-    """Lloyd's iteration over points of the medial axis. Early on, the least useful centres jump to the worst gaps."""
+def spread_over(centres: Points, axis: Points, weights: Scalars) -> Points:
+    """Lloyd's iteration over points of the medial axis.
+
+    Early on, the least useful centres jump to the worst gaps.
+    """
     centres = centres.copy()
     for index in range(ROUNDS):
         gaps, near = cKDTree(centres).query(axis, 2)
-        owner, count = near[:, 0], len(centres)
+        owner = near[:, 0]
+        count = len(centres)
         mass = np.bincount(owner, weights, count)
         used = mass > 0
         centres[used] = sum_by(owner, weights[:, None] * axis, count)[used] / mass[used, None]
@@ -57,29 +65,33 @@ def spread_over(centres: Array, axis: Array, weights: Array) -> Array:
     return centres
 
 
-def choose_contacts(contacts: Array, surface: Samples) -> Array:
-    """One of each ball's two contacts (balls, 2, 3), so that together they cover the surface evenly."""
+def choose_contacts(contacts: Array, surface: Samples) -> Points:
+    """One of each ball's two contacts (balls, 2, 3), to cover the surface evenly."""
     squares = cdist(contacts.reshape(-1, 3), surface.points, "sqeuclidean").reshape(
         len(contacts), 2, -1
     )
-    choice, covered = np.zeros(len(contacts), dtype=int), np.full(len(surface.points), 0.1)
-    for _ in range(3):
+    choice = np.zeros(len(contacts), dtype=int)
+    covered = np.full(len(surface.points), 0.1)
+    for sweep in range(3):
         # What the others cover is the least of what those before and those after do.
         after = np.minimum.accumulate(squares[np.arange(len(choice)), choice][::-1])[::-1]
         before = covered
         for ball, options in enumerate(squares):
-            others = np.minimum(before, after[ball + 1]) if _ and ball + 1 < len(choice) else before
+            has_later = sweep and ball + 1 < len(choice)
+            others = np.minimum(before, after[ball + 1]) if has_later else before
             choice[ball] = (np.minimum(others, options) @ surface.weights).argmin()
             before = np.minimum(before, options[choice[ball]])
     return contacts[np.arange(len(choice)), choice]
 
 
-def make_medial(centres: Array, mesh: Mesh, samples: Samples) -> tuple[Array, Array]:
-    """Centres spread evenly over the medial axis, starting from these, and spokes to their closest surface points."""
-    coarse, closest = samples.thinned(2), ClosestPoints(mesh)
+def make_medial(centres: Points, mesh: Mesh, samples: Samples) -> tuple[Array, Array]:
+    """These centres spread over the medial axis, and spokes to their closest surface points."""
+    coarse = samples.thinned(2)
+    closest = ClosestPoints(mesh)
     slack = ROUGHNESS * mesh.volume / mesh.area
     radii, stops = grow_balls(coarse.points, -coarse.normals, samples.points, slack)
-    # By surface area alone the rims would draw too many points, so large balls with opposed contacts count for more.
+    # By surface area alone the rims would draw too many points, so large balls with opposed
+    # contacts count for more.
     opposition = (
         np.minimum(norm(samples.points[stops] - coarse.points) / (2 * radii + 1e-12), 1) ** 2
     )
@@ -103,9 +115,6 @@ def make_medial(centres: Array, mesh: Mesh, samples: Samples) -> tuple[Array, Ar
     centres = np.where(contains(mesh, grown)[:, None], grown, centres)
     contacts = choose_contacts(np.stack([feet, samples.points[stops]], axis=1), coarse)
     gaps = norm(closest(centres)[0] - centres)
-    centres = (
-        centres
-        + unit(contacts - centres)
-        * np.minimum(norm(contacts - centres) - (1 - NUDGE) * gaps, gaps / 2)[:, None]
-    )
+    nudges = np.minimum(norm(contacts - centres) - (1 - NUDGE) * gaps, gaps / 2)
+    centres = centres + unit(contacts - centres) * nudges[:, None]
     return centres, closest(centres)[0] - centres

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..defaults import RBF_UNITS
 from ..errors import InputError
+from ..findings import Finding
 from ..geometry import spaces
-from ..geometry.arrays import Array, dot, norm, unit
+from ..geometry.arrays import Array, Points, Vectors, dot, norm, unit
 from ..geometry.cleaning import weld
 from ..geometry.mesh import Mesh
 from ..geometry.normals import cloud_area, estimate_normals
 from ..geometry.pose import Pose
 from ..geometry.sampling import Samples
+from ..geometry.spaces import Space
+from ..options import takes
 from ..parallel.threads import one_thread
-from ..surface.loading import Shape, Surface, load_surface
-from ..surface.selection import Selection
+from ..surface.loading import Shape, load_surface
+from ..surface.model import Surface
+from ..surface.selection import NOT_AN_IMAGE, Selection
 from .model import RbfShape, SurfaceError
+from .options import MOST_UNITS, RbfOptions
 from .recipe import Recipe
 from .training import from_labelled, from_oriented
 
-FEWEST_UNITS, MOST_UNITS = 20, 100_000
 FEWEST_POINTS = 50
 SAMPLES_A_UNIT = 9
 POINTS_A_UNIT = 2  # the fewest, for a cloud
@@ -32,55 +35,40 @@ PROBES = 5000
 FIRST_TRY = 500
 
 
+@takes(Selection, RbfOptions)
 def fit_rbf(
-    shape: Shape | Array,
+    shape: Shape | Points,
     *,
-    space: str | None = None,
+    space: Space | None = None,
     normals: ArrayLike | None = None,
-    label: int | Sequence[int] | None = None,
-    segment: str | None = None,
-    threshold: float | None = None,
-    part: int | None = None,
-    units: int | None = None,
-    tolerance: float | None = None,
     recipe: Recipe = Recipe(),
+    **options: Any,
 ) -> RbfShape:
     """Describe a shape of any topology, with all its parts and cavities, by one smooth function.
 
     Args:
-        shape: What `fit_srep` takes, or a point cloud: a file or vtkPolyData with no faces, or an (n, 3) array.
-        space: "RAS" or "LPS": the space of a vtkPolyData or array. Without it the result cannot be saved.
+        shape: What `fit_srep` takes, or a point cloud: a mesh with no faces, or an (n, 3) array.
+        space: "RAS" or "LPS": the space of a vtkPolyData or array. Saving the result needs it.
         normals: Outward normals for an array of points. Where a cloud has none they are estimated.
-        label: The label to fit, or several to join.
-        segment: The name of the segment to fit, in a `.seg.nrrd` file.
-        threshold: The level that bounds the object, in a probability map or level set.
-        part: Fit only this separate piece of the object; 1 is the largest.
-        units: The network's size; 8,000 by default. With a tolerance, the most to use.
-        tolerance: Use about as few units as bring 99 % of the surface within this many mm.
         recipe: How to train it.
+        **options: Those below.
 
     Raises:
         InputError: The shape or a setting cannot be used.
     """
-    fitter = RbfFitter(units, tolerance, recipe)
+    fitter = RbfFitter(RbfOptions.of(options), recipe)
+    selection = Selection.of(options)
     if isinstance(shape, np.ndarray):
+        if selection.picks_voxels:
+            raise InputError(NOT_AN_IMAGE)
         given = None if normals is None else _finite_points(normals, len(shape))
-        return fitter.fit(
-            Surface(
-                Mesh(_finite_points(shape), np.zeros((0, 3), int)),
-                spaces.checked(space),
-                normals=given,
-            )
-        )
+        cloud = Mesh(_finite_points(shape), np.zeros((0, 3), int))
+        return fitter.fit(Surface(cloud, spaces.checked(space), normals=given))
     if normals is not None:
         raise InputError(
             "normals go with an array of points; a file or vtkPolyData carries its own"
         )
-    return fitter.fit(
-        load_surface(
-            shape, Selection.of(label, segment, threshold, part), space, whole=True, bare=True
-        )
-    )
+    return fitter.fit(load_surface(shape, selection, space, whole=True, bare=True))
 
 
 def fit_rbf_to_classes(
@@ -88,18 +76,20 @@ def fit_rbf_to_classes(
     classes: ArrayLike,
     shell: float,
     *,
-    space: str | None = None,
+    space: Space | None = None,
     units: int = 2000,
     recipe: Recipe = Recipe(iterations=100),
 ) -> RbfShape:
-    """Train on points labelled inside (+1), on the surface (0) and outside (-1), about `shell` mm apart, as the paper does.
+    """Train on points labelled inside (+1), on (0) and outside (-1), about `shell` mm apart.
 
     The result's `classify` gives those classes. Its sign holds only near the training points.
     """
-    points, classes = _finite_points(points), np.asarray(classes)
+    points = _finite_points(points)
+    classes = np.asarray(classes)
     if classes.shape != points.shape[:1] or set(classes.tolist()) != {-1, 0, 1} or not shell > 0:
         raise InputError(
-            "each point needs a class, all of -1, 0 and +1 must occur, and the shell distance must be positive"
+            "each point needs a class, all of -1, 0 and +1 must occur, "
+            "and the shell distance must be positive"
         )
     pose = _filling_the_cube(Pose.of_points(points), points)
     with one_thread():
@@ -119,7 +109,7 @@ def _finite_points(points: ArrayLike, count: int | None = None) -> Array:
     return array
 
 
-def _filling_the_cube(pose: Pose, points: Array) -> Pose:
+def _filling_the_cube(pose: Pose, points: Points) -> Pose:
     return replace(pose, scale=1.1 * pose.scale * float(np.abs(pose.to_local(points)).max()))
 
 
@@ -130,7 +120,7 @@ class _Target:
     pose: Pose
     mesh: Mesh
     area: float
-    normals: Array | None = None
+    normals: Vectors | None = None
 
     @classmethod
     def of(cls, surface: Surface) -> _Target:
@@ -167,42 +157,33 @@ class _Target:
 
 
 class RbfFitter:
-    """Checks the settings of `fit_rbf` once, and then fits any number of surfaces."""
+    """Fits any number of surfaces with one set of options."""
 
-    def __init__(
-        self, units: int | None = None, tolerance: float | None = None, recipe: Recipe = Recipe()
-    ) -> None:
-        if units is not None and not FEWEST_UNITS <= units <= MOST_UNITS:
-            raise InputError(
-                f"the number of units must be between {FEWEST_UNITS} and {MOST_UNITS:,}"
-            )
-        if tolerance is not None and not 0 < tolerance < np.inf:
-            raise InputError("the tolerance must be positive")
-        self.units, self.tolerance, self.recipe = (
-            units or (MOST_UNITS if tolerance else RBF_UNITS),
-            tolerance,
-            recipe,
-        )
+    def __init__(self, options: RbfOptions, recipe: Recipe = Recipe()) -> None:
+        self.options = options
+        self.recipe = recipe
 
     def fit(self, surface: Surface) -> RbfShape:
         """The surface's network, with the error that it reaches."""
+        tolerance = self.options.tolerance
+        findings = surface.findings
         with one_thread():
             target = _Target.of(surface)
-            most = (
-                self.units
-                if target.normals is None
-                else min(self.units, len(target.normals) // POINTS_A_UNIT)
-            )
-            units, notes = min(FIRST_TRY, most) if self.tolerance else most, surface.notes
+            most = self.options.most_units
+            if target.normals is not None:
+                most = min(most, len(target.normals) // POINTS_A_UNIT)
+            units = min(FIRST_TRY, most) if tolerance else most
             shape, error = self._fit(target, units)
-            while self.tolerance and error.p99 > self.tolerance and units < most:
-                units = min(int(units * np.clip(1.1 * error.p99 / self.tolerance, 1.25, 8)), most)
+            while tolerance and error.p99 > tolerance and units < most:
+                growth = np.clip(1.1 * error.p99 / tolerance, 1.25, 8)
+                units = min(int(units * growth), most)
                 shape, error = self._fit(target, units)
-        if self.tolerance and error.p99 > self.tolerance:
-            notes += (
-                f"{shape.units:,} units reach {error.p99:.2g} mm, not the tolerance of {self.tolerance:g} mm",
-            )
-        return replace(shape, space=surface.space, error=error, notes=notes)
+        if tolerance and error.p99 > tolerance:
+            reached = f"{shape.units:,} units reach {error.p99:.2g} mm"
+            message = f"{reached}, not the tolerance of {tolerance:g} mm"
+            findings += (Finding("rbf.tolerance", "note", message),)
+        shape = replace(shape, space=surface.space, error=error, findings=findings)
+        return shape.meshed_at(self.options.spacing) if self.options.spacing else shape
 
     def _fit(self, target: _Target, units: int) -> tuple[RbfShape, SurfaceError]:
         points, normals = target.oriented(max(SAMPLES_A_UNIT * units, 4 * PROBES))
@@ -214,5 +195,6 @@ class RbfFitter:
             * np.abs(network(probes))
             / np.maximum(norm(network.gradients(probes)), 0.1)
         )
-        error = SurfaceError(float(gaps.mean()), float(np.percentile(gaps, 99)), float(gaps.max()))
-        return RbfShape(network, target.pose.matrix, shell * target.pose.scale), error
+        return RbfShape(network, target.pose.matrix, shell * target.pose.scale), SurfaceError.of(
+            gaps
+        )

@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from ..errors import InputError
-from ..geometry.arrays import Array, dot
+from ..geometry.arrays import Affine, Array, dot
 from ..geometry.cleaning import without_crumbs
 from ..geometry.contour import zero_surface
 from ..geometry.mesh import Mesh
 from ..geometry.spaces import transform_points
 from .network import RbfNetwork
 
-MOST_NODES = 2**29
+MOST_GRID_POINTS = 2**29
 CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 MARGIN = 3.0  # the surface lies within this many widths of the centres' box
 
@@ -22,14 +22,15 @@ def _distinct(indices: Array) -> Array:
     return indices[np.diff(indices, prepend=-1) > 0]
 
 
-def sampled(network: RbfNetwork, to_local: Array) -> tuple[Array, Array]:
-    """Values on a box of the grid whose indices `to_local` maps into the network's frame, and the box's first index.
+def sampled(network: RbfNetwork, to_local: Affine) -> tuple[Array, Array]:
+    """Values on a box of the grid that `to_local` maps to the network, and the box's first index.
 
-    The surface is followed from cell to cell, starting at the units. Nodes beside it have their values; the rest have
-    only their signs. The box's border is negative.
+    The surface is followed from cell to cell, starting at the units. Nodes beside it have their
+    values; the rest have only their signs. The box's border is negative.
     """
     to_grid = np.linalg.inv(to_local)
-    value, gradient = network.outputs[:, :1], network.outputs[:, 1:]
+    value = network.outputs[:, :1]
+    gradient = network.outputs[:, 1:]
     seeds = transform_points(
         network.centres - value * gradient / np.maximum(dot(gradient, gradient), 0.25)[:, None],
         to_grid,
@@ -37,16 +38,18 @@ def sampled(network: RbfNetwork, to_local: Array) -> tuple[Array, Array]:
     reach = MARGIN * network.widths[:, None] * np.linalg.norm(to_grid[:3, :3], axis=1) + 2
     first = np.floor((seeds - reach).min(0))
     size = np.ceil((seeds + reach).max(0)) - first + 1
-    if size.prod() > MOST_NODES:
+    if size.prod() > MOST_GRID_POINTS:
         raise InputError(
-            f"that spacing needs a grid of {size.prod():.2g} nodes, over the limit of {MOST_NODES:,}"
+            f"that spacing needs {size.prod():.2g} points, over the limit of {MOST_GRID_POINTS:,}"
         )
     shape = tuple(size.astype(int))
     strides = np.array([shape[1] * shape[2], shape[2], 1])
-    values, visited = np.full(shape, -1, dtype=np.float32), np.ones(shape, dtype=bool)
+    values = np.full(shape, -1, dtype=np.float32)
+    visited = np.ones(shape, dtype=bool)
     values[1:-1, 1:-1, 1:-1] = 0  # not yet known
     visited[:-1, :-1, :-1] = False
-    values, visited = values.reshape(-1), visited.reshape(-1)
+    values = values.reshape(-1)
+    visited = visited.reshape(-1)
     cells = _distinct((seeds - first).astype(int) @ strides)
     while len(cells):
         visited[cells] = True
@@ -66,7 +69,8 @@ def sampled(network: RbfNetwork, to_local: Array) -> tuple[Array, Array]:
         ]
         cells = np.concatenate(crossed)
         cells = _distinct(cells[~visited[cells]])
-    # Every change of sign along a row has now been seen, so each unknown node has the sign of the last known one.
+    # Every change of sign along a row has now been seen, so each unknown node has the sign of the
+    # last known one.
     known = np.flatnonzero(values)
     signs = np.repeat(np.sign(values[known]), np.diff(known, append=len(values)))
     signs[known] = values[known]
@@ -74,9 +78,10 @@ def sampled(network: RbfNetwork, to_local: Array) -> tuple[Array, Array]:
 
 
 def zero_mesh(network: RbfNetwork, spacing: float) -> Mesh:
-    """The closed zero surface, without the crumbs of a few cells that an edge thinner than the grid breaks into."""
+    """The closed zero surface, without the crumbs that a thin edge breaks into."""
     values, first = sampled(network, np.diag([spacing, spacing, spacing, 1]))
     if values.max() < 0:
-        raise InputError("the shape is thinner than that spacing everywhere; choose a smaller one")
+        message = "the shape is thinner than that spacing everywhere; choose a smaller one"
+        raise InputError(message, "spacing")
     mesh = without_crumbs(zero_surface(values), 2.0)
     return Mesh((mesh.vertices + first) * spacing, mesh.faces)

@@ -1,4 +1,4 @@
-"""A normalised Gaussian RBF network: at each point, a weighted mean of the outputs of the nearest units."""
+"""A normalised Gaussian RBF network: a weighted mean of the outputs of the nearest units."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..geometry.arrays import Array, norm, unit
+from ..geometry.arrays import Array, Points, Scalars, norm, unit
 from ..geometry.neighbours import tree
 
 NEIGHBOURS = 6
@@ -25,18 +25,17 @@ HANDOVER = (
 
 
 def blend(
-    index: cKDTree, widths: Array, points: Array, count: int
+    index: cKDTree, widths: Scalars, points: Points, count: int
 ) -> tuple[Array, Array, Array, Array]:
     """Normalised Gaussian weights of each point's nearest centres.
 
-    Returns their indices, the weights, the least distance, and the least distance in widths.
-    A weight fades to nothing as its centre is overtaken by the next nearest, so the blend has no jumps.
+    Returns their indices, the weights, the least distance, and the least distance in widths. A
+    weight fades to nothing as its centre is overtaken by the next nearest, so the blend has no
+    jumps.
     """
     distances, near = index.query(points, min(count + 1, index.n))
-    squares, near = (
-        np.square(distances.T, dtype=np.float32, order="C"),
-        np.ascontiguousarray(near.T[:-1]),
-    )
+    squares = np.square(distances.T, dtype=np.float32, order="C")
+    near = np.ascontiguousarray(near.T[:-1])
     scaled = squares[:-1] / np.square(widths)[near]
     least = scaled.min(0)
     weights = np.exp(np.maximum(least - scaled, -60) / 2) * (
@@ -52,13 +51,15 @@ class RbfNetwork:
     Attributes:
         centres: (n, 3).
         widths: The Gaussians' deviations, (n,).
-        outputs: Each unit's value at its centre and its gradient, (n, 4). The paper's constant units have no gradient.
-        guarded: Whether each unit has a guard on its inner and its outer side, (n, 2). A guard is a constant unit, +1 or -1,
-            a few widths off the surface. Far away, the planes of affine units say nothing, and guards give the sign.
+        outputs: Each unit's value at its centre and its gradient, (n, 4). The paper's constant
+            units have no gradient.
+        guarded: Whether each unit has a guard on its inner and its outer side, (n, 2). A guard is a
+            constant unit, +1 or -1, a few widths off the surface. Far away, the planes of affine
+            units say nothing, and guards give the sign.
     """
 
-    centres: Array
-    widths: Array
+    centres: Points
+    widths: Scalars
     outputs: Array
     guarded: Array
 
@@ -86,19 +87,19 @@ class RbfNetwork:
             1 - 2 * side,
         )
 
-    def features(self, points: Array) -> tuple[Array, Array, Array]:
-        """For each point, its units (k, n), their weights (k, n) and its offsets from their centres (3, k, n)."""
+    def features(self, points: Points) -> tuple[Array, Array, Array]:
+        """Each point's units (k, n), their weights (k, n), and its offsets from them (3, k, n)."""
         near, weights, _, _ = blend(self._tree, self.widths.astype(np.float32), points, NEIGHBOURS)
         return near, weights, points.T.astype(np.float32)[:, None] - self._columns[0][:, near]
 
-    def __call__(self, points: Array) -> Array:
+    def __call__(self, points: Points) -> Array:
         """The value at each point (n, 3)."""
         values = [
             self._values(points[start : start + CHUNK]) for start in range(0, len(points), CHUNK)
         ]
         return np.concatenate(values) if values else np.zeros(0, np.float32)
 
-    def _values(self, points: Array) -> Array:
+    def _values(self, points: Points) -> Array:
         near, weights, distances, in_widths = blend(
             self._tree, self.widths.astype(np.float32), points, NEIGHBOURS
         )
@@ -119,7 +120,7 @@ class RbfNetwork:
             )
         return values
 
-    def gradients(self, points: Array) -> Array:
+    def gradients(self, points: Points) -> Array:
         """The value's gradient at each point, by central differences."""
         step = np.maximum(0.05 * np.median(self.widths), 1e-3 * norm(points) - 1e-3)[:, None]
         return np.column_stack(
@@ -127,12 +128,12 @@ class RbfNetwork:
         ) / (2 * step)
 
 
-def storable_centres(centres: Array) -> Array:
+def storable_centres(centres: Points) -> Array:
     """The nearest centres that a file can hold."""
     return np.rint(centres / CENTRE_STEP).clip(-32767, 32767) * CENTRE_STEP
 
 
-def storable_widths(widths: Array) -> Array:
+def storable_widths(widths: Scalars) -> Array:
     """The nearest widths that a file can hold."""
     return 2.0 ** (
         np.rint(WIDTH_STEPS * np.log2(np.maximum(widths, 1e-9))).clip(-255, 0) / WIDTH_STEPS

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.arrays import Array, dot, sum_by, unit
+from ..geometry.arrays import Array, Indices, Points, Vectors, dot, sum_by, unit
 from ..geometry.neighbours import tree
 
 FACING = 1.3  # in clustering, a reversed normal counts as twice this many mean unit spacings
@@ -16,7 +16,7 @@ SECOND_UNIT = (
 SPLITS = 2
 
 
-def cluster_means(owner: Array, points: Array) -> tuple[Array, Array]:
+def cluster_means(owner: Indices, points: Points) -> tuple[Array, Array]:
     """The means of the clusters that have members, and each point's cluster among those."""
     counts = np.bincount(owner)
     used = counts > 0
@@ -25,42 +25,45 @@ def cluster_means(owner: Array, points: Array) -> tuple[Array, Array]:
     ]
 
 
-def k_means(points: Array, centres: Array, rounds: int) -> tuple[Array, Array]:
+def k_means(points: Points, centres: Points, rounds: int) -> tuple[Array, Array]:
     """Lloyd's iteration from these centres: the new centres, and each point's cluster."""
     for _ in range(rounds):
         centres, owner = cluster_means(tree(centres).query(points)[1], points)
     return centres, owner
 
 
-def even_picks(points: Array, count: int) -> Array:
-    """`count` of the points, taken at even intervals of the order in which a k-d tree visits them."""
+def even_picks(points: Points, count: int) -> Array:
+    """`count` of the points, at even intervals of the order in which a k-d tree visits them."""
     return points[
         tree(points).indices[((np.arange(count) + 0.5) * len(points) / count).astype(int)]
     ]
 
 
-def _on_far_side(offsets: Array, owner: Array) -> Array:
-    """Whether each point lies on the same side of its cluster's centre as the cluster's outermost point."""
-    squares, largest = dot(offsets, offsets), np.zeros(owner.max() + 1)
+def _on_far_side(offsets: Array, owner: Indices) -> Array:
+    """Whether each point lies on the side of its cluster where the outermost point does."""
+    squares = dot(offsets, offsets)
+    largest = np.zeros(owner.max() + 1)
     np.maximum.at(largest, owner, squares)
-    outermost, towards = squares == largest[owner], np.zeros((len(largest), offsets.shape[1]))
+    outermost = squares == largest[owner]
+    towards = np.zeros((len(largest), offsets.shape[1]))
     towards[owner[outermost]] = offsets[outermost]
     return dot(offsets, towards[owner]) > 0
 
 
 def place_units(
-    points: Array, normals: Array, area: float, count: int
+    points: Points, normals: Vectors, area: float, count: int
 ) -> tuple[Array, Array, Array]:
-    """Up to `count` clusters of an oriented cloud: their centres, their mean normals, and each point's cluster."""
+    """Up to `count` clusters of a cloud: their centres, mean normals, and each point's cluster."""
     oriented = np.hstack([points, FACING * np.sqrt(area / count) * normals])
     even = max(int(EVEN_SHARE * count), 2)
     centres, _ = k_means(oriented[::3], even_picks(oriented[::3], even), 2)
     centres, owner = k_means(oriented, centres, 1)
     for goal in np.geomspace(len(centres), count, SPLITS + 1)[1:].round().astype(int):
         offsets = oriented - centres[owner]
-        facing, second = unit(centres[:, 3:]), tree(centres[:, :3]).query(points, 2)[1][:, 1]
+        facing = unit(centres[:, 3:])
+        second = tree(centres[:, :3]).query(points, 2)[1][:, 1]
         own, other = (
-            np.abs(dot(points - centres[each, :3], facing[each])) for each in (owner, second)
+            np.abs(dot(points - centres[units, :3], facing[units])) for units in (owner, second)
         )
         errors = np.bincount(owner, own + SECOND_UNIT * other)
         errors[np.bincount(owner) < FEWEST_TO_SPLIT] = -1

@@ -16,14 +16,18 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class Recipe:
-    """How an RBF network is trained. The defaults measure best; `Recipe.paper()` is the published method.
+    """How an RBF network is trained.
+
+    The defaults measure best; `Recipe.paper()` is the published method.
 
     Attributes:
         shells: Where the inside and outside training points come from: offsets along the "normals",
-            or copies of the surface "scaled" about its centre, which only works for star-shaped objects.
+            or copies of the surface "scaled" about its centre, which only works for star-shaped
+            objects.
         outputs: Each unit gives an "affine" function of position, or one "constant" weight.
         solver: Sparse "least-squares", or "gradient-descent".
-        centres: K-means of the surface, with more where the error is ("adaptive"), or of all training points ("even").
+        centres: K-means of the surface, with more where the error is ("adaptive"), or of all
+            training points ("even").
         iterations: The solver's.
         scaling: How much larger and smaller scaled shells are.
     """
@@ -48,5 +52,5 @@ class Recipe:
 
     @classmethod
     def paper(cls) -> Recipe:
-        """Lu, Ren, Kolagunda and Kambhamettu's: scaled shells, k-means, one weight a unit and gradient descent."""
+        """The published one: scaled shells, k-means, one weight a unit and gradient descent."""
         return cls("scaled", "constant", "gradient-descent", "even", iterations=300)

@@ -8,15 +8,18 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.linalg import lsqr
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, Points, Scalars
 from .network import RbfNetwork
 from .recipe import Recipe
 
 DAMPING = 0.06  # holds the outputs near their start where the points say little
 
 
-def design_matrix(network: RbfNetwork, points: Array, weights: Array, terms: int) -> csr_matrix:
-    """The weighted values at the points, as a linear map of each unit's first `terms` outputs. Gradients are per width."""
+def design_matrix(network: RbfNetwork, points: Points, weights: Scalars, terms: int) -> csr_matrix:
+    """The weighted values at the points, as a linear map of each unit's first `terms` outputs.
+
+    Gradients are per width.
+    """
     near, shares, offsets = network.features(points)
     entries = np.empty((len(points), len(near), terms), dtype=np.float32)
     entries[..., 0] = (shares * weights).T
@@ -43,9 +46,9 @@ def _gradient_descent(matrix: csr_matrix, residuals: Array, steps: int) -> Array
 
 
 def trained(
-    network: RbfNetwork, points: Array, targets: Array, weights: Array, recipe: Recipe
+    network: RbfNetwork, points: Points, targets: Scalars, weights: Scalars, recipe: Recipe
 ) -> RbfNetwork:
-    """The network with outputs moved from where they are, to minimise the weighted squared error at the points."""
+    """The network with its outputs moved to minimise the weighted squared error at the points."""
     terms = 4 if recipe.outputs == "affine" else 1
     matrix = design_matrix(network, points, weights, terms)
     scales = np.column_stack([np.ones(len(network.widths)), *[network.widths] * 3])[:, :terms]

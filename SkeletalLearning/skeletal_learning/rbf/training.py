@@ -1,4 +1,7 @@
-"""Training a network on an oriented cloud, or on points that are already labelled. All in the network's own frame."""
+"""Training a network on an oriented cloud, or on points that are already labelled.
+
+All in the network's own frame.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.arrays import Array, dot, unit
+from ..geometry.arrays import Array, Points, Scalars, Vectors, dot, unit
 from ..geometry.neighbours import tree
 from .network import GUARD_DISTANCE, RbfNetwork, storable_centres, storable_widths
 from .placement import even_picks, k_means, place_units
@@ -17,10 +20,11 @@ WIDTH = 0.5  # of the mean distance to the four nearest centres
 SHELL = 1.5  # in widths
 SPREAD = 0.3  # of the spacing of a sparse cloud's points
 SHELL_WEIGHT = 0.3
-SHELL_CLEAR, GUARD_CLEAR = 0.85, 0.7  # the share of its depth that an offset point must keep
+SHELL_CLEAR = 0.85
+GUARD_CLEAR = 0.7  # the share of its depth that an offset point must keep
 
 
-def _untrained(centres: Array, width: float = WIDTH) -> RbfNetwork:
+def _untrained(centres: Points, width: float = WIDTH) -> RbfNetwork:
     centres = storable_centres(centres)
     widths = width * tree(centres).query(centres, min(5, len(centres)))[0][:, 1:].mean(1)
     return RbfNetwork(
@@ -31,8 +35,8 @@ def _untrained(centres: Array, width: float = WIDTH) -> RbfNetwork:
     )
 
 
-def from_labelled(points: Array, targets: Array, units: int, recipe: Recipe) -> RbfNetwork:
-    """A network for points whose targets are 0 on the surface, positive inside and negative outside."""
+def from_labelled(points: Points, targets: Scalars, units: int, recipe: Recipe) -> RbfNetwork:
+    """A network for targets that are 0 on the surface, positive inside and negative outside."""
     clustered = points[targets == 0] if recipe.centres == "adaptive" else points
     network = _untrained(
         k_means(clustered, even_picks(clustered, min(units, len(clustered))), 5)[0]
@@ -41,9 +45,9 @@ def from_labelled(points: Array, targets: Array, units: int, recipe: Recipe) -> 
 
 
 def from_oriented(
-    points: Array, normals: Array, area: float, units: int, recipe: Recipe
+    points: Points, normals: Vectors, area: float, units: int, recipe: Recipe
 ) -> tuple[RbfNetwork, float]:
-    """A network for a surface's points and outward normals, and the usual distance of its shells."""
+    """A network for points with outward normals, and the usual distance of its shells."""
     if recipe.centres == "even":
         offsets = _shell_offsets(
             points, normals, np.full(len(points), SHELL * np.sqrt(area / units)), recipe
@@ -54,7 +58,8 @@ def from_oriented(
             labelled, shell * np.repeat([0, 1, -1], len(points)), units, recipe
         ), shell
 
-    cloud, sparseness = _Cloud(points, normals), units / len(points)
+    cloud = _Cloud(points, normals)
+    sparseness = units / len(points)
     points, normals = (
         cloud.widened(SPREAD * np.sqrt(area / len(points)))
         if sparseness > 0.2
@@ -80,20 +85,24 @@ def from_oriented(
     return cloud.guarded(network), SHELL * float(np.median(network.widths))
 
 
-def _shell_offsets(points: Array, normals: Array, distances: Array, recipe: Recipe) -> Array:
+def _shell_offsets(points: Points, normals: Vectors, distances: Scalars, recipe: Recipe) -> Array:
     return recipe.scaling * points if recipe.shells == "scaled" else distances[:, None] * normals
 
 
 class _Cloud:
     """The surface's points, as the judge of where other training points lie."""
 
-    def __init__(self, points: Array, normals: Array) -> None:
+    def __init__(self, points: Points, normals: Vectors) -> None:
         order = tree(points).indices  # neighbours together, for the cache's sake
-        self.points, self.normals = points[order], normals[order]
+        self.points = points[order]
+        self.normals = normals[order]
         self.tree = tree(self.points)
 
-    def is_clear(self, places: Array, depths: Array, share: float) -> Array:
-        """Whether offset points are nearly as deep as intended. Others have met, or crossed, another part of the surface."""
+    def is_clear(self, places: Points, depths: Scalars, share: float) -> Array:
+        """Whether offset points are nearly as deep as intended.
+
+        Others have met, or crossed, another part of the surface.
+        """
         gaps, near = self.tree.query(places, 4)
         sides = (
             dot(self.points[near] - places[..., None, :], self.normals[near]) * depths[..., None]
@@ -101,7 +110,7 @@ class _Cloud:
         return (gaps[..., 0] > share * np.abs(depths)) & (sides > 0).all(-1)
 
     def widened(self, reach: float) -> tuple[Array, Array]:
-        """Each point, and three round it in its tangent plane: a unit with few points then learns their normals too."""
+        """Each point and three round it in its plane, which teach a unit the normal too."""
         first = unit(np.cross(self.normals, np.eye(3)[np.abs(self.normals).argmin(1)]))
         steps = np.array([[0, 0], [1, 0], [-0.5, 0.866], [-0.5, -0.866]]) @ np.stack(
             [first, np.cross(self.normals, first)], 1

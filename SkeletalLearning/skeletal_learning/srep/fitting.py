@@ -2,117 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from typing import Any
 
-from ..errors import InputError
-from ..geometry.arrays import Array
+from ..geometry.spaces import Space
 from ..io.storage import PathLike
-from ..network.srep_net import CLOUD_SIZE, GRID
-from ..network.weights_file import load_network
+from ..options import takes
 from ..parallel.threads import one_thread
-from ..surface.loading import Shape, Surface, load_surface
-from ..surface.posed import PosedSurface
+from ..surface.loading import Shape, load_surface
+from ..surface.model import PosedSurface, Surface
 from ..surface.selection import Selection
-from . import refinement
 from .assessment import assessed
-from .grid import Grid
+from .grid import ControlPoints, Grid
 from .interpolation import resample_control_points
 from .model import SRep
+from .options import ReferenceOptions, SRepOptions
 from .orientation import canonical_orientation
-from .prediction import predict_control_points
+from .prediction import NETWORK_GRID, predict_control_points, srep_network
+from .refinement import refine
 
-LARGEST_GRID = Grid(64, 6)
 
-
-def fit_srep(
-    shape: Shape,
-    *,
-    space: str | None = None,
-    label: int | Sequence[int] | None = None,
-    segment: str | None = None,
-    threshold: float | None = None,
-    part: int | None = None,
-    lines: int = 24,
-    steps: int = 2,
-    refine: bool = True,
-    reference: SRep | PathLike | None = None,
-    model: PathLike | None = None,
-    device: str = "auto",
-) -> SRep:
+@takes(Selection, SRepOptions, ReferenceOptions)
+def fit_srep(shape: Shape, *, space: Space | None = None, **options: Any) -> SRep:
     """Fit an s-rep to a closed surface or to an object of a label map.
 
     Args:
-        shape: A vtkPolyData, which keeps its coordinates, or the path of a mesh or image, which gives LPS.
+        shape: A vtkPolyData, which keeps its coordinates, or a mesh's or image's path, giving LPS.
         space: "RAS" or "LPS": the space of a vtkPolyData. Without it the result cannot be saved.
-        label: The label to fit, or several to join.
-        segment: The name of the segment to fit, in a `.seg.nrrd` file.
-        threshold: The level that bounds the object, in a probability map or level set.
-        part: Which separate piece of the object to fit; 1 is the largest.
-        lines: The grid's lines from spine to crest; even.
-        steps: The intervals on each line.
-        refine: False gives the network's prediction alone.
-        reference: An s-rep, or its file, whose labelling of ends and faces to follow.
-        model: A weights file to use instead of the shipped one.
-        device: Where the network runs: "auto", "cpu", "cuda" or "mps".
+        **options: Those below.
 
     Returns:
-        The s-rep. Look at `quality.verdict`: a shape that one sheet cannot describe comes back as "failed".
+        The s-rep. Look at `quality.verdict`: what one sheet cannot describe comes back "failed".
 
     Raises:
         InputError: The shape or a setting cannot be used.
     """
-    fitter = SRepFitter(lines, steps, refine, reference, model, device)
-    return fitter.fit(load_surface(shape, Selection.of(label, segment, threshold, part), space))
+    fitter = SRepFitter(SRepOptions.of(options), ReferenceOptions.of(options).reference)
+    return fitter.fit(load_surface(shape, Selection.of(options), space))
 
 
 class SRepFitter:
-    """Checks the settings of `fit_srep` once, and then fits any number of surfaces."""
+    """Loads the network and any reference once, and then fits any number of surfaces."""
 
-    def __init__(
-        self,
-        lines: int = 24,
-        steps: int = 2,
-        refine: bool = True,
-        reference: SRep | PathLike | None = None,
-        model: PathLike | None = None,
-        device: str = "auto",
-    ) -> None:
-        self.grid = Grid(lines, steps)
-        if lines > LARGEST_GRID.lines or steps > LARGEST_GRID.steps:
-            raise InputError(
-                f"a fit has at most {LARGEST_GRID.lines} lines and {LARGEST_GRID.steps} steps; interpolate it for more"
-            )
-        self.refine = refine
-        self.reference = (
-            reference if reference is None or isinstance(reference, SRep) else SRep.load(reference)
-        )
-        self.network = load_network("srep", model, device)
+    def __init__(self, options: SRepOptions, reference: SRep | PathLike | None = None) -> None:
+        self.options = options
+        self.grid = Grid(options.lines, options.steps)
+        self.network = srep_network(options.model, options.device)
+        is_stored = reference is not None and not isinstance(reference, SRep)
+        self.reference: Any = SRep.load(str(reference)) if is_stored else reference
 
     def fit(self, surface: Surface) -> SRep:
         """The surface's s-rep, with its quality."""
         with one_thread():
             posed = PosedSurface.of(surface)
-            control_points = self.control_points(posed)
-            control_points = control_points[
-                self.grid.symmetries[
-                    canonical_orientation(self.grid, control_points, posed.samples)
-                ]
-            ]
-            srep = assessed(
-                SRep(*self.grid.spoke_tables(posed.pose.to_world(control_points)), surface.space),
-                posed,
-            )
+            points = posed.pose.to_world(self.control_points(posed))
+            srep = assessed(SRep.of(self.grid, points, surface.space), posed)
             return srep if self.reference is None else srep.labelled_like(self.reference)
 
-    def control_points(self, posed: PosedSurface) -> Array:
-        """The grid's nodes in the canonical pose, in any of their four turns."""
-        control_points = resample_control_points(
-            predict_control_points(self.network, posed.samples.thinned(2).cloud(CLOUD_SIZE)),
-            GRID,
-            self.grid,
-        )
-        return (
-            refinement.refine(self.grid, control_points, posed.mesh, posed.samples)
-            if self.refine
-            else control_points
-        )
+    def control_points(self, posed: PosedSurface) -> ControlPoints:
+        """The fit in the canonical pose, labelled as the shape itself suggests."""
+        points = predict_control_points(self.network, posed.samples)
+        points = resample_control_points(points, NETWORK_GRID, self.grid)
+        if self.options.refine:
+            points = refine(self.grid, points, posed.mesh, posed.samples)
+        symmetry = canonical_orientation(self.grid, points, posed.samples)
+        return points[self.grid.symmetries[symmetry]]

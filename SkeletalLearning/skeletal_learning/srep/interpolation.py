@@ -1,7 +1,8 @@
 """Cubic splines through a grid's points.
 
-A line continues across the spine into its partner, so the skin is periodic both ways and the sheet is
-periodic round its lines. Every function here is linear in its values, which may have any trailing shape.
+A line continues across the spine into its partner, so a spoke table is periodic both ways, and the
+sheet is periodic round its lines. Every function here is linear in its values, which may have any
+trailing shape.
 """
 
 from __future__ import annotations
@@ -11,61 +12,63 @@ from functools import lru_cache
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from ..geometry.arrays import Array
-from .grid import COVERAGE, Grid
+from ..geometry.arrays import Array, Scalars
+from .grid import COVERAGE, ControlPoints, Grid, SheetTable, SpokeTable, distinct
+
+BOUNDARY_VERTICES = 3600  # the least; each cell is split evenly until there are this many
 
 
 def round_lines(values: Array, lines: int) -> Array:
-    """Values (L, ...) at `lines` evenly spaced lines instead."""
-    spline = CubicSpline(
-        np.linspace(0, 1, len(values) + 1), np.concatenate([values, values[:1]]), bc_type="periodic"
-    )
+    """Values (lines, ...) at another number of evenly spaced lines."""
+    closed = np.concatenate([values, values[:1]])
+    spline = CubicSpline(np.linspace(0, 1, len(closed)), closed, bc_type="periodic")
     return spline(np.arange(lines) / lines)
 
 
-def _partners(values: Array) -> Array:
-    return values[-np.arange(len(values))]
+def partners(table: Array) -> Array:
+    """Line -i in place of each line i."""
+    return table[-np.arange(len(table))]
 
 
-def ring_latitudes(steps: int) -> Array:
-    """Where each ring of the skin lies on an ellipsoid, from 0 at the up spine to pi at the down spine."""
+def ring_latitudes(steps: int) -> Scalars:
+    """Where a spoke table's columns lie on an ellipsoid: 0 at the up spine, pi at the down."""
     up = np.arcsin(COVERAGE * np.linspace(0, 1, steps + 1))
     return np.concatenate([up, [np.pi / 2], np.pi - up[::-1]])
 
 
-def interpolate_spoke_table(skin: Array, lines: int, latitudes: Array) -> Array:
-    """A skin (L, 2 S + 3, ...) at other lines and latitudes."""
-    knots = ring_latitudes((skin.shape[1] - 3) // 2)
-    loop = np.concatenate([skin[:, :-1], _partners(skin)[:, :0:-1], skin[:, :1]], axis=1)
-    spline = CubicSpline(
-        np.concatenate([knots, 2 * np.pi - knots[-2::-1]]), loop, axis=1, bc_type="periodic"
-    )
+def interpolate_spoke_table(table: SpokeTable, lines: int, latitudes: Scalars) -> SpokeTable:
+    """A spoke table at other lines and latitudes."""
+    knots = ring_latitudes((table.shape[1] - 3) // 2)
+    loop_knots = np.concatenate([knots, 2 * np.pi - knots[-2::-1]])
+    loop = np.concatenate([table[:, :-1], partners(table)[:, :0:-1], table[:, :1]], axis=1)
+    spline = CubicSpline(loop_knots, loop, axis=1, bc_type="periodic")
     return round_lines(spline(latitudes), lines)
 
 
-def interpolate_sheet(sheet: Array, grid: Grid) -> Array:
-    """A sheet (L, S + 1, ...) on another grid."""
-    across = np.concatenate([_partners(sheet)[:, :0:-1], sheet], axis=1)
+def interpolate_sheet(sheet: SheetTable, grid: Grid) -> SheetTable:
+    """A sheet on another grid."""
+    across = np.concatenate([partners(sheet)[:, :0:-1], sheet], axis=1)
     spline = CubicSpline(np.linspace(-1, 1, across.shape[1]), across, axis=1, bc_type="natural")
     return round_lines(spline(np.linspace(0, 1, grid.steps + 1)), grid.lines)
 
 
-def distinct(table: Array, index: Array) -> Array:
-    """One row for each distinct point of a (lines, ring, ...) table. The first copy of a spine point stands for both."""
-    return table.reshape(index.size, *table.shape[2:])[np.unique(index, return_index=True)[1]]
+def boundary_density(grid: Grid) -> int:
+    """How many times each cell is split, each way, in an s-rep's implied boundary."""
+    return int(np.ceil(np.sqrt(BOUNDARY_VERTICES / grid.spoke_count)))
 
 
 @lru_cache(maxsize=16)
 def boundary_grid(grid: Grid, density: int) -> Grid:
-    """The grid whose skin splits each cell of this one's `density` times each way."""
+    """The grid whose tips split each cell of this one's `density` times each way."""
     return Grid(grid.lines * density, (grid.steps + 1) * density - 1)
 
 
-def on_boundary(skin: Array, grid: Grid, density: int) -> Array:
+def on_boundary(table: SpokeTable, grid: Grid, density: int) -> Array:
     """Values at the distinct tips of `boundary_grid`, which include the grid's own."""
-    fine, knots = boundary_grid(grid, density), ring_latitudes(grid.steps)
+    fine = boundary_grid(grid, density)
+    knots = ring_latitudes(grid.steps)
     latitudes = np.interp(np.arange(2 * fine.steps + 3) / density, np.arange(len(knots)), knots)
-    return distinct(interpolate_spoke_table(skin, fine.lines, latitudes), fine.spoke_index)
+    return distinct(interpolate_spoke_table(table, fine.lines, latitudes), fine.spoke_index)
 
 
 @lru_cache(maxsize=8)
@@ -74,14 +77,11 @@ def boundary_basis(grid: Grid, density: int) -> Array:
     return on_boundary(np.eye(grid.spoke_count)[grid.spoke_index], grid, density)
 
 
-def resample_control_points(control_points: Array, source: Grid, target: Grid) -> Array:
-    """The nodes of one grid on another."""
+def resample_control_points(points: ControlPoints, source: Grid, target: Grid) -> ControlPoints:
+    """The control points of one grid on another."""
     if source == target:
-        return control_points
-    sheet = interpolate_sheet(control_points[source.sheet_index], target)
-    skin = interpolate_spoke_table(
-        control_points[source.sheet_size + source.spoke_index],
-        target.lines,
-        ring_latitudes(target.steps),
-    )
-    return np.concatenate([distinct(sheet, target.sheet_index), distinct(skin, target.spoke_index)])
+        return points
+    sheet = interpolate_sheet(points[source.sheet_index], target)
+    tips = points[source.sheet_size + source.spoke_index]
+    tips = interpolate_spoke_table(tips, target.lines, ring_latitudes(target.steps))
+    return np.concatenate([distinct(sheet, target.sheet_index), distinct(tips, target.spoke_index)])

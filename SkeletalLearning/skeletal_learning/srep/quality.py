@@ -1,24 +1,19 @@
-"""A fit's quality: its figures, and the verdict that follows from them."""
+"""A fit's quality: its figures and findings, and the verdict that follows from them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-GOOD, CHECK, FAILED = VERDICTS = ("good", "check", "failed")
-ELSEWHERE = "`skeletal-learning points` and `rbf` take shapes of any form"
+from ..findings import Finding, Verdict, verdict_of
+
+ELSEWHERE = "skeletal points and an RBF surface take shapes of any form"
 
 
 @dataclass(frozen=True)
 class Quality:
-    """How well an s-rep fits its surface. docs/reference.md defines each figure.
-
-    Attributes:
-        verdict: "good", "check" (usable, but look at it) or "failed".
-        reason: The verdict's cause, in plain words.
-        notes: What was changed in the input, such as specks dropped.
-    """
+    """How well an s-rep fits its surface. docs/reference.md defines each figure."""
 
     mean_distance_mm: float
     max_distance_mm: float
@@ -33,19 +28,96 @@ class Quality:
     surface_volume_mm3: float
     handles: int
     side_branch: float
-    verdict: str = GOOD
-    reason: str = ""
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        """Either "good", "check" (usable, but look at it) or "failed"."""
+        return verdict_of(self.findings)
+
+    @property
+    def reason(self) -> str:
+        """The verdict's cause, in plain words."""
+        if self.verdict == "good":
+            return (
+                f"the boundary is {self.mean_distance_mm:.2g} mm from the surface on average, "
+                "no spokes cross, and the sheet is inside"
+            )
+        doubts = [finding for finding in self.findings if finding.severity != "note"]
+        faults = [finding for finding in doubts if finding.topic == "sheet"]
+        reasons = [finding.message for finding in doubts if finding not in faults]
+        if faults:
+            extent = (
+                "cannot describe" if verdict_of(faults) == "failed" else "may not describe all of"
+            )
+            causes = ", ".join(fault.message for fault in faults)
+            reasons = [f"one sheet {extent} this shape: {causes}", ELSEWHERE, *reasons]
+        return "; ".join(reasons)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was changed in the input, such as specks dropped."""
+        return tuple(finding.message for finding in self.findings if finding.topic == "input")
+
+    def with_findings(self, findings: Iterable[Finding]) -> Quality:
+        """The same figures with further findings."""
+        return replace(self, findings=(*self.findings, *findings))
+
+    def figures(self) -> dict[str, float]:
+        """The figures under the names that files and tables give them."""
+        return {
+            "mean_distance_mm": self.mean_distance_mm,
+            "max_distance_mm": self.max_distance_mm,
+            "to_surface_mean_mm": self.to_surface_mean_mm,
+            "to_surface_max_mm": self.to_surface_max_mm,
+            "from_surface_mean_mm": self.from_surface_mean_mm,
+            "from_surface_max_mm": self.from_surface_max_mm,
+            "spoke_angle_deg": self.spoke_angle_deg,
+            "asymmetry": self.asymmetry,
+            "crossed_cells": self.crossed_cells,
+            "sheet_points_outside": self.sheet_points_outside,
+            "surface_volume_mm3": self.surface_volume_mm3,
+            "handles": self.handles,
+            "side_branch": self.side_branch,
+        }
+
+    def record(self) -> dict[str, Any]:
+        """The stored form: two entries for a file's header."""
+        words = {"verdict": self.verdict, "reason": self.reason, "notes": list(self.notes)}
+        return {
+            "quality": {**self.figures(), **words},
+            "findings": [finding.record() for finding in self.findings],
+        }
 
     @classmethod
-    def from_dict(cls, content: Mapping[str, Any]) -> Quality:
-        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
-        return cls(**{**content, "notes": tuple(content["notes"])})
+    def from_record(cls, header: Mapping[str, Any]) -> Quality:
+        """The inverse of `record`. Keys that this release does not know are ignored."""
+        stored = header["quality"]
+        if "findings" in header:
+            findings = tuple(map(Finding.from_record, header["findings"]))
+        else:
+            findings = _findings_from_words(stored, header.get("left_out", False))
+        return cls(
+            mean_distance_mm=stored["mean_distance_mm"],
+            max_distance_mm=stored["max_distance_mm"],
+            to_surface_mean_mm=stored["to_surface_mean_mm"],
+            to_surface_max_mm=stored["to_surface_max_mm"],
+            from_surface_mean_mm=stored["from_surface_mean_mm"],
+            from_surface_max_mm=stored["from_surface_max_mm"],
+            spoke_angle_deg=stored["spoke_angle_deg"],
+            asymmetry=stored["asymmetry"],
+            crossed_cells=stored["crossed_cells"],
+            sheet_points_outside=stored["sheet_points_outside"],
+            surface_volume_mm3=stored["surface_volume_mm3"],
+            handles=stored["handles"],
+            side_branch=stored["side_branch"],
+            findings=findings,
+        )
 
-    def doubted(self, *reasons: str) -> Quality:
-        """The same figures with further reasons to look at the fit."""
-        if not reasons:
-            return self
-        if self.verdict == GOOD:
-            return replace(self, verdict=CHECK, reason="; ".join(reasons))
-        return replace(self, reason="; ".join([self.reason, *reasons]))
+
+def _findings_from_words(stored: Mapping[str, Any], excludes: bool) -> tuple[Finding, ...]:
+    """Release 0.1.0 kept a verdict, its reason and notes, and no findings."""
+    notes = tuple(Finding("input.stored", "note", note) for note in stored["notes"])
+    if stored["verdict"] == "good":
+        return notes
+    return (*notes, Finding("case.stored", stored["verdict"], stored["reason"], excludes))

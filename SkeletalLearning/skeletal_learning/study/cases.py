@@ -1,16 +1,17 @@
-"""A study's cases: from files, from folders or from a table, each with a distinct ID."""
+"""A study's cases, each with a distinct ID and a name that is safe for its files."""
 
 from __future__ import annotations
 
-import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, Literal
 
-from ..errors import InputError, Mistakes
-from ..io.names import SHAPE_SUFFIXES, distinct_names, numbered, safe_name, shape_files, suffix
+from ..io.names import distinct_names, numbered, safe_name
 from ..surface.selection import Selection
+
+Side = Literal["left", "right", ""]
 
 
 @dataclass(frozen=True)
@@ -20,55 +21,65 @@ class Case:
     path: Path
     selection: Selection
     id: str = ""
-    side: str = ""
+    side: Side = ""
     group: str = ""
     covariates: dict[str, str] = field(default_factory=dict)
     name: str = ""
 
-
-def path_fault(path: Path) -> str | None:
-    """Why this cannot be an input."""
-    if not os.path.isfile(path):
-        return f"there is no file {path}"
-    return (
-        None
-        if suffix(path) in SHAPE_SUFFIXES
-        else f"{path.name} is not one of {', '.join(SHAPE_SUFFIXES)}"
-    )
-
-
-def gather(inputs: Sequence[Path], selection: Selection) -> list[Case]:
-    """The cases of one table, or of any files and folders, in the order of their IDs."""
-    from .case_table import TABLE_SUFFIXES, read_table
-
-    if any(path.suffix.lower() in TABLE_SUFFIXES for path in inputs):
-        if len(inputs) > 1:
-            raise InputError("give one table, or else files and folders")
-        cases = read_table(inputs[0], selection)
-    else:
-        paths = {
-            Path(os.path.abspath(each))
-            for path in inputs
-            for each in (shape_files(path) if path.is_dir() else [path])
+    def record(self) -> dict[str, Any]:
+        """The stored form."""
+        segments = self.selection.segments
+        return {
+            "path": str(self.path),
+            "selection": {
+                "labels": list(self.selection.labels),
+                "segment": segments[0] if len(segments) == 1 else list(segments) or None,
+                "threshold": self.selection.threshold,
+                "part": self.selection.part,
+            },
+            "id": self.id,
+            "side": self.side,
+            "group": self.group,
+            "covariates": self.covariates,
+            "name": self.name,
         }
-        faults = [fault for fault in map(path_fault, sorted(paths)) if fault]
-        if faults or not paths:
-            raise Mistakes(faults or ["there are no inputs"])
-        cases = [Case(path, selection) for path in paths]
-    return named(_identified(cases))
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Case:
+        """The inverse of `record`."""
+        path = Path(record["path"])
+        chosen = record["selection"]
+        selection = Selection(
+            chosen["labels"], chosen["segment"], chosen["threshold"], chosen["part"]
+        )
+        return cls(
+            path=path,
+            selection=selection.suited_to(path),
+            id=record["id"],
+            side=record["side"],
+            group=record["group"],
+            covariates=record["covariates"],
+            name=record["name"],
+        )
 
 
-def _identified(cases: Sequence[Case]) -> list[Case]:
-    """A missing ID is the file's stem, with its folders where stems repeat, and the object where one file gives several."""
-    cases = sorted(cases, key=lambda case: (not case.id, case.path, repr(case.selection)))
+def identified(cases: Sequence[Case]) -> list[Case]:
+    """The cases, each with an ID.
+
+    A missing one is the file's stem, with its folders where stems repeat, and with the object where
+    one file gives several.
+    """
+    cases = sorted(cases, key=lambda case: (not case.id, case.path, case.selection.describe()))
     uses = Counter(case.path for case in cases)
     stems = dict(zip(sorted(uses), distinct_names(sorted(uses))))
-    ids = [
-        case.id
-        or stems[case.path] + (f"_{case.selection.describe()}" if uses[case.path] > 1 else "")
-        for case in cases
-    ]
-    return [replace(case, id=each) for case, each in zip(cases, numbered(ids))]
+
+    def own_id(case: Case) -> str:
+        if uses[case.path] == 1:
+            return stems[case.path]
+        return f"{stems[case.path]}_{case.selection.describe()}"
+
+    ids = numbered([case.id or own_id(case) for case in cases])
+    return [replace(case, id=case_id) for case, case_id in zip(cases, ids)]
 
 
 def named(cases: Sequence[Case]) -> list[Case]:

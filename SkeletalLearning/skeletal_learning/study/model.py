@@ -1,27 +1,22 @@
-"""A finished study, in memory and as its `study.json`."""
+"""A finished study, in memory."""
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..geometry.arrays import Array
-from ..io.storage import PathLike, report_header, require_version, write_json
-from ..srep.grid import Grid
+from ..findings import VERDICTS, Finding, Verdict
+from ..geometry.arrays import Affine
+from ..srep.grid import ControlPoints, Grid
 from ..srep.model import SRep
-from ..srep.quality import FAILED, VERDICTS
-from ..surface.selection import Selection
-from .cache import Fit, Store
-from .cases import Case
-from .options import Settings
-
-FORMAT_VERSION = 1
-MANIFEST = "study.json"
+from .cache import Fit
+from .cases import Case, Side
+from .data import StudyData
+from .options import StudyOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,30 +26,39 @@ class CaseResult:
     Attributes:
         case: Its ID, path, side, group and covariates.
         fit: Its s-rep and picture; None if there was an `error`.
-        key: The fit's name in the study's store.
+        key: The fit's name in the study's cache.
+        content: The digest of the file that was fitted, if it is known.
         error: Why it could not be fitted at all.
         matrix: The 4 x 4 matrix from native LPS to the aligned space; None if it failed.
-        distance_to_mean_mm: The mean distance of its aligned control_points from the mean's.
+        distance_to_mean_mm: The mean distance of its aligned control points from the mean's.
         outlier: Whether that distance is far beyond the cohort's usual one.
     """
 
     case: Case
     fit: Fit | None = None
     key: str = ""
-    error: str = ""
-    matrix: Array | None = None
+    content: str = ""
+    error: InputError | None = None
+    matrix: Affine | None = None
     distance_to_mean_mm: float | None = None
     outlier: bool = False
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Verdict:
         """One of "good", "check" and "failed"."""
-        return self.fit.quality.verdict if self.fit else FAILED
+        return self.fit.quality.verdict if self.fit else "failed"
 
     @property
     def reason(self) -> str:
         """The verdict's cause."""
-        return self.fit.quality.reason if self.fit else self.error
+        if self.fit:
+            return self.fit.quality.reason
+        return self.error.message if self.error else ""
+
+    @property
+    def finished(self) -> bool:
+        """Whether it has an s-rep."""
+        return self.verdict != "failed"
 
     @property
     def mirrored(self) -> bool:
@@ -63,13 +67,16 @@ class CaseResult:
 
     @property
     def included(self) -> bool:
-        """Whether it counts in the mean and is listed for the statistics."""
-        return self.fit is not None and self.verdict != FAILED and not self.fit.left_out
+        """Whether it counts in the mean and in the statistics."""
+        return self.fit is not None and self.finished and not self.fit.left_out
 
     @property
     def native(self) -> SRep | None:
-        """The s-rep on its input, unless the case failed. It is a new object, so that its meshes are not kept in memory."""
-        return replace(self.fit.srep) if self.fit and self.verdict != FAILED else None
+        """The s-rep on its input, unless the case failed.
+
+        It is a new object each time, so that its meshes are not kept in memory.
+        """
+        return replace(self.fit.srep) if self.fit and self.finished else None
 
     @property
     def aligned(self) -> SRep | None:
@@ -77,18 +84,36 @@ class CaseResult:
         native = self.native
         return None if native is None or self.matrix is None else native.transformed(self.matrix)
 
+    @cached_property
+    def measures(self) -> dict[str, float]:
+        """The native s-rep's whole-shape measures; none if it failed."""
+        native = self.native
+        return native.measures() if native else {}
+
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """The results in a study's folder. `template` is what the cases were refitted from, and `side` is its side."""
+    """The results in a study's folder.
+
+    Attributes:
+        folder: Where it is.
+        settings: The options that it was made with.
+        results: Its cases, in the order of their IDs.
+        mean: The Procrustes mean's control points; None if every case failed.
+        template: What the cases were refitted from.
+        side: The template's side of the body, if sides were given.
+        provenance: The versions and the weights that a methods section names.
+        findings: What the run noticed about its inputs as a whole.
+    """
 
     folder: Path
-    settings: Settings
+    settings: StudyOptions
     results: list[CaseResult]
-    mean: Array | None
-    template: Array | None
-    side: str = ""
+    mean: ControlPoints | None
+    template: ControlPoints | None
+    side: Side = ""
     provenance: dict[str, str] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.results)} cases: {self.summary()}>"
@@ -101,9 +126,22 @@ class Study:
     @property
     def mean_srep(self) -> SRep | None:
         """The Procrustes mean; None if every case failed."""
-        return None if self.mean is None else SRep(*self.grid.spoke_tables(self.mean), "LPS")
+        return None if self.mean is None else SRep.of(self.grid, self.mean)
 
-    def count(self, verdict: str) -> int:
+    @cached_property
+    def data(self) -> StudyData:
+        """The included cases as arrays."""
+        mean = self.mean_srep
+        if mean is None:
+            raise InputError("the study has no fitted case")
+        cases = [
+            (result.case.id, result.fit.srep, result.matrix, result.measures)
+            for result in self.results
+            if result.included and result.fit and result.matrix is not None
+        ]
+        return StudyData.of(mean, cases)
+
+    def count(self, verdict: Verdict) -> int:
         """The cases with this verdict."""
         return sum(result.verdict == verdict for result in self.results)
 
@@ -115,86 +153,7 @@ class Study:
         """By verdict, then outliers in shape, then the largest boundary error."""
 
         def badness(result: CaseResult) -> tuple[int, bool, float]:
-            return (
-                VERDICTS.index(result.verdict),
-                result.outlier,
-                result.fit.quality.max_distance_mm if result.fit else np.inf,
-            )
+            error = result.fit.quality.max_distance_mm if result.fit else np.inf
+            return VERDICTS.index(result.verdict), result.outlier, error
 
         return sorted(self.results, key=badness, reverse=True)
-
-    def save(self) -> None:
-        """Write the manifest. The fits are already in the store."""
-        cases = [
-            {
-                **{
-                    name: value
-                    for name, value in vars(result).items()
-                    if name not in ("case", "fit", "matrix")
-                },
-                "case": {**asdict(result.case), "path": str(result.case.path)},
-                "matrix": _listed(result.matrix),
-            }
-            for result in self.results
-        ]
-        content = report_header("study", FORMAT_VERSION)
-        content |= {
-            "settings": asdict(self.settings),
-            "provenance": self.provenance,
-            "side": self.side,
-            "cases": cases,
-        }
-        write_json(
-            self.folder / MANIFEST,
-            content | {"mean": _listed(self.mean), "template": _listed(self.template)},
-        )
-
-    @classmethod
-    def load(cls, path: PathLike) -> Study:
-        """Open a finished study's folder, wherever it has been moved."""
-        folder = Path(path)
-        if not (folder / MANIFEST).is_file():
-            raise InputError(f"{folder} is not a finished study: it has no {MANIFEST}")
-        try:
-            content = json.loads((folder / MANIFEST).read_bytes())
-            require_version("study", content["format_version"], FORMAT_VERSION)
-            results = [_result(each, Store(folder)) for each in content["cases"]]
-            mean, template = _array(content["mean"]), _array(content["template"])
-            return cls(
-                folder,
-                Settings(**content["settings"]),
-                results,
-                mean,
-                template,
-                content["side"],
-                content["provenance"],
-            )
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{folder / MANIFEST} is damaged") from error
-
-
-def _listed(array: Array | None) -> Any:
-    return None if array is None else array.tolist()
-
-
-def _array(values: Any) -> Array | None:
-    return None if values is None else np.array(values, dtype=float)
-
-
-def _result(stored: dict[str, Any], store: Store) -> CaseResult:
-    case, chosen = stored["case"], stored["case"]["selection"]
-    case = Case(
-        **{
-            **case,
-            "path": Path(case["path"]),
-            "selection": Selection(**{**chosen, "labels": tuple(chosen["labels"])}),
-        }
-    )
-    fit = store.get(stored["key"]) if stored["key"] else None
-    if stored["key"] and fit is None:
-        raise InputError(
-            f"the study's fit of {case.id} is missing or damaged; run its command again"
-        )
-    return CaseResult(**{**stored, "case": case, "fit": fit, "matrix": _array(stored["matrix"])})

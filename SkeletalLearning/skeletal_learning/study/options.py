@@ -1,18 +1,48 @@
-"""The settings that decide a study's results."""
+"""The options of a study."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..network.options import DEVICE, DEVICE_HELP
+from ..options import SWITCH, OutputOptions, number, option, path, text, whole
+from ..srep.options import SRepOptions
+
 
 @dataclass(frozen=True)
-class Settings:
-    """Those arguments of `fit_cohort` that a stored fit depends on."""
+class StudyOptions(SRepOptions):
+    """All that decides a study's results. They are stored with it."""
 
-    lines: int = 24
-    steps: int = 2
-    refine: bool = True
-    refit: bool = True
-    scale: bool = False
-    model: str | None = None
-    device: str = "cpu"
+    device: str = option("device", "cpu", DEVICE, DEVICE_HELP)
+    refit: bool = option("refit", True, SWITCH, "fit each case again, from the cohort's mean")
+    scale: bool = option("scale", False, SWITCH, "remove size in alignment")
+
+    def differences(self, other: StudyOptions) -> list[str]:
+        """The options that keep results made with both from belonging to one study."""
+        theirs = other.record()
+        changed = [name for name, value in self.record().items() if value != theirs[name]]
+        return [name for name in changed if name != "device"]
+
+
+@dataclass(frozen=True)
+class RunOptions(OutputOptions):
+    """How one run of a study goes."""
+
+    reference: str | None = option(
+        "reference",
+        None,
+        path("PATH"),
+        "a finished study to add these cases to, or an s-rep to use as the mean",
+    )
+    jobs: int | None = option(
+        "jobs", None, whole(1), "worker processes; if not given, one for each core"
+    )
+    time_limit: float = option(
+        "time_limit",
+        300,
+        number("positive", "SECONDS", lambda seconds: seconds > 0),
+        "the seconds that one fit may take, or inf",
+    )
+    scheduler: str | None = option(
+        "scheduler", None, text("ADDRESS"), "a Dask cluster to run on; it must see the same files"
+    )

@@ -1,4 +1,4 @@
-"""One run's stages: fit each case, find the template, and refit from it."""
+"""One run's stages: fit each case, find the template, refit from it, and align."""
 
 from __future__ import annotations
 
@@ -7,151 +7,155 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import describe
-from ..geometry.arrays import Array
+from ..errors import InputError
+from ..io.names import suffix
+from ..io.storage import array_digest, digest, file_digest
 from ..network.weights_file import weights_path
-from ..parallel.executors import Workers
+from ..parallel.executors import Task, Workers
 from ..progress import Progress
-from ..srep.grid import Grid
-from ..srep.model import SRep
-from ..srep.quality import FAILED
+from ..srep.grid import ControlPoints, Grid
+from ..srep.options import SRepOptions
 from ..version import __version__
 from . import jobs
-from .cache import Fit, Store, digest, file_digest
-from .cases import Case
-from .correspondence import template as correspondence
+from .cache import Fit, FitCache
+from .cases import Case, Side
+from .continuity import Inheritance
+from .correspondence import template as templates
 from .correspondence.alignment import aligned
-from .export.report import provenance
+from .inputs import Inputs
 from .model import CaseResult, Study
-from .options import Settings
+from .options import StudyOptions
+from .provenance import provenance
 
 
-class Run:
-    """Takes cases through the stages. Those that drop out are in `errors`, and the store's keys in `keys`."""
+class Pipeline:
+    """Takes cases through the stages."""
 
     def __init__(
         self,
         folder: Path,
-        settings: Settings,
-        cases: Sequence[Case],
-        pool: Workers,
+        settings: StudyOptions,
+        inputs: Inputs,
+        workers: Workers,
         progress: Progress,
     ) -> None:
-        self.folder, self.settings, self.pool, self.progress = folder, settings, pool, progress
-        self.grid, self.store = Grid(settings.lines, settings.steps), Store(folder)
-        self.cases = {case.id: case for case in cases}
-        self.keys: dict[tuple[str, str], str] = {}
-        self.errors: dict[str, str] = {}
+        self.folder = folder
+        self.settings = settings
+        self.inputs = inputs
+        self.workers = workers
+        self.progress = progress
+        self.grid = Grid(settings.lines, settings.steps)
+        self.cache = FitCache(folder)
+        self.keys_used: set[str] = set()
 
-    def study(self, earlier: Study | None, kept: Sequence[CaseResult]) -> Study:
-        """The results, joined to those `kept` from an `earlier` study."""
-        first = self._first_fits()
-        shapes = {
-            each: fit.srep.control_points
-            for each, fit in first.items()
-            if fit.quality.verdict != FAILED
-        }
-        template, side = self._template(earlier, shapes)
-        second = (
-            {}
-            if template is None
-            else self._second_fits({each: first[each].srep for each in shapes}, template, side)
-        )
-        results = list(kept)
-        for result in kept:
-            if result.fit:
-                self.store.put(result.key, result.fit)
-        for each, case in self.cases.items():
-            stage, fits = ("refitting", second) if each in second else ("fitting", first)
-            if each in self.errors:
-                results.append(CaseResult(case, error=self.errors[each]))
-            else:
-                results.append(CaseResult(case, fits[each], self.keys[stage, each]))
-        results.sort(key=lambda result: result.case.id)
-        results, mean = aligned(
-            results, earlier.mean if earlier else None, template, self.settings.scale
-        )
+    def study(self, cases: Sequence[Case], inheritance: Inheritance) -> Study:
+        """The results of these cases, of which those that are inherited stand as they are."""
+        results = self._first_fits([case for case in cases if case.id not in inheritance.kept])
+        usable = [result for result in results.values() if result.finished]
+        template, side = self._template(inheritance, usable)
+        if template is not None:
+            results |= self._second_fits(usable, template, side)
+        for case in cases:
+            if case.id in inheritance.kept:
+                kept = results[case.id] = replace(inheritance.kept[case.id], case=case)
+                if kept.fit:
+                    self.cache.put(kept.key, kept.fit)
+                    self.keys_used.add(kept.key)
+        ordered = [results[case.id] for case in cases]
+        ordered, mean = aligned(ordered, inheritance.mean, template, self.settings.scale)
         return Study(
-            self.folder, self.settings, results, mean, template, side, provenance(self.settings)
+            self.folder, self.settings, ordered, mean, template, side, provenance(self.settings)
         )
 
-    def _first_fits(self) -> dict[str, Fit]:
-        settings = replace(
-            self.settings,
-            refit=True,
-            scale=False,
-            model=file_digest(weights_path("srep", self.settings.model)),
-        )
-        work, contents = {}, {}
-        for each, case in self.cases.items():
-            try:
-                if case.path not in contents:
-                    contents[case.path] = file_digest(case.path)
-            except OSError as error:
-                self.errors[each] = describe(error)
+    def _first_fits(self, cases: Sequence[Case]) -> dict[str, CaseResult]:
+        options = SRepOptions.of(self.settings.record())
+        settings = options.record() | {"model": file_digest(weights_path("srep", options.model))}
+        results = {}
+        work = {}
+        for case in cases:
+            if case.path in self.inputs.errors:
+                results[case.id] = CaseResult(case, error=self.inputs.errors[case.path])
                 continue
+            content = self.inputs.contents[case.path]
             key = digest(
-                __version__, contents[case.path], case.path.suffixes[-2:], case.selection, settings
+                [__version__, content, suffix(case.path), case.selection.record(), settings]
             )
-            work[each] = key, (case.path, case.selection, self.settings)
-        return self._stage("fitting", jobs.first_fit, work)
+            work[CaseResult(case, key=key, content=content)] = case.path, case.selection, options
+        return results | self._stage("fitting", jobs.first_fit, work)
 
-    def _second_fits(self, first: Mapping[str, SRep], template: Array, side: str) -> dict[str, Fit]:
-        work, against = {}, digest(template.tobytes(), self.settings.refit, self.settings.scale)
-        for each, srep in first.items():
-            case = self.cases[each]
+    def _second_fits(
+        self, first: Sequence[CaseResult], template: ControlPoints, side: Side
+    ) -> dict[str, CaseResult]:
+        work = {}
+        for result in first:
+            case = result.case
             other_side = case.side != side if case.side else None
-            key = digest(self.keys["fitting", each], against, other_side)
-            work[each] = key, (case.path, case.selection, self.settings, srep, template, other_side)
+            key = digest(
+                [
+                    result.key,
+                    array_digest(template),
+                    self.settings.refit,
+                    self.settings.scale,
+                    other_side,
+                ]
+            )
+            work[replace(result, key=key)] = (
+                case.path,
+                case.selection,
+                self.settings,
+                result.native,
+                template,
+                other_side,
+            )
         return self._stage("refitting", jobs.second_fit, work)
 
     def _stage(
-        self, stage: str, job: Callable[..., Fit], work: Mapping[str, tuple[str, tuple[Any, ...]]]
-    ) -> dict[str, Fit]:
-        """Each case's fit, from the store or a worker. All pass through the store, so a resumed run sees the same."""
-        self.keys.update({(stage, each): key for each, (key, _) in work.items()})
-        fits = {each: self.store.get(key) for each, (key, _) in work.items()}
-        missing = {each: args for each, (_, args) in work.items() if fits[each] is None}
-        done = len(work) - len(missing)
+        self, stage: str, job: Callable[..., Fit], work: Mapping[CaseResult, tuple[Any, ...]]
+    ) -> dict[str, CaseResult]:
+        """Each case with the fit that its key names, from the cache or from a worker."""
+        self.keys_used.update(result.key for result in work)
+        results = {
+            result.case.id: replace(result, fit=self.cache.get(result.key)) for result in work
+        }
+        tasks = [Task(result, work[result]) for result in work if not results[result.case.id].fit]
+        done = len(work) - len(tasks)
         self.progress(stage, done, len(work), "")
-        for each, fit, error in self.pool.run(job, missing):
-            if error:
-                self.errors[each] = error
+        for result, outcome in self.workers.run(job, tasks):
+            if isinstance(outcome, InputError):
+                results[result.case.id] = CaseResult(result.case, error=outcome)
             else:
-                self.store.put(work[each][0], fit)
-                fits[each] = self.store.get(work[each][0])
+                results[result.case.id] = replace(result, fit=self.cache.put(result.key, outcome))
             done += 1
-            self.progress(stage, done, len(work), each)
-        return {each: fit for each, fit in fits.items() if fit}
+            self.progress(stage, done, len(work), result.case.id)
+        return results
 
     def _template(
-        self, earlier: Study | None, shapes: Mapping[str, Array]
-    ) -> tuple[Array | None, str]:
-        """The nodes to refit from, and the side of the body that they are."""
-        sides = sorted({self.cases[each].side for each in shapes} - {""})
+        self, inheritance: Inheritance, usable: Sequence[CaseResult]
+    ) -> tuple[ControlPoints | None, Side]:
+        """The control points to refit from, and the side of the body that they are."""
+        sides = sorted({result.case.side for result in usable if result.case.side})
 
-        def as_side(side: str) -> list[Array]:
-            pairs = (
-                (control_points, self.cases[each].side in ("", side))
-                for each, control_points in shapes.items()
-            )
+        def as_side(side: Side) -> list[ControlPoints]:
+            shapes = [
+                (result.fit.srep.control_points, result.case.side)
+                for result in usable
+                if result.fit
+            ]
             return [
-                control_points if same else correspondence.mirrored(self.grid, control_points)
-                for control_points, same in pairs
+                points if own in ("", side) else templates.mirrored(self.grid, points)
+                for points, own in shapes
             ]
 
-        if earlier is None:
-            side = sides[0] if sides else ""
-            return correspondence.template(self.grid, as_side(side)) if shapes else None, side
-        template = earlier.template
-        assert template is not None
-        if earlier.side or not sides:
-            return template, earlier.side
-        misfits = {
-            side: sum(
-                correspondence.best_turn(self.grid, control_points, template)[1]
-                for control_points in as_side(side)
+        template = inheritance.template
+        if template is None:
+            side: Side = sides[0] if sides else ""
+            return templates.template(self.grid, as_side(side)) if usable else None, side
+        if inheritance.side or not sides:
+            return template, inheritance.side
+
+        def misfit(side: Side) -> float:
+            return sum(
+                templates.best_turn(self.grid, points, template)[1] for points in as_side(side)
             )
-            for side in ("left", "right")
-        }
-        return template, min(misfits, key=misfits.__getitem__)
+
+        return template, "left" if misfit("left") <= misfit("right") else "right"

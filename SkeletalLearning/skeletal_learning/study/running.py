@@ -3,112 +3,104 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock, Timeout
-
-from ..defaults import CASE_TIME_LIMIT
-from ..errors import InputError
+from ..io.overwriting import Protection, locked
 from ..io.storage import PathLike
-from ..parallel.executors import core_count, workers
+from ..options import takes
+from ..parallel.executors import Workers, cluster_workers, core_count, local_workers
 from ..parallel.threads import one_thread
 from ..progress import Progress, silent
-from ..srep.fitting import SRepFitter
+from ..srep.prediction import srep_network
 from ..surface.selection import Selection
-from .cases import gather, named
-from .export.folder import require_own_folder, write_study
+from .cases import named
+from .continuity import Inheritance, continue_study, from_reference, require_still_finished
+from .export.folder import StudyFolder
+from .gathering import gather
+from .inputs import Inputs
+from .manifest import DamagedManifest, last_study
 from .model import Study
-from .options import Settings
-from .pipeline import Run
-from .reference import earlier_study, kept_results
+from .options import RunOptions, StudyOptions
+from .pipeline import Pipeline
 
 
+@takes(Selection, StudyOptions, RunOptions)
 def fit_cohort(
     inputs: PathLike | Sequence[PathLike],
     output: PathLike,
     *,
-    label: int | Sequence[int] | None = None,
-    segment: str | None = None,
-    threshold: float | None = None,
-    part: int | None = None,
-    lines: int = 24,
-    steps: int = 2,
-    refine: bool = True,
-    refit: bool = True,
-    scale: bool = False,
-    reference: PathLike | None = None,
-    model: PathLike | None = None,
-    device: str = "cpu",
-    jobs: int | None = None,
-    time_limit: float = CASE_TIME_LIMIT,
-    scheduler: str | None = None,
     progress: Progress = silent,
+    **options: Any,
 ) -> Study:
-    """Fit corresponding s-reps to a whole study, and write its tables, its files for SlicerSALT and its report.
+    """Fit corresponding s-reps to a whole study, and write its tables, files and report.
 
-    A case that fails is a result, not an error. After any stop, the same call goes on from the fits that were finished.
+    A case that fails is a result, not an error. After any stop, the same call goes on from the fits
+    that were finished.
 
     Args:
-        inputs: Meshes, images and folders of them, or one CSV table.
+        inputs: Meshes, images and folders of them, or one table.
         output: The study's folder.
-        label: The label to fit, where a table does not say. `segment`, `threshold` and `part` are also `fit_srep`'s.
-        segment: See `label`.
-        threshold: See `label`.
-        part: See `label`.
-        lines: The grid's lines.
-        steps: The grid's steps.
-        refine: False keeps the network's predictions.
-        refit: Whether to fit each case again, starting from the cohort's mean.
-        scale: Whether alignment also removes size.
-        reference: A finished study's folder, whose cases are kept as they are and joined by these; or an s-rep's file,
-            to use as the mean.
-        model: A weights file to use instead of the shipped one.
-        device: Where each worker's network runs.
-        jobs: Worker processes; by default one for each core.
-        time_limit: The seconds that one fit may take.
-        scheduler: The address of a Dask scheduler to use instead of this machine's cores.
         progress: Called with the stage, the cases done, the cases in all, and a remark.
+        **options: Those below. A table's own label, segment, threshold and part come first.
 
     Raises:
-        InputError: A setting cannot be used, or the table has mistakes. Nothing has then been fitted.
+        InputError: A setting cannot be used, the table has mistakes, or the run would lose a
+            finished case. The study in `output` is then as it was.
     """
-    if not time_limit > 0 or (jobs is not None and jobs < 1):
-        raise InputError("the time limit and the number of jobs must be positive")
-    paths = [
-        Path(each) for each in ([inputs] if isinstance(inputs, (str, os.PathLike)) else inputs)
-    ]
-    folder, cases = (
-        Path(os.path.abspath(output)),
-        gather(paths, Selection.of(label, segment, threshold, part)),
-    )
-    settings = Settings(
-        lines, steps, refine, refit, scale, os.path.abspath(model) if model else None, device
-    )
-    SRepFitter(lines, steps, refine, None, model, "cpu" if scheduler else device)
-    with _locked(folder), one_thread():
-        require_own_folder(folder, [*paths, *(case.path for case in cases)])
-        earlier = earlier_study(Path(reference), settings) if reference else None
-        kept = kept_results(earlier, cases)
-        names = {case.id: case for case in named([*cases, *(result.case for result in kept)])}
-        with workers(min(jobs or core_count(), len(cases)), scheduler, time_limit) as pool:
-            run = Run(folder, settings, [names[case.id] for case in cases], pool, progress)
-            study = run.study(
-                earlier, [replace(result, case=names[result.case.id]) for result in kept]
-            )
-        write_study(study, progress)
-        run.store.keep_only([*run.keys.values(), *(result.key for result in study.results)])
+    settings = StudyOptions.of(options)
+    running = RunOptions.of(options)
+    paths = list(map(Path, [inputs] if isinstance(inputs, (str, os.PathLike)) else inputs))
+    folder = Path(os.path.abspath(output))
+    finished = _finished_paths(folder)
+    request = gather(paths, Selection.of(options), folder, finished)
+    srep_network(settings.model, "cpu" if running.scheduler else settings.device)
+    given = [*paths, *(case.path for case in request.cases), running.reference, settings.model]
+    protection = Protection(given, running.overwrite)
+
+    with locked(folder), one_thread():
+        last = _last_study(folder, protection)
+        files = Inputs(request.cases)
+        inheritance = Inheritance()
+        if running.reference:
+            inheritance = from_reference(Path(running.reference), settings, files, protection)
+        if last:
+            continue_study(last, request, settings, files, inheritance, protection)
+        kept_cases = {result.case.id: result.case for result in inheritance.kept.values()}
+        cases = named(list((files.by_id | kept_cases).values()))
+        study_folder = StudyFolder(folder, last)
+        study_folder.require_free(cases, protection)
+
+        with _workers(running, len(request.cases), progress) as workers:
+            pipeline = Pipeline(folder, settings, files, workers, progress)
+            study = pipeline.study(cases, inheritance)
+        study = replace(study, findings=(*request.findings, *inheritance.findings))
+        if last:
+            require_still_finished(last, study.results, files, protection)
+        study_folder.write(study, progress)
+        pipeline.cache.keep_only(pipeline.keys_used)
     return study
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
+def _last_study(folder: Path, protection: Protection) -> Study | None:
     try:
-        held = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout as error:
-        raise InputError(f"another run is writing to {folder}") from error
-    with held:
-        yield
+        return last_study(folder)
+    except DamagedManifest as error:
+        protection.require_consent(error.message)
+        return None
+
+
+def _finished_paths(folder: Path) -> set[Path]:
+    last = _last_study(folder, Protection(overwrite=True))
+    return {result.case.path for result in last.results if result.finished} if last else set()
+
+
+def _workers(
+    running: RunOptions, cases: int, progress: Progress
+) -> AbstractContextManager[Workers]:
+    if running.scheduler:
+        return cluster_workers(running.scheduler, running.time_limit, progress)
+    return local_workers(min(running.jobs or core_count(), cases), running.time_limit)

@@ -18,7 +18,7 @@ from ..srep.grid import AXIS_SIGNS
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Clouds (shapes, points, 6) with normals and their label points (shapes, labels, 3), in canonical pose."""
+    """Posed clouds (shapes, points, 6) with normals, and their labels (shapes, labels, 3)."""
 
     clouds: Array
     labels: Array
@@ -32,7 +32,10 @@ class Dataset:
         seed: int,
         progress: Progress,
     ) -> Dataset:
-        """`count` draws of a cloud and its labels. Each has its own seed, so a larger set extends a smaller one."""
+        """`count` draws of a cloud and its labels.
+
+        Each has its own seed, so a larger set extends a smaller one.
+        """
         examples = []
         with one_thread():
             for index in range(count):
@@ -49,12 +52,16 @@ class Dataset:
     def batch(
         self, rng: np.random.Generator, size: int, device: torch.device
     ) -> tuple[Tensor, Tensor, Array]:
-        """Random shapes, slightly stretched and sheared, with some axes reversed. Also says which of them are mirrored."""
+        """Random shapes, slightly stretched and sheared, with some axes reversed.
+
+        Also says which of them are mirrored.
+        """
         picks = rng.integers(len(self.clouds), size=size)
         signs = AXIS_SIGNS[rng.integers(len(AXIS_SIGNS), size=size)]
         strain = rng.normal(size=(size, 3, 3)) * (0.015 + np.diag([0.015, 0.06, 0.08]))
         if not self.augmented:
-            signs, strain = np.abs(signs), 0 * strain
+            signs = np.abs(signs)
+            strain = 0 * strain
         matrices = (np.eye(3) + strain) * signs[:, None]
         clouds, labels, forward, inverse = (
             torch.from_numpy(array.astype(np.float32)).to(device)

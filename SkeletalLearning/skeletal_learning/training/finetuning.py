@@ -2,227 +2,167 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial import cKDTree
-from scipy.spatial.distance import cdist
 
-from ..defaults import FINETUNE_RATE, FINETUNE_STEPS
-from ..errors import USER_ERRORS, InputError, describe
-from ..geometry.arrays import Array, norm
-from ..geometry.sampling import Samples
-from ..io.names import SREP_SUFFIX, shape_files, stem
-from ..io.storage import PathLike, report_header, write_json
-from ..network import points_net, srep_net
+from ..errors import USER_ERRORS, InputError, as_input_error, describe
+from ..findings import Finding
+from ..io.folders import shape_files
+from ..io.names import SREP_SUFFIX, stem, suffix
+from ..io.overwriting import Protection, locked
+from ..io.storage import PathLike, array_digest, file_digest, report_header, write_json
 from ..network.devices import choose_device
+from ..network.points_net import PointsNet
 from ..network.weights_file import read_weights, weights_path
+from ..options import OutputOptions, takes
 from ..parallel.threads import one_thread
-from ..points.fitting import predict_points
 from ..progress import Progress, silent
 from ..srep.fitting import SRepFitter
-from ..srep.interpolation import resample_control_points
-from ..srep.model import SRep
-from ..srep.prediction import predict_control_points
-from ..srep.quality import FAILED
+from ..srep.options import SRepOptions
+from ..srep.prediction import new_srep_network
 from ..surface.loading import load_surface
-from ..surface.posed import PosedSurface
 from ..surface.selection import Selection
 from .dataset import Dataset
-from .loop import Schedule, train_to_file
-from .points_training import SHEET_GRID, points_objective, sheet_points
+from .examples import Example, mean_error
+from .loop import RunFiles, train_to_file
+from .options import FinetuneOptions, Schedule
+from .points_training import points_objective
 from .srep_training import srep_objective
 
 REPORT_VERSION = 1
-FURTHEST_LABEL = (
-    0.15  # of the shape's size: an s-rep whose tips are further off belongs to some other shape
-)
 
 
 @dataclass(frozen=True)
 class FineTuning:
-    """A finished run. The errors are mean distances from the network's raw output to the labels of the held-out shapes."""
+    """A finished run.
+
+    Attributes:
+        weights: The new file.
+        error_before_mm: The mean distance from the raw output to the held-out shapes' labels.
+        error_after_mm: The same, with the new weights.
+        training_shapes: The files that it learned from.
+        validation_shapes: Those held out.
+        model_labelled: Those with no s-rep of the user's, which our own refined fit labelled.
+        skipped: Why each of the others could not be used.
+        findings: What else in the folder was passed over.
+    """
 
     weights: str
     error_before_mm: float
     error_after_mm: float
     training_shapes: tuple[str, ...]
     validation_shapes: tuple[str, ...]
-    model_labelled: tuple[
-        str, ...
-    ]  # shapes that had no s-rep of the user's, and were labelled by our own refined fit
+    model_labelled: tuple[str, ...]
     skipped: dict[str, str]
+    findings: tuple[Finding, ...]
 
     @property
     def improved(self) -> bool:
         """Whether the new weights are the better ones."""
         return self.error_after_mm < self.error_before_mm
 
+    def report(self) -> dict[str, Any]:
+        """The content of NETWORK.finetune.json."""
+        return {
+            **report_header("fine-tuning report", REPORT_VERSION),
+            "improved": self.improved,
+            "weights": self.weights,
+            "error_before_mm": self.error_before_mm,
+            "error_after_mm": self.error_after_mm,
+            "training_shapes": self.training_shapes,
+            "validation_shapes": self.validation_shapes,
+            "model_labelled": self.model_labelled,
+            "skipped": self.skipped,
+            "findings": [finding.record() for finding in self.findings],
+        }
 
-@dataclass(frozen=True, eq=False)
-class _Example:
-    name: str
-    samples: Samples
-    scale: float
-    cloud: Array
-    labels: Array
-    model_labelled: bool
 
-
+@takes(Selection, FinetuneOptions, Schedule, OutputOptions)
 def finetune(
-    folder: PathLike,
-    output: PathLike,
-    *,
-    network: str = "srep",
-    sreps: PathLike | None = None,
-    label: int | Sequence[int] | None = None,
-    segment: str | None = None,
-    threshold: float | None = None,
-    part: int | None = None,
-    validation: float = 0.2,
-    schedule: Schedule | None = None,
-    model: PathLike | None = None,
-    device: str = "auto",
-    progress: Progress = silent,
+    folder: PathLike, output: PathLike, *, progress: Progress = silent, **options: Any
 ) -> FineTuning:
-    """Fine-tune the "srep" or "points" network on a folder of shapes, going on from any checkpoint in `output`.
+    """Fine-tune a network on a folder of shapes, going on from any checkpoint in `output`.
 
-    A shape's labels come from STEM.srep.json in `sreps` (by default the same folder), or else from our own refined fit.
-    `model` is the weights file to start from. `validation` is the share of the shapes that is held out.
+    A shape's labels come from STEM.srep.json if there is one, or else from our own refined fit.
     """
-    if network not in ("srep", "points") or not 0 < validation < 1:
-        raise InputError(
-            "the network is srep or points, and the validation share lies between 0 and 1"
-        )
-    if Path(output, f"{network}.npz").resolve() == weights_path(network, model).resolve():
-        raise InputError(
-            "the new weights would overwrite those that they start from; choose another output folder"
-        )
-    if sreps is not None and not Path(sreps).is_dir():
-        raise InputError(f"there is no folder {sreps}")
-    schedule = schedule or Schedule(FINETUNE_STEPS, rate=FINETUNE_RATE)
-    net = read_weights(network, model).to(choose_device(device)).eval()
-    fitter, chosen = SRepFitter(device=device), Selection.of(label, segment, threshold, part)
-    paths, examples, skipped = shape_files(Path(folder)), [], {}
-    for done, path in enumerate(paths, 1):
-        try:
-            with one_thread():
-                examples.append(
-                    _example(
-                        path,
-                        chosen,
-                        Path(sreps or folder, stem(path) + SREP_SUFFIX),
-                        fitter,
-                        network,
-                    )
-                )
-        except USER_ERRORS as error:
-            skipped[path.name] = describe(error)
-        progress("labelling shapes", done, len(paths), "")
-    if len(examples) < 2:
-        causes = "".join(f"; {name}: {cause}" for name, cause in list(skipped.items())[:1])
-        raise InputError(
-            f"fine-tuning needs at least 2 usable shapes, and {len(examples)} were{causes}"
-        )
+    chosen = FinetuneOptions.of(options)
+    schedule = Schedule.of(options)
+    selection = Selection.of(options)
+    start = weights_path(chosen.network, chosen.model)
+    files = RunFiles(Path(output), chosen.network)
+    protection = Protection([start], OutputOptions.of(options).overwrite)
+    protection.require_free([files.weights], own=[files.weights])
+    if chosen.sreps is not None and not Path(chosen.sreps).is_dir():
+        raise InputError(f"there is no folder {chosen.sreps}", "sreps")
+    paths, findings = shape_files(Path(folder), lambda path: suffix(path) == SREP_SUFFIX)
+    findings += selection.among(paths)
+    build: Any = new_srep_network if chosen.network == "srep" else PointsNet
+    network = read_weights(chosen.network, build, start).to(choose_device(chosen.device)).eval()
 
-    order = np.random.default_rng(schedule.seed).permutation(len(examples))
-    split = int(np.clip(round(validation * len(examples)), 1, len(examples) - 1))
-    held_out, kept = (
-        [examples[i] for i in sorted(each)] for each in (order[:split], order[split:])
-    )
-    data = Dataset(
-        np.stack([each.cloud for each in kept]), np.stack([each.labels for each in kept])
-    )
-    settings = {
-        "shapes": _digest(data.clouds.tobytes()),
-        "labels": _digest(
-            b"".join(each.labels.tobytes() for each in kept if not each.model_labelled)
-        ),
-        "start": _digest(weights_path(network, model).read_bytes()),
-    }
-    before = _error(net, held_out)
-    objective = (
-        srep_objective(net, data, schedule, 0)
-        if network == "srep"
-        else points_objective(net, data, schedule, 0)
-    )
-    weights = train_to_file(net, objective, schedule, Path(output), settings, progress)
-    result = FineTuning(
-        weights=str(weights),
-        error_before_mm=before,
-        error_after_mm=_error(net, held_out),
-        training_shapes=tuple(each.name for each in kept),
-        validation_shapes=tuple(each.name for each in held_out),
-        model_labelled=tuple(each.name for each in examples if each.model_labelled),
-        skipped=skipped,
-    )
-    report = report_header("fine-tuning report", REPORT_VERSION) | {
-        "improved": result.improved,
-        **asdict(result),
-    }
-    write_json(Path(output, f"{network}.finetune.json"), report)
+    with locked(files.folder):
+        examples, skipped = _examples(paths, selection, chosen, progress)
+        held_out, kept = _split(examples, chosen.validation, schedule.seed)
+        clouds = np.stack([example.cloud for example in kept])
+        labels = np.stack([example.labels for example in kept])
+        users_labels = [example.labels for example in kept if not example.model_labelled]
+        settings = {
+            **schedule.record(),
+            "shapes": array_digest(clouds),
+            "labels": array_digest(*users_labels),
+            "start": file_digest(start),
+        }
+        files.claim(settings, protection)
+        with one_thread():
+            error_before = mean_error(network, held_out)
+        objective: Any = srep_objective if chosen.network == "srep" else points_objective
+        loss = objective(network, Dataset(clouds, labels), schedule, 0)
+        weights = train_to_file(network, loss, schedule, files, settings, progress)
+        with one_thread():
+            error_after = mean_error(network, held_out)
+        result = FineTuning(
+            weights=str(weights),
+            error_before_mm=error_before,
+            error_after_mm=error_after,
+            training_shapes=tuple(example.name for example in kept),
+            validation_shapes=tuple(example.name for example in held_out),
+            model_labelled=tuple(example.name for example in examples if example.model_labelled),
+            skipped=skipped,
+            findings=tuple(findings),
+        )
+        write_json(files.report, result.report())
     return result
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _examples(
+    paths: Sequence[Path], selection: Selection, options: FinetuneOptions, progress: Progress
+) -> tuple[list[Example], dict[str, str]]:
+    fitter = SRepFitter(SRepOptions(device=options.device))
+    examples = []
+    errors = {}
+    for done, path in enumerate(paths, 1):
+        stored = Path(options.sreps or path.parent, stem(path) + SREP_SUFFIX)
+        try:
+            with one_thread():
+                surface = load_surface(path, selection.suited_to(path))
+                examples.append(Example.of(path.name, surface, stored, fitter, options.network))
+        except USER_ERRORS as error:
+            errors[path.name] = as_input_error(error)
+        progress("labelling shapes", done, len(paths), "")
+    if len(examples) < 2:
+        shortage = f"fine-tuning needs at least 2 usable shapes, and {len(examples)} were"
+        for name, cause in errors.items():
+            raise cause.about(f"{shortage}; {name}")
+        raise InputError(shortage)
+    return examples, {name: describe(error) for name, error in errors.items()}
 
 
-def _example(
-    path: Path, chosen: Selection, stored: Path, fitter: SRepFitter, network: str
-) -> _Example:
-    posed = PosedSurface.of(load_surface(path, chosen))
-    srep = SRep.load(stored) if stored.exists() else fitter.fit(posed.surface)
-    if srep.quality and srep.quality.verdict == FAILED:
-        raise InputError(srep.quality.reason)
-    control_points = posed.pose.to_local(srep.control_points)
-    if (
-        cKDTree(posed.samples.points).query(control_points[srep.grid.sheet_size :])[0].mean()
-        > FURTHEST_LABEL
-    ):
-        raise InputError(f"{stored.name} does not lie on this shape")
-    if network == "srep":
-        size, labels = (
-            srep_net.CLOUD_SIZE,
-            resample_control_points(control_points, srep.grid, srep_net.GRID),
-        )
-    else:
-        size, labels = (
-            points_net.CLOUD_SIZE,
-            sheet_points(
-                resample_control_points(control_points, srep.grid, SHEET_GRID),
-                np.random.default_rng(0),
-            ),
-        )
-    return _Example(
-        path.name,
-        posed.samples,
-        posed.pose.scale,
-        posed.samples.thinned(2).cloud(size),
-        labels,
-        not stored.exists(),
-    )
-
-
-def _error(net: Any, examples: Sequence[_Example]) -> float:
-    errors = []
-    with one_thread():
-        for example in examples:
-            if net.kind == "srep":
-                error = (
-                    norm(
-                        predict_control_points(net, example.cloud)[srep_net.GRID.symmetries]
-                        - example.labels
-                    )
-                    .mean(1)
-                    .min()
-                )
-            else:
-                gaps = cdist(predict_points(net, example.samples)[0], example.labels)
-                error = (gaps.min(0).mean() + gaps.min(1).mean()) / 2
-            errors.append(error * example.scale)
-    return float(np.mean(errors))
+def _split(examples: list[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:
+    """Those to hold out, and those to train on."""
+    order = np.random.default_rng(seed).permutation(len(examples))
+    count = int(np.clip(round(share * len(examples)), 1, len(examples) - 1))
+    held_out = [examples[index] for index in sorted(order[:count])]
+    return held_out, [examples[index] for index in sorted(order[count:])]

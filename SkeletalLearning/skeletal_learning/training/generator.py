@@ -33,7 +33,10 @@ def _ripple(waves: Array, points: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Warp:
-    """A smooth map of the unit ball onto a slab of half-length one. The defaults give an ellipsoid."""
+    """A smooth map of the unit ball onto a slab of half-length one.
+
+    The defaults give an ellipsoid.
+    """
 
     width: float  # semi-axes
     thickness: float
@@ -57,11 +60,15 @@ class Warp:
     lobes: Array = field(default_factory=lambda: np.zeros((0, 7)))
 
     def __call__(self, ball: Array, medial: int = 0) -> Array:
-        """Map points of the unit ball. The first `medial` go to the medial sheet, a part of the middle plane."""
+        """Map points of the unit ball.
+
+        The first `medial` go to the medial sheet, a part of the middle plane.
+        """
         ball = np.concatenate([ball, self.lobes[:, :3]])
         u, v, w = ball.T
         flat = ball * [1, 1, 0]
-        girth, relief = _profile(self.girth, u), _ripple(self.relief, flat)
+        girth = _profile(self.girth, u)
+        relief = _ripple(self.relief, flat)
         width = self.width * np.exp(girth[0])
         thickness = self.thickness * np.exp(
             0.6 * girth[0] + girth[1] + self.wedge * v + relief[:, 0]
@@ -73,11 +80,9 @@ class Warp:
             1 - np.column_stack([thickness, thickness / width])[:medial] ** 2, 0.15
         )
         moved = _ripple(self.outline, flat)
-        x, y, z = (
-            plane[:, 0] + moved[:, 0],
-            (plane[:, 1] + moved[:, 1]) * width,
-            w * thickness + relief[:, 1],
-        )
+        x = plane[:, 0] + moved[:, 0]
+        y = (plane[:, 1] + moved[:, 1]) * width
+        z = w * thickness + relief[:, 1]
         angle = _profile(self.cupping, u) / self.width * y
         across = y * np.sinc(angle / np.pi) - z * np.sin(angle)
         up = y * np.sin(angle / 2) * np.sinc(angle / (2 * np.pi)) + z * np.cos(angle)
@@ -126,8 +131,8 @@ class Warp:
 def unit_sphere(density: int) -> Mesh:
     """A sphere meshed along the default grid."""
     grid = Grid()
-    skin = grid.on_unit_ball(0.8)[grid.sheet_size + grid.spoke_index]
-    return Mesh(unit(on_boundary(skin, grid, density)), boundary_grid(grid, density).boundary_faces)
+    tips = grid.on_unit_ball(0.8)[grid.sheet_size + grid.spoke_index]
+    return Mesh(unit(on_boundary(tips, grid, density)), boundary_grid(grid, density).boundary_faces)
 
 
 @dataclass(frozen=True)
@@ -153,10 +158,13 @@ FAMILIES = {
 
 
 def random_warp(rng: np.random.Generator, name: str = "anatomy") -> Warp:
-    """One draw from a family, or for "anatomy" from any. It may fold. One in five is mild, down to a plain ellipsoid."""
+    """One draw from a family, or for "anatomy" from any.
+
+    It may fold. One in five is mild, down to a plain ellipsoid.
+    """
     if name == "anatomy":
         name = list(FAMILIES)[
-            rng.choice(len(FAMILIES), p=[each.share for each in FAMILIES.values()])
+            rng.choice(len(FAMILIES), p=[family.share for family in FAMILIES.values()])
         ]
     family = FAMILIES[name]
     wild = rng.uniform(0.6, 1.2) if rng.random() < 0.8 else max(rng.uniform(-0.2, 0.6), 0)
@@ -201,9 +209,10 @@ def random_warp(rng: np.random.Generator, name: str = "anatomy") -> Warp:
 
 
 def with_staircase(mesh: Mesh, rng: np.random.Generator) -> Mesh:
-    """The mesh with the terraces that voxels of a random size and direction leave after smoothing."""
+    """The mesh with the terraces that smoothed voxels of a random size and direction leave."""
     axes = Rotation.from_quat(rng.normal(size=4)).as_matrix()
-    voxel, strength = rng.uniform(0.04, 0.14, 3), max(rng.uniform(-0.3, 0.5), 0)
+    voxel = rng.uniform(0.04, 0.14, 3)
+    strength = max(rng.uniform(-0.3, 0.5), 0)
     phase = 2 * np.pi * (mesh.vertices @ axes) / voxel
     return Mesh(
         mesh.vertices - (strength * voxel / (2 * np.pi) * np.sin(phase)) @ axes.T, mesh.faces
@@ -213,7 +222,10 @@ def with_staircase(mesh: Mesh, rng: np.random.Generator) -> Mesh:
 def random_shape(
     rng: np.random.Generator, grid: Grid, family: str = "anatomy"
 ) -> tuple[Mesh, Array]:
-    """A surface and its grid's nodes, both in the surface's canonical pose. The "paper" family keeps its one pose."""
+    """A surface and its control points, both in its canonical pose.
+
+    The "paper" family keeps its one pose.
+    """
     if family == "paper":
         return paper_shape(rng, unit_sphere(4), grid)
     while True:

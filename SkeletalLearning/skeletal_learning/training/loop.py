@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,66 +13,79 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
-from ..io.storage import read_archive, write_archive
+from ..io.overwriting import Protection
+from ..io.storage import read_archive, remove, write_archive
+from ..network.options import NetworkKind
 from ..network.weights_file import save_weights
 from ..progress import Progress
+from .options import Schedule
 
 CHECKPOINT_VERSION = 1
 CHECKPOINT_SECONDS = 30
 
 Objective = Callable[[np.random.Generator, float], Mapping[str, Tensor]]
-"""Draws a batch and scores it, given the share of the run that is done. The term named `loss` is minimised."""
+"""Draws a batch and scores it, given the share of the run that is done. `loss` is minimised."""
 
 
 @dataclass(frozen=True)
-class Schedule:
-    """What decides a run's result, besides its data and its loss."""
+class RunFiles:
+    """Where one network's training writes."""
 
-    steps: int
-    batch: int = 16
-    rate: float = 3e-3
-    seed: int = 0
-    bfloat16: bool = False
+    folder: Path
+    kind: NetworkKind
 
-    def __post_init__(self) -> None:
-        if self.steps < 1 or self.batch < 1 or not self.rate > 0 or self.seed < 0:
-            raise InputError(
-                "steps, batch and rate must be positive, and the seed must not be negative"
-            )
+    @property
+    def weights(self) -> Path:
+        """The result."""
+        return self.folder / f"{self.kind}.npz"
 
-    def rate_at(self, step: int) -> float:
-        """A short warm-up, then a straight line down."""
-        return (
-            self.rate * min((step + 1) / math.ceil(0.02 * self.steps), 1) * (1 - step / self.steps)
-        )
+    @property
+    def checkpoint(self) -> Path:
+        """The state to go on from. Its settings say whose run the files are."""
+        return self.folder / f"{self.kind}.checkpoint.npz"
 
-    def precision(self, device: torch.device) -> torch.autocast:
-        """The block in which a network's forward pass runs."""
-        return torch.autocast(
-            "cuda" if device.type == "cuda" else "cpu", torch.bfloat16, enabled=self.bfloat16
-        )
+    @property
+    def report(self) -> Path:
+        """Fine-tuning's."""
+        return self.folder / f"{self.kind}.finetune.json"
+
+    def claim(self, settings: Mapping[str, Any], protection: Protection) -> None:
+        """Make the files this run's. Another run's are refused or, with consent, removed."""
+        paths = [self.weights, self.report, self.checkpoint]
+        protection.require_free(paths, own=paths if self.checkpoint.exists() else ())
+        if self.checkpoint.exists():
+            earlier = read_archive(self.checkpoint, "checkpoint", CHECKPOINT_VERSION)[0]["settings"]
+            changed = ", ".join(name for name in settings if earlier.get(name) != settings[name])
+            if not changed:
+                return
+            protection.require_consent(f"{self.checkpoint} has other settings ({changed})")
+        for path in paths:
+            remove(path)
+
+
+def precision(schedule: Schedule, device: torch.device) -> torch.autocast:
+    """The block in which a network's forward pass runs."""
+    kind = "cuda" if device.type == "cuda" else "cpu"
+    return torch.autocast(kind, torch.bfloat16, enabled=schedule.bfloat16)
 
 
 def train_to_file(
-    network: Any,
+    network: nn.Module,
     objective: Objective,
     schedule: Schedule,
-    folder: Path,
+    files: RunFiles,
     settings: Mapping[str, Any],
     progress: Progress,
 ) -> Path:
-    """Train to the schedule's end and write the weights, going on from the checkpoint if a run with these settings left one.
+    """Train to the schedule's end and write the weights, going on from any checkpoint.
 
-    Each step's randomness comes from the seed and the step's number, so a resumed run ends as an unbroken one does.
+    Each step's randomness comes from the seed and the step's number, so a resumed run ends as an
+    unbroken one does. The `files` must have been claimed for these `settings`.
     """
-    settings = {**asdict(schedule), **settings}
-    weights, checkpoint = folder / f"{network.kind}.npz", folder / f"{network.kind}.checkpoint.npz"
-    if weights.exists() and not checkpoint.exists():
-        raise InputError(f"{weights} exists and is not from this run; choose another folder")
-    optimiser = torch.optim.AdamW(
-        network.parameters(), betas=(0.9, 0.98), weight_decay=0.02, foreach=True
-    )
-    first = _restore(checkpoint, settings, network, optimiser) if checkpoint.exists() else 0
+    parameters = list(network.parameters())
+    foreach = parameters[0].device.type != "mps"  # torch has no such kernels for it
+    optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.02, foreach=foreach)
+    first = _restore(files.checkpoint, network, optimiser) if files.checkpoint.exists() else 0
     network.train()
     saved = time.monotonic()
     means: dict[str, float] = {}
@@ -84,25 +96,19 @@ def train_to_file(
         optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
         optimiser.zero_grad()
         terms["loss"].backward()
-        if not nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True).isfinite():
-            raise InputError(f"training diverged at step {step}; start again with a lower rate")
+        if not nn.utils.clip_grad_norm_(parameters, 1.0, foreach=foreach).isfinite():
+            raise InputError(f"training diverged at step {step}; choose a lower rate", "rate")
         optimiser.step()
         share = max(0.02, 1 / (step - first + 1))
-        means = {
-            name: (1 - share) * means.get(name, 0) + share * value.item()
-            for name, value in terms.items()
-        }
+        for name, value in terms.items():
+            means[name] = (1 - share) * means.get(name, 0) + share * value.item()
         if time.monotonic() - saved > CHECKPOINT_SECONDS or step + 1 == schedule.steps:
-            _save(checkpoint, settings, step + 1, network, optimiser)
+            _save(files.checkpoint, settings, step + 1, network, optimiser)
             saved = time.monotonic()
-        progress(
-            "training",
-            step + 1,
-            schedule.steps,
-            " ".join(f"{name} {value:.4f}" for name, value in means.items()),
-        )
-    save_weights(weights, network.eval(), settings)
-    return weights
+        losses = " ".join(f"{name} {means[name]:.4f}" for name in terms)
+        progress("training", step + 1, schedule.steps, losses)
+    save_weights(files.weights, network.eval(), settings)
+    return files.weights
 
 
 def _save(
@@ -116,26 +122,17 @@ def _save(
     for index, state in optimiser.state_dict()["state"].items():
         tensors.update({f"{index}/{name}": value for name, value in state.items()})
     arrays = {name: value.cpu().numpy() for name, value in tensors.items()}
-    write_archive(
-        path, "checkpoint", CHECKPOINT_VERSION, {"settings": settings, "step": step}, arrays
-    )
+    header = {"settings": settings, "step": step}
+    write_archive(path, "checkpoint", CHECKPOINT_VERSION, header, arrays)
 
 
-def _restore(
-    path: Path, settings: Mapping[str, Any], network: nn.Module, optimiser: torch.optim.Optimizer
-) -> int:
+def _restore(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) -> int:
     header, arrays = read_archive(path, "checkpoint", CHECKPOINT_VERSION)
-    changed = [name for name, value in settings.items() if header["settings"].get(name) != value]
-    if changed:
-        raise InputError(
-            f"{path} is from a run with other settings ({', '.join(changed)}); choose another folder"
-        )
     groups: dict[str, dict[str, Tensor]] = {}
     for key, array in arrays.items():
         group, name = key.split("/")
         groups.setdefault(group, {})[name] = torch.from_numpy(array)
     network.load_state_dict(groups.pop("network"))
-    optimiser.load_state_dict(
-        {**optimiser.state_dict(), "state": {int(index): state for index, state in groups.items()}}
-    )
+    state = {int(index): tensors for index, tensors in groups.items()}
+    optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
     return int(header["step"])

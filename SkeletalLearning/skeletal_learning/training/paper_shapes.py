@@ -1,6 +1,7 @@
 """The skeletal points paper's scaled, bent and twisted ellipsoids.
 
-The distributions are those of the authors' code. The paper prints a bend deviation of pi/8 and a mean twist of pi/6.
+The distributions are those of the authors' code. The paper prints a bend deviation of pi/8 and a
+mean twist of pi/6.
 """
 
 from __future__ import annotations
@@ -16,9 +17,13 @@ SHEET_EXTENTS = np.array([11.25, 5.82, 0])
 
 
 def paper_shape(rng: np.random.Generator, sphere: Mesh, grid: Grid) -> tuple[Mesh, Array]:
-    """One surface and its grid, centred and within the unit sphere. The sheet is carried by the map, so it is not medial."""
+    """One surface and its grid, centred and within the unit sphere.
+
+    The sheet is carried by the map, so it is not medial.
+    """
     scales = np.abs(rng.normal(1, 0.15, 3))
-    bends, twist = rng.normal(np.pi / 3, np.pi / 12, 2), rng.normal(np.pi / 3, np.pi / 8)
+    bends = rng.normal(np.pi / 3, np.pi / 12, 2)
+    twist = rng.normal(np.pi / 3, np.pi / 8)
     ball = grid.on_unit_ball(1 - (SHEET_EXTENTS[1] / SHEET_EXTENTS[0]) ** 2)
     sheet, tips = np.split(ball, [grid.sheet_size])
     x, y, z = (
@@ -28,7 +33,8 @@ def paper_shape(rng: np.random.Generator, sphere: Mesh, grid: Grid) -> tuple[Mes
         * scales
     ).T
     along = x / (SEMI_AXES[0] * scales[0])
-    a, b = along * np.where(x > 0, *bends), along * twist
+    a = along * np.where(x > 0, *bends)
+    b = along * twist
     twisted = y * np.sin(b) + z * np.cos(b)
     points = np.column_stack(
         [

@@ -5,7 +5,7 @@ Distances are not squared, as in the authors' code. Each function gives a mean o
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -19,7 +19,8 @@ from ..srep.grid import AXIS_SIGNS
 class LossWeights:
     """Each term's weight. `tips` is our own term: the paper has no loss on its spokes.
 
-    `contacts` is how many nearest points each sphere should touch: 3 is the paper's medial enforcement, 1 the base model.
+    `contacts` is how many nearest points each sphere should touch: 3 is the paper's medial
+    enforcement, 1 the base model.
     """
 
     skeleton: float = 1.0
@@ -31,6 +32,20 @@ class LossWeights:
     tips: float = 1.0
     warm_up: float = 0.01
     contacts: int = 3
+
+    def record(self) -> dict[str, float]:
+        """The weights under the names that checkpoints and the command line give them."""
+        return {
+            "skeleton": self.skeleton,
+            "sphere_samples": self.sphere_samples,
+            "point_to_sphere": self.point_to_sphere,
+            "medial": self.medial,
+            "radius": self.radius,
+            "spread": self.spread,
+            "tips": self.tips,
+            "warm_up": self.warm_up,
+            "contacts": self.contacts,
+        }
 
 
 def _length(vectors: Tensor) -> Tensor:
@@ -47,7 +62,7 @@ def chamfer(a: Tensor, b: Tensor) -> Tensor:
 
 
 def warm_up(centres: Tensor, points: Tensor) -> Tensor:
-    """The same with sums, against the surface: it scatters the centres over the shape before the other terms start."""
+    """The same with sums: it scatters the centres over the surface before the other terms start."""
     return (_to_nearest(centres, points).sum(1) + _to_nearest(points, centres).sum(1)).mean()
 
 
@@ -98,7 +113,7 @@ def points_loss(
         "spread": lambda: spread(spheres.centres),
         "tips": lambda: chamfer(spheres.centres + spheres.spokes, points),
     }
-    weight = asdict(weights)
+    weight = weights.record()
     terms = {name: recipe() for name, recipe in recipes.items() if weight[name]}
     return {
         "loss": sum(

@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
-from functools import partial
-from pathlib import Path
-
 import numpy as np
-import torch
 from torch import Tensor
 
 from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh
 from ..geometry.sampling import Samples, farthest_points, random_points
-from ..io.storage import PathLike
-from ..network.devices import choose_device
 from ..network.points_net import CLOUD_SIZE, PointsNet
 from ..network.srep_net import LATTICE_SIZE
-from ..progress import Progress, silent
 from ..srep.grid import Grid
 from .dataset import Dataset
 from .generator import random_shape
-from .loop import Objective, Schedule, train_to_file
+from .loop import Objective, precision
+from .options import Schedule
 from .points_loss import LossWeights, points_loss
 
 WARM_UP_SHARE = 0.1
@@ -30,14 +23,14 @@ SHEET_SIZE = 600
 
 
 def sheet_points(control_points: Array, rng: np.random.Generator) -> Array:
-    """Points spread by area over a sheet with the nodes of `SHEET_GRID`."""
+    """Points spread by area over a sheet with the control points of `SHEET_GRID`."""
     return random_points(
         Mesh(control_points[: SHEET_GRID.sheet_size], SHEET_GRID.sheet_faces), SHEET_SIZE, rng
     )
 
 
 def paper_cloud(mesh: Mesh, rng: np.random.Generator) -> Array:
-    """Random points of the surface, as the paper draws them, in farthest-point order and with zeros for normals."""
+    """The paper's random points, in farthest-point order and with zeros for normals."""
     points = random_points(mesh, CLOUD_SIZE, rng)
     return np.pad(points[farthest_points(points, CLOUD_SIZE)], ((0, 0), (0, 3))).astype(np.float32)
 
@@ -65,33 +58,10 @@ def points_objective(
 
     def objective(rng: np.random.Generator, done: float) -> dict[str, Tensor]:
         clouds, sheets, _ = data.batch(rng, schedule.batch, device)
-        with schedule.precision(device):
+        with precision(schedule, device):
             spheres = network(clouds)
         return points_loss(
             spheres, clouds[..., :3], sheets, weights, warming_up=done < warm_up_share
         )
 
     return objective
-
-
-def train_points(
-    folder: PathLike,
-    schedule: Schedule,
-    shapes: int,
-    device: str = "auto",
-    progress: Progress = silent,
-    *,
-    family: str = "anatomy",
-    preset: str = "small",
-    count: int = 100,
-    weights: LossWeights = LossWeights(),
-) -> Path:
-    """Train from scratch, or go on from the folder's checkpoint. Returns the weights file."""
-    torch.manual_seed(schedule.seed)
-    network = PointsNet(preset, count).to(choose_device(device))
-    data = Dataset.generate(partial(points_example, family=family), shapes, schedule.seed, progress)
-    objective = points_objective(
-        network, replace(data, augmented=family != "paper"), schedule, WARM_UP_SHARE, weights
-    )
-    settings = {"shapes": shapes, "family": family, "loss": asdict(weights), **network.options}
-    return train_to_file(network, objective, schedule, Path(folder), settings, progress)

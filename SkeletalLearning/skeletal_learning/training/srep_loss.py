@@ -7,8 +7,9 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from ..network.encoder import gather, nearest, squared_distances
-from ..network.srep_net import FACING, GRID
+from ..network.srep_net import FACING
 from ..srep.interpolation import boundary_basis
+from ..srep.prediction import NETWORK_GRID as GRID
 
 SURFACE_WEIGHT = 1.5
 NORMAL_WEIGHT = 0.35
@@ -21,9 +22,10 @@ def _length(vectors: Tensor) -> Tensor:
 
 
 class SRepLoss(nn.Module):
-    """Distance to the labelled grid at every stage, and at the last one how well the s-rep fits the cloud.
+    """Distance to the labelled grid at every stage, and at the last how well it fits the cloud.
 
-    Many maps give nearly the same shape, so labels alone teach an average grid that misses the surface.
+    Many maps give nearly the same shape, so labels alone teach an average grid that misses the
+    surface.
     """
 
     symmetries: Tensor
@@ -43,7 +45,10 @@ class SRepLoss(nn.Module):
     def forward(
         self, stages: Tensor, cloud: Tensor, labels: Tensor, anchored: bool
     ) -> dict[str, Tensor]:
-        """The terms, with their sum as `loss`. While `anchored`, the pose alone picks among a label's four turns."""
+        """The terms, with their sum as `loss`.
+
+        While `anchored`, the pose alone picks among a label's four turns.
+        """
         turned = labels[:, self.symmetries]
         guide = self.template if anchored else stages[-1].detach()[:, None]
         labels = turned[torch.arange(len(turned)), _length(turned - guide).sum(-1).argmin(1)]
@@ -65,16 +70,16 @@ class SRepLoss(nn.Module):
         return {"loss": loss, "label": label[-1], "surface": surface, "normal": normal}
 
     def fit_terms(self, control_points: Tensor, cloud: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Distance between skin and cloud, spoke components across the normal, and up minus down length."""
+        """Distance from boundary to cloud, spokes across the normal, and up minus down length."""
         tips = control_points[:, GRID.sheet_size :]
         spokes = tips - control_points[:, self.base_index]
-        skin = self.basis @ tips
+        boundary = self.basis @ tips
         with torch.no_grad():
             oriented = torch.cat([cloud[..., :3], FACING / 2 * cloud[..., 3:]], -1)
             directions = FACING / 2 * normalize(self.basis @ normalize(spokes, dim=-1), dim=-1)
-            on_skin = torch.cat([skin, directions], -1)
-            feet = gather(cloud, nearest(on_skin, oriented))
-            partners = nearest(oriented, on_skin)
+            on_boundary = torch.cat([boundary, directions], -1)
+            feet = gather(cloud, nearest(on_boundary, oriented))
+            partners = nearest(oriented, on_boundary)
             near = squared_distances(
                 torch.cat([tips, FACING / 2 * normalize(spokes, dim=-1)], -1), oriented
             )
@@ -83,8 +88,8 @@ class SRepLoss(nn.Module):
                 @ cloud[..., 3:],
                 dim=-1,
             )
-        there = ((skin - feet[..., :3]) * feet[..., 3:]).sum(-1).abs().mean()
-        back = ((gather(skin, partners) - cloud[..., :3]) * cloud[..., 3:]).sum(-1).abs().mean()
+        there = ((boundary - feet[..., :3]) * feet[..., 3:]).sum(-1).abs().mean()
+        back = ((gather(boundary, partners) - cloud[..., :3]) * cloud[..., 3:]).sum(-1).abs().mean()
         lengths = _length(spokes)
         across = _length(spokes - lengths[..., None] * normals).mean()
         up, down, _ = lengths.split([GRID.sheet_size, GRID.sheet_size, GRID.lines], 1)

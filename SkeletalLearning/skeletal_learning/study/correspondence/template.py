@@ -40,7 +40,10 @@ def size(control_points: Array) -> float:
 
 
 def alignment(control_points: Array, target: Array, scale: bool) -> Array:
-    """The 4 x 4 Procrustes matrix onto the target. With `scale` it also gives the shape the target's size."""
+    """The 4 x 4 Procrustes matrix onto the target.
+
+    With `scale` it also gives the shape the target's size.
+    """
     linear = kabsch_rotation(control_points, target).T * (
         size(target) / size(control_points) if scale else 1
     )
@@ -66,8 +69,8 @@ def procrustes_mean(shapes: Sequence[Array], start: Array, scale: bool) -> Array
 def template(grid: Grid, shapes: Sequence[Array]) -> Array:
     """The mean of the typical shapes, in its own canonical pose and with the handedness of the majority.
 
-    It starts from the most central of a few shapes and keeps to those most like it, so that mirror images, quarter turns
-    and bad fits do not blur it.
+    It starts from the most central of a few shapes and keeps to those most like it, so that mirror
+    images, quarter turns and bad fits do not blur it.
     """
     some = shapes[:: -(-len(shapes) // CANDIDATES)]
     mean = min(some, key=lambda one: sum(_matched(grid, other, one)[1] for other in some))
@@ -84,8 +87,6 @@ def template(grid: Grid, shapes: Sequence[Array]) -> Array:
 
 
 def _matched(grid: Grid, control_points: Array, target: Array) -> tuple[Array, float, bool]:
-    plain, mirror = (
-        best_turn(grid, control_points, target),
-        best_turn(grid, mirrored(grid, control_points), target),
-    )
+    plain = best_turn(grid, control_points, target)
+    mirror = best_turn(grid, mirrored(grid, control_points), target)
     return (*mirror, True) if mirror[1] < MIRROR_MARGIN * plain[1] else (*plain, False)

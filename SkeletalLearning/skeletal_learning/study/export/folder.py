@@ -1,98 +1,110 @@
-"""Writing a study's folder."""
+"""Writing a study's folder. At any moment it is the old study, the new one, or unfinished."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...errors import InputError
 from ...io.mesh_files import write_polydata
-from ...io.storage import write_json, write_text
+from ...io.overwriting import Protection
+from ...io.storage import SCRATCH_PATTERN, read_json, remove, write_json, write_text
+from ...io.tables import write_table
 from ...progress import Progress
-from ...srep.outputs import RESULT_SUFFIXES, write_geometry
-from ..model import MANIFEST, Study
+from ...results import KINDS
+from ...srep.salt_legacy import write_legacy
+from ..cases import Case
+from ..manifest import MANIFEST, set_aside, write_manifest
+from ..model import CaseResult, Study
+from .paths import CaseFiles
 from .report import report_html
-from .slicersalt import case_files, module_lists, write_legacy
-from .tables import Tables, csv_text
+from .slicersalt import LIST_NAMES, module_lists
+from .tables import TABLE_NAMES, study_tables
 
-LEDGER = ".written.json"  # every file that a run has written or was about to; nothing else is ever replaced or removed
-MEAN_FILES = tuple(f"mean{suffix}" for suffix in RESULT_SUFFIXES)
-TOP_LEVEL = (
-    MANIFEST,
-    *MEAN_FILES,
-    "measures.csv",
-    "thickness.csv",
-    "transforms.csv",
-    "report.html",
-)
-FOLDERS = ("native", "aligned", "slicersalt")
+LEDGER = ".written.json"  # every file that a run has written, or was about to
+REPORT = "report.html"
+FOLDERS = ("native", "aligned", "slicersalt/legacy")
 
 
-def _ledger(folder: Path) -> set[Path]:
-    try:
-        names = json.loads((folder / LEDGER).read_bytes()) if (folder / LEDGER).exists() else []
-        return {
-            folder / name
-            for name in names
-            if Path(name).parts[0] in (*TOP_LEVEL, *FOLDERS) and ".." not in Path(name).parts
-        }
-    except (ValueError, TypeError, IndexError) as error:
-        raise InputError(f"{folder / LEDGER} is damaged; choose another output folder") from error
+class StudyFolder:
+    """A folder, and the files in it that earlier runs of a study wrote."""
 
+    def __init__(self, folder: Path, last: Study | None) -> None:
+        self.folder = folder
+        self._mean_paths = KINDS["srep"].paths(folder, "mean")
+        # What speaks for the whole study, and so must not outlast any of its cases' files.
+        self._summaries = [
+            *(folder / name for name in (REPORT, *TABLE_NAMES)),
+            *(folder / "slicersalt" / name for name in LIST_NAMES),
+            *self._mean_paths,
+        ]
+        self._own = self._ledger()
+        if last:
+            self._own.update(self._paths_of(last))
 
-def _record(folder: Path, paths: Iterable[Path]) -> None:
-    write_json(folder / LEDGER, sorted(path.relative_to(folder).as_posix() for path in paths))
+    def require_free(self, cases: Sequence[Case], protection: Protection) -> None:
+        """Refuse to write over an input, or over any file that is not this study's."""
+        outputs = [self.folder / MANIFEST, *self._summaries, *self._own, *self._case_paths(cases)]
+        protection.require_free(outputs, self._own | {self.folder / MANIFEST})
 
+    def write(self, study: Study, progress: Progress) -> None:
+        """Write every file, and remove those of an earlier run that this one does not have."""
+        wanted = self._paths_of(study)
+        self._record(self._own | wanted)
+        set_aside(self.folder)
+        left_by_a_kill = self.folder.rglob(SCRATCH_PATTERN)
+        for path in [
+            *self._own.intersection(self._summaries),
+            *(self._own - wanted),
+            *left_by_a_kill,
+        ]:
+            remove(path)
+        for done, result in enumerate(study.results, 1):
+            self._write_case(result)
+            progress("writing", done, len(study.results), "")
+        if study.mean_srep:
+            study.mean_srep.write(self._mean_paths)
+        for name, rows in study_tables(study).items():
+            write_table(self.folder / name, rows)
+        lists, remarks = module_lists(study)
+        for name, rows in lists.items():
+            write_table(self.folder / "slicersalt" / name, rows, for_people=False)
+        write_text(self.folder / REPORT, report_html(study, list(lists), remarks))
+        write_manifest(study)
+        self._record(wanted)
 
-def require_own_folder(folder: Path, inputs: Iterable[Path]) -> None:
-    """Refuse a folder in which the results would overwrite an input, or a file that is not a study's."""
-    ours = _ledger(folder)
-    if {path.resolve() for path in ours}.intersection(path.resolve() for path in inputs):
-        raise InputError("the results would overwrite an input; choose another output folder")
-    if not ours and not (folder / "fits").is_dir():
-        for name in (*TOP_LEVEL, *FOLDERS):
-            if (folder / name).exists():
-                raise InputError(
-                    f"{folder / name} is in the way, and is not from a study; choose another output folder"
-                )
-
-
-def write_study(study: Study, progress: Progress) -> None:
-    """Write every file, and remove those of an earlier run that this one does not have. The manifest comes last."""
-    folder, mean, tables = study.folder, study.mean_srep, Tables(study)
-    lists, remarks = module_lists(study) if mean else ({}, [])
-    wanted = {folder / name for name in TOP_LEVEL if mean or name not in MEAN_FILES}
-    wanted |= {folder / "slicersalt" / name for name in lists}
-    wanted |= {
-        path
-        for each in study.results
-        if each.matrix is not None
-        for path in case_files(folder, each.case.name).values()
-    }
-    before = _ledger(folder)
-    _record(folder, before | wanted)
-    for path in [
-        *(before - wanted),
-        *folder.rglob(f".{'?' * 32}.partial"),
-    ]:  # the second are what a killed run left
-        path.unlink(missing_ok=True)
-    measured = {}
-    for done, result in enumerate(study.results, 1):
-        native, aligned, files = result.native, result.aligned, case_files(folder, result.case.name)
-        measured[result.case.id] = tables.add(result, native)
+    def _write_case(self, result: CaseResult) -> None:
+        native = result.native
+        aligned = result.aligned
         if native and aligned:
-            native.save(files["native"])
-            aligned.save(files["aligned"])
-            write_polydata(files["boundary"], aligned.boundary_polydata())
-            write_legacy(files, aligned)
-        progress("writing", done, len(study.results), "")
-    if mean:
-        write_geometry(mean, folder, "mean")
-    for name, rows in tables.rows.items():
-        write_text(folder / name, csv_text(rows))
-    for name, rows in lists.items():
-        write_text(folder / "slicersalt" / name, csv_text(rows, for_people=False))
-    write_text(folder / "report.html", report_html(study, measured, [*lists], remarks))
-    study.save()
-    _record(folder, wanted)
+            files = CaseFiles(self.folder, result.case.name)
+            native.save(files.native)
+            aligned.save(files.aligned)
+            write_polydata(files.boundary, aligned.boundary_polydata())
+            write_legacy(aligned, files.legacy)
+
+    def _case_paths(self, cases: Iterable[Case]) -> list[Path]:
+        return [path for case in cases for path in CaseFiles(self.folder, case.name).all]
+
+    def _paths_of(self, study: Study) -> set[Path]:
+        """All that a study's folder holds, but for its manifest and its cache."""
+        paths = {self.folder / name for name in (REPORT, *TABLE_NAMES)}
+        paths.update(self.folder / "slicersalt" / name for name in module_lists(study)[0])
+        paths.update(self._mean_paths if study.mean is not None else ())
+        placed = [result.case for result in study.results if result.matrix is not None]
+        return paths.union(self._case_paths(placed))
+
+    def _ledger(self) -> set[Path]:
+        ledger = self.folder / LEDGER
+        try:
+            names = list(map(Path, read_json(ledger))) if ledger.exists() else []
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{ledger} is damaged; choose another output folder") from error
+        # It could name any file, so only those where a study writes are believed.
+        listed = {self.folder / name for name in names if ".." not in name.parts}
+        homes = {self.folder / name for name in FOLDERS}
+        return {path for path in listed if path.parent in homes or path in self._summaries}
+
+    def _record(self, paths: Iterable[Path]) -> None:
+        names = sorted(path.relative_to(self.folder).as_posix() for path in paths)
+        write_json(self.folder / LEDGER, names)

@@ -32,14 +32,16 @@ def _coloured(values: Array, low: float, high: float, colours: Array) -> Array:
 
 def _draw(size: tuple[int, int], layers: list[tuple[Mesh, Array, float]]) -> Array:
     """Meshes seen from +z, each over the last, with their vertices' colours and how strongly they are shaded."""
-    low, high = layers[0][0].vertices.min(0), layers[0][0].vertices.max(0)
+    low = layers[0][0].vertices.min(0)
+    high = layers[0][0].vertices.max(0)
     zoom = 0.94 * np.min(size / (high - low)[:2])
     to_pixels = affine(zoom * np.eye(3), np.array([*size, 0]) / 2 - zoom * (low + high) / 2)
     image = np.full((*size[::-1], 3), 255.0)
     for mesh, colours, shading in layers:
         pixels, faces, shares = top_view(mesh.transformed(to_pixels))
         shown = ((pixels >= 0) & (pixels < size)).all(1)
-        corners, shares = mesh.faces[faces[shown]], shares[shown, :, None]
+        corners = mesh.faces[faces[shown]]
+        shares = shares[shown, :, None]
         light = np.abs(dot(unit((shares * mesh.vertex_normals[corners]).sum(1)), LIGHT))[:, None]
         image[pixels[shown, 1], pixels[shown, 0]] = (shares * colours[corners]).sum(1) * (
             1 - shading * (1 - light)
@@ -48,7 +50,8 @@ def _draw(size: tuple[int, int], layers: list[tuple[Mesh, Array, float]]) -> Arr
 
 
 def _jpeg(image: Array, quality: int) -> bytes:
-    data, writer = vtkImageData(), vtkJPEGWriter()
+    data = vtkImageData()
+    writer = vtkJPEGWriter()
     data.SetDimensions(*image.shape[1::-1], 1)
     data.GetPointData().SetScalars(numpy_to_vtk(image.reshape(-1, 3).astype(np.uint8), deep=True))
     writer.SetInputData(data)
@@ -61,7 +64,8 @@ def _jpeg(image: Array, quality: int) -> bytes:
 def _sheet_in(surface: Mesh, srep: SRep, scale: Array, size: tuple[int, int]) -> list[Array]:
     """The sheet, coloured by thickness within the range of `scale`, inside the surface: from above and from the side."""
     polydata = srep.sheet_polydata()
-    sheet, thickness = from_polydata(polydata), point_array(polydata, "Thickness")
+    sheet = from_polydata(polydata)
+    thickness = point_array(polydata, "Thickness")
     assert thickness is not None
     colours = (
         np.broadcast_to(GREY, surface.vertices.shape),
@@ -82,10 +86,8 @@ def _sheet_in(surface: Mesh, srep: SRep, scale: Array, size: tuple[int, int]) ->
 def case_picture(surface: Mesh, srep: SRep, to_view: Array, scale: Array) -> bytes:
     """The sheet in its input surface from two sides, and the boundary coloured by its distance from that surface."""
     assert srep.distances is not None
-    size, errors = (
-        (170, 96),
-        _coloured(srep.distances, 0, ERROR_RANGE * srep.mean_thickness, ERROR_COLOURS),
-    )
+    size = (170, 96)
+    errors = _coloured(srep.distances, 0, ERROR_RANGE * srep.mean_thickness, ERROR_COLOURS)
     views = _sheet_in(surface.transformed(to_view), srep.transformed(to_view), scale, size)
     return _jpeg(
         np.hstack([*views, _draw(size, [(srep.boundary.transformed(to_view), errors, 0.6)])]), 78

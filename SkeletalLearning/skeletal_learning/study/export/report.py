@@ -2,35 +2,15 @@
 
 from __future__ import annotations
 
-import platform
 from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
-from importlib import import_module
 from importlib.resources import files
 from string import Template
 
-from ...network.weights_file import weights_path
-from ...srep.quality import GOOD, VERDICTS
-from ...version import __version__
-from ..cache import file_digest
+from ...findings import VERDICTS
 from ..model import CaseResult, Study
-from ..options import Settings
 from .pictures import THICKNESS_COLOURS, mean_picture
-
-
-def provenance(settings: Settings) -> dict[str, str]:
-    """The versions and the weights that a methods section names."""
-    from vtkmodules.vtkCommonCore import vtkVersion
-
-    libraries = {name: str(import_module(name).__version__) for name in ("numpy", "scipy", "torch")}
-    weights = f"{settings.model or 'shipped'}, SHA-256 {file_digest(weights_path('srep', settings.model))[:16]}"
-    versions = {
-        "SkeletalLearning": __version__,
-        "Python": platform.python_version(),
-        "VTK": vtkVersion.GetVTKVersion(),
-    }
-    return {**versions, **libraries, "weights": weights}
 
 
 def _image(jpeg: bytes, text: str, attributes: str = "") -> str:
@@ -42,8 +22,10 @@ def _items(lines: Iterable[str]) -> str:
     return f"<ul>{items}</ul>" if items else "<p>None.</p>"
 
 
-def _case(result: CaseResult, measured: Mapping[str, float]) -> str:
-    case, facts = result.case, []
+def _case(result: CaseResult) -> str:
+    case = result.case
+    facts = []
+    measured = result.measures
     if measured:
         facts.append(
             "length {length_mm:.3g} mm, width {width_mm:.3g} mm, thickness {mean_thickness_mm:.3g} mm".format(
@@ -72,7 +54,7 @@ def _case(result: CaseResult, measured: Mapping[str, float]) -> str:
         + f'<div><h3><span class="badge {result.verdict}">{result.verdict}</span> {escape(case.id)}'
         + "".join(f' <span class="tag">{escape(tag)}</span>' for tag in tags if tag)
         + "</h3>"
-        + (f"<p>{escape(result.reason)}</p>" if result.verdict != GOOD else "")
+        + (f"<p>{escape(result.reason)}</p>" if result.verdict != "good" else "")
         + f'<p class="quiet">{"<br>".join(facts) or escape(str(case.path))}</p></div></article>'
     )
 
@@ -90,7 +72,8 @@ def _mean(study: Study) -> str:
 
 
 def _method(study: Study) -> str:
-    settings, results = study.settings, study.results
+    settings = study.settings
+    results = study.results
     mirrored = sum(result.mirrored for result in results)
     return (
         f"S-reps of {settings.lines} lines and {settings.steps} steps were predicted by a PointNet++ network"
@@ -104,13 +87,8 @@ def _method(study: Study) -> str:
     )
 
 
-def report_html(
-    study: Study,
-    measured: Mapping[str, Mapping[str, float]],
-    lists: Sequence[str],
-    remarks: Sequence[str],
-) -> str:
-    """The page. `measured` has each case's measures, and `lists` and `remarks` are about SlicerSALT's files."""
+def report_html(study: Study, lists: Sequence[str], remarks: Sequence[str]) -> str:
+    """The page. `lists` and `remarks` are about SlicerSALT's files."""
     ordered = study.worst_first()
     return Template((files(__package__) / "report.html").read_text(encoding="utf-8")).substitute(
         title=escape(study.folder.name),
@@ -135,5 +113,5 @@ def report_html(
             "; ".join(f"{name} {version}" for name, version in study.provenance.items())
         ),
         salt=_items([*(f"slicersalt/{name}" for name in lists), *remarks]),
-        cases="\n".join(_case(each, measured[each.case.id]) for each in ordered),
+        cases="\n".join(map(_case, ordered)),
     )

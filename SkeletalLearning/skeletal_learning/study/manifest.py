@@ -1,0 +1,125 @@
+"""A study's `study.json`. It is written last, so a folder that has one is whole."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..findings import Finding
+from ..geometry.arrays import Array
+from ..io.storage import patiently, read_json, remove, report_header, require_version, write_json
+from .cache import FitCache
+from .cases import Case
+from .model import CaseResult, Study
+from .options import StudyOptions
+
+FORMAT_VERSION = 1
+MANIFEST = "study.json"
+SET_ASIDE = ".study-before.json"  # the last manifest, while a run replaces the files that it lists
+
+
+def write_manifest(study: Study) -> None:
+    """Mark the study as finished. Its fits are already in the cache."""
+    content = {
+        **report_header("study", FORMAT_VERSION),
+        "settings": study.settings.record(),
+        "provenance": study.provenance,
+        "side": study.side,
+        "findings": [finding.record() for finding in study.findings],
+        "cases": [_case_record(result) for result in study.results],
+        "mean": _listed(study.mean),
+        "template": _listed(study.template),
+    }
+    write_json(study.folder / MANIFEST, content)
+    remove(study.folder / SET_ASIDE)
+
+
+def set_aside(folder: Path) -> None:
+    """Mark the study as unfinished, without forgetting which cases it has."""
+    if (folder / MANIFEST).exists():
+        patiently((folder / MANIFEST).replace, folder / SET_ASIDE)
+
+
+def read_study(folder: Path) -> Study:
+    """Open a finished study's folder, wherever it has been moved."""
+    if not (folder / MANIFEST).is_file():
+        if (folder / "fits").is_dir():
+            raise InputError(f"the study in {folder} is unfinished; run its command again")
+        raise InputError(f"{folder} is not a finished study: it has no {MANIFEST}")
+    study = _read(folder / MANIFEST)
+    for result in study.results:
+        if result.key and result.fit is None:
+            damage = f"the study's fit of {result.case.id} is missing or damaged"
+            raise InputError(f"{damage}; run its command again")
+    return study
+
+
+def last_study(folder: Path) -> Study | None:
+    """What a folder's last finished run left, even if a later one stopped or some fits are gone."""
+    for name in (MANIFEST, SET_ASIDE):
+        if (folder / name).is_file():
+            return _read(folder / name)
+    return None
+
+
+def _read(path: Path) -> Study:
+    try:
+        content = read_json(path)
+        require_version("study", content["format_version"], FORMAT_VERSION)
+        cache = FitCache(path.parent)
+        return Study(
+            folder=path.parent,
+            settings=StudyOptions.of(content["settings"]),
+            results=[_case_result(record, cache) for record in content["cases"]],
+            mean=_array(content["mean"]),
+            template=_array(content["template"]),
+            side=content["side"],
+            provenance=content["provenance"],
+            findings=tuple(map(Finding.from_record, content.get("findings", ()))),
+        )
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise DamagedManifest(f"{path} is damaged, or is not a study's") from error
+
+
+class DamagedManifest(InputError):
+    """A file has the manifest's name, but does not say what the study holds."""
+
+
+def _case_record(result: CaseResult) -> dict[str, Any]:
+    return {
+        "key": result.key,
+        "content": result.content,
+        "error": result.error.message if result.error else "",
+        "error_option": result.error and result.error.option,
+        "distance_to_mean_mm": result.distance_to_mean_mm,
+        "outlier": result.outlier,
+        "case": result.case.record(),
+        "matrix": _listed(result.matrix),
+    }
+
+
+def _case_result(record: Mapping[str, Any], cache: FitCache) -> CaseResult:
+    return CaseResult(
+        case=Case.from_record(record["case"]),
+        fit=cache.get(record["key"]) if record["key"] else None,
+        key=record["key"],
+        content=record.get("content", ""),
+        error=InputError(record["error"], record.get("error_option")) if record["error"] else None,
+        matrix=_array(record["matrix"]),
+        distance_to_mean_mm=record["distance_to_mean_mm"],
+        outlier=record["outlier"],
+    )
+
+
+def _listed(array: Array | None) -> Any:
+    return None if array is None else array.tolist()
+
+
+def _array(values: Any) -> Array | None:
+    return None if values is None else np.array(values, dtype=float)

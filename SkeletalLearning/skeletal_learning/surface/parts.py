@@ -1,0 +1,101 @@
+"""Choosing among a mesh's separate parts, and saying what was dropped, filled or closed."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..errors import InputError, counted
+from ..findings import Code, Finding
+from ..geometry.arrays import Scalars
+from ..geometry.cleaning import Parts, closed_parts
+from ..geometry.mesh import Mesh
+from ..geometry.rays import contains
+
+COMPARABLE = 0.2  # a part with this share of the largest one's volume is never dropped unasked
+NOTABLE = 0.05  # a change to this share of the volume or area needs a look
+SPECK = 0.001  # a part under this share of the largest one's volume is always dropped
+MOST_PATCHED = 0.25
+FLATTEST = 1e-5  # volume over area to the power 1.5; a sphere has 0.094
+FLAT = "the mesh is flat: it encloses no volume"
+
+
+def solid(mesh: Mesh, part: int | None, whole: bool) -> tuple[Mesh, list[Finding]]:
+    """The closed mesh of one part or, with `whole` and no `part`, of all parts and cavities."""
+    if not len(mesh.faces):
+        raise InputError("the mesh has points but no faces; a closed surface is needed")
+    parts = closed_parts(mesh) if mesh.area else None
+    if parts is None or not len(parts.volumes):
+        raise InputError(FLAT)
+    if whole and part is None:
+        mesh, count, findings = _all_parts(parts)
+        patched = parts.patched[:count].max()
+    else:
+        index, findings = _one_part(parts, part)
+        mesh = parts.part(index)
+        patched = parts.patched[index]
+    if patched > MOST_PATCHED:
+        raise InputError(
+            "the mesh is an open sheet, or much of it is missing; it must enclose a volume"
+        )
+    if mesh.volume <= FLATTEST * mesh.area**1.5:
+        raise InputError(FLAT)
+    if patched:
+        message = f"closed holes of {patched:.1%} of the surface's area"
+        findings.append(Finding("input.holes", "check" if patched > NOTABLE else "note", message))
+    return mesh, findings
+
+
+def _removal(
+    code: Code, verb: str, noun: str, shares: Scalars, asked: bool = False
+) -> list[Finding]:
+    if not len(shares):
+        return []
+    total = shares.sum()
+    size = f"{total:.1%}" if total > 0.001 else "under 0.1%"
+    message = f"{verb} {counted(len(shares), noun)}, {size} of the volume"
+    return [Finding(code, "check" if total > NOTABLE and not asked else "note", message)]
+
+
+def _one_part(parts: Parts, choice: int | None) -> tuple[int, list[Finding]]:
+    """The part to fit. Parts inside it are cavities, and are filled; others are dropped."""
+    count = len(parts.volumes)
+    index = (choice or 1) - 1
+    if index >= count:
+        raise InputError(f"there is no part {choice}: the object has {count}")
+    if count == 1:
+        return 0, []
+    some_face = np.unique(parts.part_of_face, return_index=True)[1]
+    others = np.arange(count) != index
+    inside = others & contains(parts.part(index), parts.mesh.corners[:, some_face].mean(0))
+    shares = parts.volumes / max(parts.volumes[index], 1e-300)
+    rivals = np.flatnonzero(~inside & (shares >= COMPARABLE))
+    if choice is None and len(rivals) > 1:
+        named = "; ".join(_described(parts, rival) for rival in rivals[:6])
+        problem = f"the object has {len(rivals)} separate parts of comparable size"
+        raise InputError(f"{problem} ({named}); choose one part", "part")
+    apart = shares[others & ~inside]
+    dropped = _removal("input.dropped", "dropped", "separate part", apart, choice is not None)
+    return index, dropped + _removal("input.filled", "filled", "inner void", shares[inside])
+
+
+def _described(parts: Parts, index: int) -> str:
+    x, y, z = parts.part(index).centre
+    return f"{index + 1}: {parts.volumes[index]:,.0f} mm3 at ({x:.0f}, {y:.0f}, {z:.0f})"
+
+
+def _all_parts(parts: Parts) -> tuple[Mesh, int, list[Finding]]:
+    """Every part but the specks, and their number.
+
+    One that lies inside an odd number of others is a cavity, and faces inward.
+    """
+    shares = parts.volumes / max(parts.volumes[0], 1e-300)
+    count = 1 + int(np.sum(shares[1:] >= SPECK))
+    depths = np.zeros(len(shares), dtype=int)
+    probes = parts.extremes(range(count)) if count > 1 else np.empty(0)
+    for outer in range(count - 1):
+        inside = contains(parts.part(outer), probes[outer + 1 :].reshape(-1, 3))
+        depths[outer + 1 : count] += inside.reshape(-1, 6).all(1)
+    in_cavity = (depths % 2 == 1)[parts.part_of_face, None]
+    faces = np.where(in_cavity, parts.mesh.faces[:, ::-1], parts.mesh.faces)
+    mesh = Mesh(parts.mesh.vertices, faces).subset(parts.part_of_face < count)
+    return mesh, count, _removal("input.dropped", "dropped", "speck", shares[count:])
