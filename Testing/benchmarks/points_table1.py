@@ -12,13 +12,14 @@ from paper_metrics import scores
 
 import skeletal_learning as sl
 from shapes import polydata
-from skeletal_learning.network.points_net import predict_spheres
+from skeletal_learning.network.points_net import PointsNet, predict_spheres
 from skeletal_learning.network.weights_file import load_network
 from skeletal_learning.srep.grid import Grid
+from skeletal_learning.training.from_scratch import train
 from skeletal_learning.training.generator import random_shape
-from skeletal_learning.training.loop import Schedule
+from skeletal_learning.training.options import Schedule, ScratchOptions
 from skeletal_learning.training.points_loss import LossWeights
-from skeletal_learning.training.points_training import paper_cloud, train_points
+from skeletal_learning.training.points_training import paper_cloud
 
 args = arguments(__doc__, runs=Path("runs/table1"), steps=2400, training=4500, testing=500)
 TRUTH = Grid(192, 65)
@@ -59,14 +60,12 @@ def rows():
         result = sl.fit_skeletal_points(polydata(mesh))
         return result.points, result.tips
 
-    schedule = Schedule(args.steps, batch=6, rate=3e-3, bfloat16=True)
+    options = ScratchOptions(
+        "points", steps=args.steps, rate=3e-3, shapes=args.training, family="paper"
+    )
     for name, weights in SETTINGS.items():
-        network = load_network(
-            "points",
-            train_points(
-                args.runs / name, schedule, args.training, family="paper", weights=weights
-            ),
-        )
+        path = train(args.runs / name, options, Schedule(batch=6, bfloat16=True), losses=weights)
+        network = load_network("points", PointsNet, path, "cpu")
         yield name, *score(raw)
     yield "shipped weights, refined", *score(default)
 

@@ -11,7 +11,7 @@ import skeletal_learning as sl
 from shapes import gap, motion, polydata, voxelised, write_nifti
 from skeletal_learning.srep.assessment import assessed
 from skeletal_learning.surface.loading import load_surface
-from skeletal_learning.surface.posed import PosedSurface
+from skeletal_learning.surface.model import PosedSurface
 
 data = arguments(__doc__).data
 GROUPS = {

@@ -57,7 +57,7 @@ def test_a_failed_fit_leaves_only_its_report(run, shape, tmp_path):
         tmp_path / "out",
     )
     assert code == 1
-    assert "rbf" in err
+    assert "RBF" in err
     (report,) = (tmp_path / "out").iterdir()
     assert json.loads(report.read_text())["verdict"] == "failed"
 

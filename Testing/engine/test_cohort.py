@@ -1,11 +1,13 @@
 """Correspondence, and what a study's folder holds."""
 
-import csv
 import shutil
+from dataclasses import replace
+from pathlib import PurePosixPath, PureWindowsPath
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import vtk
 from scipy.stats import ttest_ind
 
 import skeletal_learning as sl
@@ -24,26 +26,13 @@ from shapes import (
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.mesh import Mesh
-from skeletal_learning.geometry.polydata import point_array
+from skeletal_learning.geometry.polydata import from_polydata, point_array
+from skeletal_learning.io import tables
 from skeletal_learning.io.mesh_files import read_polydata
+from skeletal_learning.study.export.slicersalt import module_lists
+from studies import records, rows, write_table
 
 COUNT = 6
-
-
-def rows(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.reader(file))
-
-
-def records(path):
-    header, *body = rows(path)
-    return {row[0]: dict(zip(header, row)) for row in body}
-
-
-def write_table(path, *lines):
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(lines)
-    return path
 
 
 def aligned(study):
@@ -119,6 +108,45 @@ def test_each_slicersalt_module_gets_its_own_form(study):
         + point_array(down, "spokeDirection")[16] * point_array(down, "spokeLength")[16]
     )
     assert tip == pytest.approx(study.results[0].aligned.down_tips[5, 1])
+
+
+@pytest.mark.parametrize("folder", [PureWindowsPath(r"C:\new\table, é"), PurePosixPath("/a b/c")])
+def test_slicersalts_reader_gets_the_lists_paths_back(study, tmp_path, folder):
+    lists = module_lists(replace(study, folder=folder))[0]
+    for name in ("ShapePopulationViewer", "ShapeVariationAnalyzer", "ShapeVariationAnalyzer-sreps"):
+        tables.write_table(tmp_path / "list.csv", lists[f"{name}.csv"], for_people=False)
+        reader = vtk.vtkDelimitedTextReader()
+        reader.SetFileName(str(tmp_path / "list.csv"))
+        reader.SetHaveHeaders(True)
+        reader.Update()
+        path = type(folder)(reader.GetOutput().GetValue(1, 0).ToString())
+        assert path in (folder / "aligned/s1.boundary.vtk", folder / "slicersalt/legacy/s1.xml")
+
+
+def test_the_studys_arrays_are_those_of_its_files(study):
+    data = study.data
+    mean = from_polydata(read_polydata(study.folder / "mean.boundary.vtk")[0])
+    polydata = read_polydata(study.folder / "aligned" / "s2.boundary.vtk")[0]
+    offsets = from_polydata(polydata).vertices - mean.vertices
+    assert data.ids[2] == "s2"
+    assert data.displacement.values[2] == pytest.approx(
+        (offsets * mean.vertex_normals).sum(1), abs=1e-5
+    )
+    assert data.boundary_thickness.values[2] == pytest.approx(point_array(polydata, "Thickness"))
+    assert data.displacement.areas.sum() == pytest.approx(subject(0).area, rel=0.05)
+    assert len(data.displacement.neighbours) == 3 * len(mean.vertices) - 6  # Euler's formula
+    assert data.thickness.values.shape == (COUNT, len(data.thickness.areas))
+    assert data.measures["volume_mm3"] == pytest.approx(
+        [subject(i).volume for i in range(COUNT)], rel=0.01
+    )
+
+
+def test_the_distance_to_the_mean_is_that_of_the_aligned_files(study):
+    distances = norm(aligned(study) - aligned(study).mean(0)).mean(1)
+    table = records(study.folder / "measures.csv")
+    assert [float(row["distance_to_mean_mm"]) for row in table.values()] == pytest.approx(
+        distances, rel=0.01
+    )
 
 
 def test_a_moved_study_folder_opens_whole(study, tmp_path):

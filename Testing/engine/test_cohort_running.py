@@ -8,14 +8,16 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from filelock import FileLock
 
 import skeletal_learning as sl
-from shapes import subject, write_mesh
-from skeletal_learning.parallel.executors import workers
+from shapes import subject, voxelised, write_mesh, write_nifti
+from skeletal_learning.parallel.executors import Task, local_workers
 from skeletal_learning.study import cache as store
 
 COUNT = 6
@@ -65,16 +67,12 @@ def expected(shapes, tmp_path_factory):
 
 def test_a_crash_a_hang_or_an_error_costs_one_job():
     before = set(psutil.Process().children())
-    with workers(1, None, 2) as pool:
-        ended = {
-            key: error or value
-            for key, value, error in pool.run(
-                misbehave, {how: (how,) for how in ("crash", "hang", "raise", "ok")}
-            )
-        }
-    assert "crashed" in ended["crash"]
-    assert "time limit of 2 s" in ended["hang"]
-    assert "ZeroDivisionError" in ended["raise"]
+    with local_workers(1, 2) as pool:
+        tasks = [Task(how, (how,)) for how in ("crash", "hang", "raise", "ok")]
+        ended = dict(pool.run(misbehave, tasks))
+    assert "crashed" in ended["crash"].message
+    assert "time limit of 2 s" in ended["hang"].message
+    assert "ZeroDivisionError" in ended["raise"].message
     assert ended["ok"] == (1, "1")
     assert set(psutil.Process().children()) <= before
 
@@ -126,6 +124,10 @@ def test_changed_inputs_and_settings_are_refitted_and_stale_files_go(run, tmp_pa
     write_mesh(paths[0], subject(8))
     paths[1].write_text("damaged")
     code, _, err = run("cohort", *paths, "-o", out)
+    assert "would leave no result for 1 finished case" in err
+    assert sl.load(out).count("good") == 3
+    code, _, err = run("cohort", *paths, "--overwrite", "-o", out)
+    assert "0: its file has changed" in err
     assert code == 1
     assert "error: 1: the file is truncated" in err
     assert sl.load(out / "native" / "0.srep.json").volume == pytest.approx(
@@ -159,8 +161,49 @@ def test_a_study_in_which_everything_fails_still_reports(tmp_path):
     assert "truncated" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_dask_cluster_gives_the_same_results_when_a_worker_is_killed(shapes, expected, tmp_path):
-    distributed = pytest.importorskip("distributed")
+def test_numpy_numbers_and_an_endless_time_limit_are_taken(tmp_path):
+    path = write_nifti(tmp_path / "a.nii", *voxelised(subject(0)))
+    options = {
+        "label": np.int64(1),
+        "lines": np.int32(12),
+        "scale": np.False_,
+        "time_limit": np.inf,
+    }
+    sl.fit_cohort(path, tmp_path / "out", **options)
+    assert sl.load(tmp_path / "out").results[0].case.selection.labels == (1,)
+
+
+def test_a_users_script_named_like_a_library_is_not_run(shapes, tmp_path):
+    for name in ("select", "random", "numpy", "pickle"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the user\\'s script ran')")
+    command = [sys.executable, "-m", "skeletal_learning", "cohort", shapes / "0.vtk", "-o", "out"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "1 good" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("action", ["replace", "open", "unlink"])
+def test_a_virus_scanners_brief_lock_on_each_file_is_waited_out(
+    shapes, tmp_path, monkeypatch, action
+):
+    usual = getattr(Path, action)
+
+    def locked_once(path, *args, **keywords):
+        if path.is_relative_to(tmp_path.parent) and path not in scanned:
+            scanned.add(path)
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return usual(path, *args, **keywords)
+
+    scanned = set()
+    monkeypatch.setattr(Path, action, locked_once)
+    for _ in range(2):
+        assert sl.fit_cohort(shapes / "0.vtk", tmp_path).count("good") == 1
+    assert scanned
+
+
+@pytest.fixture
+def dask():
+    """Starts a scheduler on this machine, and gives its address, its process and a way to add workers."""
+    pytest.importorskip("distributed")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -168,37 +211,47 @@ def test_a_dask_cluster_gives_the_same_results_when_a_worker_is_killed(shapes, e
     with ExitStack() as stack:
 
         def start(program, *args):
-            command = [
-                sys.executable,
-                "-m",
-                f"distributed.cli.dask_{program}",
+            command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *args]
+            command += [
                 "--host",
                 "127.0.0.1",
                 "--no-dashboard",
-                *args,
+                "--dashboard-address",
+                "127.0.0.1:0",
             ]
-            process = stack.enter_context(
-                subprocess.Popen(
-                    [*command, "--dashboard-address", "127.0.0.1:0"], stderr=subprocess.DEVNULL
-                )
-            )
+            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
             stack.callback(process.kill)
             return process
 
-        start("scheduler", "--port", str(port))
-        victim, survivor = (
-            start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)
-        )
-        with distributed.Client(address, timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
+        scheduler = start("scheduler", "--port", str(port))
+        yield address, scheduler, lambda: start("worker", address, "--nthreads", "1", "--no-nanny")
 
-        def kill_midway(stage, done, total, remark):
-            if (stage, done) == ("fitting", 2):
-                victim.kill()
 
-        assert (
-            results(sl.fit_cohort(shapes, tmp_path, scheduler=address, progress=kill_midway).folder)
-            == expected
-        )
-        assert victim.poll() is not None
-        assert not psutil.Process(survivor.pid).children()
+def test_a_dask_cluster_says_that_it_waits_and_outlives_a_worker(dask, shapes, expected, tmp_path):
+    address, _, start_worker = dask
+    started = []
+
+    def listen(stage, done, total, remark):
+        if "no workers" in remark and not started:
+            started.extend(start_worker() for _ in range(2))
+        if (stage, done) == ("fitting", 4):
+            started[0].kill()
+
+    assert (
+        results(sl.fit_cohort(shapes, tmp_path, scheduler=address, progress=listen).folder)
+        == expected
+    )
+    assert started[0].poll() is not None
+    assert not psutil.Process(started[1].pid).children()
+
+
+def test_a_lost_scheduler_is_one_clear_error(dask, shapes, tmp_path):
+    address, scheduler, start_worker = dask
+    start_worker()
+
+    def listen(stage, done, total, remark):
+        if (stage, done) == ("fitting", 1):
+            scheduler.kill()
+
+    with pytest.raises(sl.InputError, match="was lost"):
+        sl.fit_cohort(shapes, tmp_path, scheduler=address, progress=listen)

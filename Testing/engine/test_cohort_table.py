@@ -5,11 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skeletal_learning import InputError
-from skeletal_learning.study.cases import Case, gather, named
+from skeletal_learning.study import gathering
+from skeletal_learning.study.cases import Case, named
 from skeletal_learning.surface.selection import Selection
 
 CLEAN = 'id,path,label,side,group,Âge\nMüller,sub 1/aseg.mgz,"1,2",left,A,1.5\n007,sub 2/aseg.mgz,53,right,B,-20\n'
 SEMICOLONS = "id;path;label;side;group;Âge\nMüller;sub 1/aseg.mgz;1,2;left;A;1,5\n007;sub 2/aseg.mgz;53,0;right;B;-20\n"
+
+
+def gather(inputs, selection):
+    return gathering.gather(inputs, selection).cases
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,6 @@ import pytest
 import skeletal_learning as sl
 from shapes import motion, save_unusual_srep, write_mesh
 from skeletal_learning.training import loop
-from skeletal_learning.training.loop import Schedule
 
 
 @pytest.fixture
@@ -23,9 +22,7 @@ def test_a_users_own_sreps_are_learned(folder, tmp_path):
     for path in sorted(folder.iterdir()):
         save_unusual_srep(path)
     for network in ("srep", "points"):
-        result = sl.finetune(
-            folder, tmp_path / "out", network=network, schedule=Schedule(30, 4, 1e-3)
-        )
+        result = sl.finetune(folder, tmp_path / "out", network=network, steps=30, batch=4)
         assert result.error_after_mm < 0.9 * result.error_before_mm
         assert (
             len(result.training_shapes),
@@ -55,7 +52,7 @@ def test_it_resumes_but_not_onto_other_shapes(folder, tmp_path, monkeypatch):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-    options = {"network": "points", "schedule": Schedule(6, 2, 1e-3)}
+    options = {"network": "points", "steps": 6, "batch": 2}
     with pytest.raises(KeyboardInterrupt):
         sl.finetune(folder, tmp_path / "broken", progress=stop, **options)
     resumed, whole = (

@@ -183,7 +183,7 @@ def test_scaling_drops_a_quality_that_no_longer_holds(srep):
 def test_what_one_sheet_cannot_describe_is_never_good(make):
     quality = fit(make()).quality
     assert quality.verdict != "good"
-    assert all(word in quality.reason for word in ("one sheet", "points", "rbf"))
+    assert all(word in quality.reason for word in ("one sheet", "points", "RBF"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -114,7 +114,7 @@ def test_labels_are_chosen_and_joined(tmp_path):
     )
     assert_is_the_body(load_surface(path, Selection((1, 2))))
     assert load_surface(path, Selection((2,))).mesh.centre[0] > CENTRE[0] + 3
-    with pytest.raises(InputError, match=r"--label.*1, 2"):
+    with pytest.raises(InputError, match=r"1, 2 \(label=\)"):
         load_surface(path)
     with pytest.raises(InputError, match="no voxel with label 9"):
         load_surface(path, Selection((1, 9)))
@@ -139,8 +139,8 @@ def test_segments_are_found_by_name_on_any_layer(tmp_path):
             b"\n\n", "".join(f"\n{k}:={v}" for k, v in fields.items()).encode() + b"\n\n", 1
         )
     )
-    assert_is_the_body(load_surface(path, Selection(segment="Hippocampe é")))
-    for selection in (Selection(), Selection(segment="other"), Selection((1,))):
+    assert_is_the_body(load_surface(path, Selection(segments="Hippocampe é")))
+    for selection in (Selection(), Selection(segments="other"), Selection((1,))):
         with pytest.raises(InputError, match="'all', 'Hippocampe é'"):
             load_surface(path, selection)
 
@@ -150,7 +150,7 @@ def test_a_threshold_takes_the_side_that_is_off_the_border(tmp_path, sign):
     mask, matrix = voxelised(BODY)
     path = write_nifti(tmp_path / "a.nii", (sign * (mask - 0.3)).astype(np.float32), matrix)
     assert_is_the_body(load_surface(path, Selection(threshold=0)))
-    with pytest.raises(InputError, match="--threshold"):
+    with pytest.raises(InputError, match="threshold="):
         load_surface(path)
 
 
@@ -158,23 +158,24 @@ def test_an_object_cut_by_the_border_is_closed_and_reported(tmp_path):
     mask, matrix = voxelised(BODY)
     surface = load_surface(write_nifti(tmp_path / "a.nii", mask[:20], matrix))
     assert is_watertight(surface.mesh.faces)
-    assert "border" in surface.concerns[0]
+    assert [(found.code, found.severity) for found in surface.findings] == [
+        ("input.border", "check")
+    ]
 
 
 def test_specks_and_voids_go_and_are_reported():
     mesh = joined(ellipsoid((1, 1, 1)), BODY, ellipsoid((1, 1, 1), CENTRE))
     surface = load_surface(polydata(mesh), space="LPS")
     assert_is_the_body(surface, exact=True)
-    assert [note.split(",")[0] for note in surface.notes] == [
-        "dropped 1 separate part",
-        "filled 1 inner void",
+    assert [(found.message.split(",")[0], found.severity) for found in surface.findings] == [
+        ("dropped 1 separate part", "note"),
+        ("filled 1 inner void", "note"),
     ]
-    assert not surface.concerns
 
 
 def test_comparable_parts_need_a_choice():
     both = polydata(joined(ellipsoid((14, 9, 7)), BODY))
-    with pytest.raises(InputError, match=r"--part.*2: 3,1\d\d mm3 at \(30, -20, 10\)"):
+    with pytest.raises(InputError, match=r"2: 3,1\d\d mm3 at \(30, -20, 10\).*part="):
         load_surface(both)
     assert_is_the_body(load_surface(both, Selection(part=2), "LPS"), exact=True)
 

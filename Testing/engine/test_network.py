@@ -12,13 +12,22 @@ from skeletal_learning.io.storage import read_archive, write_archive
 from skeletal_learning.network import devices
 from skeletal_learning.network.encoder import Level, SetAbstraction
 from skeletal_learning.network.head import ConvexHead
-from skeletal_learning.network.srep_net import GRID
-from skeletal_learning.network.weights_file import load_network, read_weights, weights_path
+from skeletal_learning.network.weights_file import read_weights, weights_path
+from skeletal_learning.srep.prediction import NETWORK_GRID as GRID
+from skeletal_learning.srep.prediction import new_srep_network, srep_network
 from skeletal_learning.training import loop
+from skeletal_learning.training.from_scratch import train
 from skeletal_learning.training.generator import Warp, random_shape
-from skeletal_learning.training.loop import Schedule
+from skeletal_learning.training.options import Schedule, ScratchOptions
 from skeletal_learning.training.srep_loss import SRepLoss
-from skeletal_learning.training.srep_training import srep_example, train_srep
+from skeletal_learning.training.srep_training import srep_example
+
+
+def train_srep(folder, schedule, progress=lambda *report: None):
+    options = ScratchOptions(device="cpu", steps=schedule.steps, rate=3e-3, shapes=4)
+    return read_weights(
+        "srep", new_srep_network, train(folder, options, schedule, progress=progress)
+    ).state_dict()
 
 
 def test_set_abstraction_matches_grouping_first():
@@ -94,20 +103,30 @@ def test_training_learns_and_resumes_to_the_same_weights(tmp_path, monkeypatch):
 
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
-        train_srep(tmp_path / "broken", schedule, 4, "cpu", stop)
+        train_srep(tmp_path / "broken", schedule, stop)
     monkeypatch.undo()
-    whole = read_weights(
-        "srep", train_srep(tmp_path / "whole", schedule, 4, "cpu", listen)
-    ).state_dict()
+    whole = train_srep(tmp_path / "whole", schedule, listen)
     assert losses[-1] < 0.9 * losses[0]
     losses.clear()
-    resumed = read_weights(
-        "srep", train_srep(tmp_path / "broken", schedule, 4, "cpu", listen)
-    ).state_dict()
+    resumed = train_srep(tmp_path / "broken", schedule, listen)
     assert len(losses) == 24 - 9
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
     with pytest.raises(sl.InputError, match=r"other settings \(seed\)"):
-        train_srep(tmp_path / "whole", Schedule(24, 4, seed=1), 4, "cpu")
+        train_srep(tmp_path / "whole", Schedule(24, 4, seed=1))
+
+
+def test_training_on_apples_gpu_asks_for_no_kernels_that_it_lacks(tmp_path, monkeypatch):
+    class OnMps(torch.nn.Parameter):
+        device = torch.device("mps")
+
+    def adamw(parameters, foreach, **settings):
+        raise StopIteration(foreach)
+
+    network = torch.nn.Module()
+    network.weight = OnMps(torch.ones(1))
+    monkeypatch.setattr(torch.optim, "AdamW", adamw)
+    with pytest.raises(StopIteration, match="False"):
+        loop.train_to_file(network, None, Schedule(), loop.RunFiles(tmp_path, "srep"), {}, print)
 
 
 def test_auto_uses_the_cpu_when_a_listed_gpu_cannot_run(monkeypatch):
@@ -150,7 +169,7 @@ def test_damaged_and_foreign_weights_are_refused_and_run_no_code(tmp_path):
             sl.InputError,
             match={"newer": "upgrade", "other": "checkpoint"}.get(path.stem, "damaged"),
         ):
-            load_network("srep", path)
+            srep_network(path, "cpu")
     assert not (tmp_path / "ran").exists()
 
 

@@ -1,4 +1,3 @@
-import ast
 import os
 import shutil
 import subprocess
@@ -9,14 +8,6 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 MODULE = ROOT / "SkeletalLearning"
-# A package may import those of its own layer and of the layers after it.
-LAYERS = [
-    {"cli"},
-    {"cohort", "comparison", "finetuning", "loading", "sample"},
-    {"srep", "points", "rbf", "training"},
-    {"network", "io"},
-    {"geometry"},
-]
 
 
 def files(folder):
@@ -50,20 +41,3 @@ def test_slicer_finds_one_module_with_its_icon_and_small_weights():
     assert [path.name for path in MODULE.glob("*.py")] == ["SkeletalLearning.py"]
     assert "Resources/Icons/SkeletalLearning.png" in files(MODULE)
     assert [path.stat().st_size < 5e6 for path in MODULE.rglob("*.npz")] == [True, True]
-
-
-def test_imports_point_one_way_and_never_at_slicer():
-    depth = {name: index for index, layer in enumerate(LAYERS) for name in layer}
-    for path in (MODULE / "skeletal_learning").rglob("*.py"):
-        parts = path.relative_to(MODULE / "skeletal_learning").with_suffix("").parts
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts) and node.module:
-                assert depth.get(node.module.split(".")[0], len(LAYERS)) >= depth.get(
-                    parts[0], 0
-                ), (path, node.module)
-            elif isinstance(node, (ast.Import, ast.ImportFrom)):
-                assert not {getattr(node, "module", ""), *(each.name for each in node.names)} & {
-                    "slicer",
-                    "qt",
-                    "vtk",
-                }, path

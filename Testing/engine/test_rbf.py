@@ -91,11 +91,11 @@ def test_a_moved_and_scaled_copy_is_the_moved_and_scaled_function(shape):
         fit(shape.transformed(matrix), units=1500),
     )
     probes = shape.vertices * 1.02
-    assert carried.value(moved(probes, matrix)) == pytest.approx(
+    assert transform_points.value(moved(probes, matrix)) == pytest.approx(
         0.01 * first.value(probes), abs=1e-6
     )
     assert sl.compare(transform_points, refitted).mean < 0.01 * 0.005
-    assert carried.error.mean == pytest.approx(refitted.error.mean, rel=0.1)
+    assert transform_points.error.mean == pytest.approx(refitted.error.mean, rel=0.1)
     assert first.transformed(motion(2, mirror=True)).boundary.volume == pytest.approx(
         first.boundary.volume
     )

@@ -106,7 +106,7 @@ def test_saving_needs_a_known_space(shape, tmp_path):
         (lambda content: triples(content)[7].update(Value=["a", None, 1]), "damaged"),
         (lambda content: [each.update(Value=[0.0, 0.0, 0.0]) for each in triples(content)], "flat"),
         (lambda content: content["SkeletalLearning"].update(format_version=99), "upgrade"),
-        (lambda content: content["SkeletalLearning"]["quality"].pop("notes"), "damaged"),
+        (lambda content: content["SkeletalLearning"]["quality"].pop("asymmetry"), "damaged"),
     ],
 )
 def test_damage_is_named(stored, change, message):

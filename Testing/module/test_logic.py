@@ -2,6 +2,7 @@ import nibabel
 import numpy as np
 import pytest
 import slicer
+import vtk
 
 import skeletal_learning as sl
 from host.views import ThreeDView
@@ -9,7 +10,7 @@ from shapes import gap, motion, moved, polydata, voxelised, write_nifti
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.polydata import from_polydata
-from skeletal_learning.srep.outputs import write_outputs
+from skeletal_learning.results import KINDS, write_result
 from skeletal_learning.surface.loading import load_surface
 from SkeletalLearningLib.source import Source
 
@@ -53,7 +54,7 @@ def test_results_follow_a_mirroring_parent_transform(scene, logic, shape, tmp_pa
 def test_a_saved_result_loads_back_onto_its_node(scene, logic, shape, tmp_path):
     placed = shape.transformed(motion(4))
     srep = logic.fit_srep(scene.add_model(polydata(placed), "a")).result
-    write_outputs(srep, tmp_path, "a", {})
+    write_result(srep, KINDS["srep"].files(tmp_path, "a", {}))
     assert distance(sl.load(tmp_path / "a.srep.json").to_space("RAS").tips, placed) < 0.03
     assert (
         distance(
@@ -73,9 +74,15 @@ def test_a_label_file_gives_the_surface_that_slicer_shows(scene, shape, tmp_path
     image.set_qform(motion(3) @ matrix, qform)
     image.set_sform(matrix, sform)
     nibabel.save(image, tmp_path / "a.nii")
-    theirs = from_polydata(
-        Source.of(scene.add_segmentation(scene.add_label_map(tmp_path / "a.nii"))).surface()
+    segmentation, shown = (
+        scene.add_segmentation(scene.add_label_map(tmp_path / "a.nii")),
+        vtk.vtkPolyData(),
     )
+    scene.segmentations.GetSegmentClosedSurfaceRepresentation(
+        segmentation, segmentation.GetSegmentation().GetNthSegmentID(0), shown, True
+    )
+    theirs = from_polydata(shown)
+    assert distance(from_polydata(Source.of(segmentation).surface()).vertices, theirs) < 1e-3
     ours = load_surface(tmp_path / "a.nii").mesh
     assert len(ours.vertices) == len(theirs.vertices)
     assert distance(moved(ours.vertices, RAS), theirs) < 1e-3
@@ -93,6 +100,49 @@ def test_a_second_fit_updates_its_own_nodes_only(scene, logic, shape):
     assert scene.mrml.GetNumberOfNodes() == count
     assert second["crest spokes"].GetPolyData().GetNumberOfLines() == 12
     assert gap(slicer.util.arrayFromModelPoints(namesake), shape.vertices) == 0
+
+
+@pytest.mark.parametrize("knows_its_scan", [False, True])
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_node_and_its_file_agree_on_whether_the_border_cuts_it(
+    scene, logic, shape, tmp_path, is_cut, knows_its_scan
+):
+    mask, matrix = voxelised(shape)
+    path = write_nifti(tmp_path / "a.nii", mask[: 3 * len(mask) // 4] if is_cut else mask, matrix)
+    label_map = scene.add_label_map(path)
+    segmentation = scene.add_segmentation(label_map)
+    if knows_its_scan:
+        segmentation.SetReferenceImageGeometryParameterFromVolumeNode(label_map)
+    storage = segmentation.CreateDefaultStorageNode()
+    storage.SetFileName(str(tmp_path / "a.seg.nrrd"))
+    assert storage.WriteData(segmentation)
+    fits = [logic.fit_srep(node).result for node in (label_map, segmentation)]
+    for srep in [*fits, sl.fit_srep(path), sl.fit_srep(tmp_path / "a.seg.nrrd")]:
+        assert [finding.code for finding in srep.findings] == (["input.border"] if is_cut else [])
+
+
+def test_several_segments_or_labels_are_joined(scene, logic, shape, tmp_path):
+    mask, matrix = voxelised(shape)
+    halves = 1 + (np.arange(len(mask)) > len(mask) / 2)[:, None, None]
+    label_map = scene.add_label_map(
+        write_nifti(tmp_path / "a.nii", (mask * halves).astype("u1"), matrix)
+    )
+    segmentation = scene.add_segmentation(label_map)
+    ids = list(segmentation.GetSegmentation().GetSegmentIDs())
+    for shown in (
+        logic.fit_srep(segmentation, segment=ids),
+        logic.fit_srep(label_map, label=[1, 2]),
+    ):
+        assert shown.result.volume == pytest.approx(shape.volume, rel=0.04)
+        assert len(shown.record.source.key.split(" + ")) == 2
+
+
+def test_export_replaces_only_the_same_objects_files(scene, logic, shape, tmp_path):
+    first, second = (logic.fit_srep(scene.add_model(polydata(shape), "a")).record for _ in range(2))
+    assert logic.export(first, tmp_path) == logic.export(first, tmp_path)
+    with pytest.raises(FileExistsError):
+        logic.export(second, tmp_path)
+    assert all(path.exists() for path in logic.export(second, tmp_path, overwrite=True))
 
 
 def test_empty_inputs_are_named(scene, logic):

@@ -165,7 +165,7 @@ def test_a_failed_fit_is_explained_and_leaves_no_stale_result(ui, user):
     click(ui.applyButton)
     assert "One sheet cannot describe" in user.messages[0]
     assert "No fit" in ui.verdictLabel.text
-    assert "Skeletal points and RBF surface" in user.messages[0]
+    assert "skeletal points and an RBF surface" in user.messages[0]
     assert node("Sample sheet") is None
     assert node("Sample points") is not None
 

@@ -7,7 +7,8 @@ import psutil
 import pytest
 import slicer
 
-from host.application import click, wait_for
+import skeletal_learning as sl
+from host.application import CANCEL, click, wait_for
 from host.pythonqt import unwrap
 from shapes import motion, save_unusual_srep, subject, torus, voxelised, write_mesh, write_nifti
 from skeletal_learning.geometry.distance import ClosestPoints
@@ -63,6 +64,42 @@ def test_a_study_shows_its_table_worst_first_and_a_click_loads_a_case(ui, user, 
     table.setRowCount(0)
     click(ui.openStudyButton)
     assert ui.casesTable.rowCount == 6
+
+
+def test_the_panel_asks_before_a_study_is_replaced_and_passes_on_its_settings(ui, user, study):
+    def run_study():
+        click(ui.studyButton)
+        wait_for(lambda: ui.studyButton.enabled)
+        return sl.load(study / "out")
+
+    ui.linesSpinBox.value, ui.partSpinBox.value, ui.refineCheckBox.checked = 12, 1, False
+    first = run_study()
+    assert (first.settings.lines, first.settings.refine, first.results[0].case.selection.part) == (
+        12,
+        False,
+        1,
+    )
+    ui.studyInputPath.currentPath = str(study / "shapes" / "s0.nii.gz")
+    user.answer, agreed = CANCEL, user.answer
+    assert len(run_study().results) == 4
+    assert "3 finished cases" in user.messages[0]
+    user.answer = agreed
+    assert len(run_study().results) == 1
+
+
+def test_every_advanced_setting_reaches_a_job(ui, widget, study, monkeypatch):
+    started = []
+    monkeypatch.setattr(
+        widget.panel.jobs, "_start", lambda arguments, then: started.append(arguments)
+    )
+    ui.tuneInputPath.currentPath, ui.tuneOutputPath.currentPath = "in", "out"
+    ui.partSpinBox.value, ui.deviceChoice.currentIndex = 2, 2
+    ui.srepWeightsPath.currentPath = str(study / "mine.npz")
+    click(ui.studyButton)
+    click(ui.tuneButton)
+    for arguments in started:
+        assert {"--part=2", "--device=cuda", f"--model={study / 'mine.npz'}"} <= set(arguments)
+    assert len(started) == 2
 
 
 @pytest.mark.parametrize("how", ["cancel", "close the scene"])
