@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import qt
@@ -112,10 +111,6 @@ class JobsSection:
         ui = self.ui
         with working():
             options = StudyOptions.of(advanced(ui))
-            if (
-                options.device == "auto"
-            ):  # a study's own default is quicker than a GPU for each worker
-                options = replace(options, device=StudyOptions.device)
             arguments = _command("cohort", ui.studyInputPath, ui.studyOutputPath)
             for group in (
                 selection(ui, ui.studyObjectText.text),

@@ -18,7 +18,7 @@ Faces = Annotated[NDArray[Any], "(m, 3) vertex indices"]
 Edges = Annotated[NDArray[Any], "(m, 2) vertex indices"]
 Matrix3 = Annotated[NDArray[Any], "(3, 3)"]
 Affine = Annotated[NDArray[Any], "(4, 4), acting on column vectors"]
-Cloud = Annotated[NDArray[Any], "(n, 6) positions and their unit normals"]
+Cloud = Annotated[NDArray[Any], "(n, 7) positions, unit normals and weights"]
 Voxels = Annotated[NDArray[Any], "(i, j, k)"]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .arrays import Array, Mask, Points
+from .arrays import Array, Indices, Mask, Points
 from .mesh import Mesh
 
 POINTS_AT_ONCE = 2000
@@ -56,17 +56,17 @@ def _lattice(
         yield lines[hit], depth, face[hit], shares
 
 
-def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Array, Array, Array]:
+def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Points, Indices, Array, Indices]:
     """Every crossing of the mesh with the lines of a cubic lattice through the origin.
 
-    Returns the points (n, 3), their faces (n,), and their lines' two lattice indices (n, 2).
+    Returns the points, their faces, their lines' two lattice indices (n, 2), and those lines' axes.
     """
-    found = [
-        (np.roll(np.column_stack([depth, lines]), axis, axis=1) * spacing, faces, lines)
-        for axis, (lines, depth, faces, _) in enumerate(_lattice(mesh, spacing, range(3)))
-    ]
-    points, faces, lines = map(np.concatenate, zip(*found))
-    return points, faces, lines
+    found = []
+    for axis, (lines, depth, faces, _) in enumerate(_lattice(mesh, spacing, range(3))):
+        points = np.roll(np.column_stack([depth, lines]), axis, axis=1) * spacing
+        found.append((points, faces, lines, np.full(len(faces), axis)))
+    points, faces, lines, axes = map(np.concatenate, zip(*found))
+    return points, faces, lines, axes
 
 
 def top_view(mesh: Mesh) -> tuple[Array, Array, Array]:

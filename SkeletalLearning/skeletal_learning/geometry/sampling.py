@@ -10,6 +10,8 @@ from .arrays import Array, Cloud, Indices, Points, Scalars, Vectors, dot, unit
 from .mesh import Mesh
 from .rays import lattice_crossings
 
+GRAZING = 0.3  # a line that crosses at a cosine under this gives no sample
+
 
 @dataclass(frozen=True, eq=False)
 class Samples:
@@ -18,7 +20,6 @@ class Samples:
     points: Points
     normals: Vectors
     weights: Scalars
-    faces: Indices
     _lines: Array
 
     @classmethod
@@ -26,30 +27,36 @@ class Samples:
         """About `count` points, where the lines of a lattice cross the mesh.
 
         The lattice is symmetric about each coordinate plane, so mirroring the mesh mirrors the
-        samples.
+        samples. A sample's weight falls to zero before its line grazes the surface, so none appears
+        or vanishes abruptly as the surface changes.
         """
         spacing = float(np.sqrt(np.abs(mesh.area_vectors).sum() / count))
-        points, faces, lines = lattice_crossings(mesh, spacing)
+        points, faces, lines, axes = lattice_crossings(mesh, spacing)
         normals = unit(mesh.area_vectors[faces])
-        weights = 1 / np.maximum(np.abs(normals).sum(1), 1)
-        return cls(points, normals, weights / weights.sum(), faces, lines)
+        cosines = np.abs(normals)
+        # Each axis's lines stand for a share of the area, and they cross it this densely.
+        shares = np.maximum(cosines - GRAZING, 0)
+        own = np.arange(len(axes)), axes
+        kept = shares[own] > 0
+        weights = shares[own][kept] / (shares.sum(1) * cosines[own])[kept]
+        return cls(points[kept], normals[kept], weights / weights.sum(), lines[kept])
 
     def thinned(self, stride: int) -> Samples:
         """The samples of a lattice `stride` times as wide: about one in `stride` squared."""
         keep = ~(self._lines % stride).any(1)
         weights = self.weights[keep]
-        return Samples(
-            self.points[keep],
-            self.normals[keep],
-            weights / weights.sum(),
-            self.faces[keep],
-            self._lines[keep] // stride,
-        )
+        lines = self._lines[keep] // stride
+        return Samples(self.points[keep], self.normals[keep], weights / weights.sum(), lines)
 
-    def cloud(self, count: int) -> Cloud:
-        """`count` points with their normals (count, 6), in farthest-point order."""
-        chosen = farthest_points(self.points, count)
-        return np.hstack([self.points[chosen], self.normals[chosen]]).astype(np.float32)
+    def cloud(self) -> Cloud:
+        """Every point, with its normal and weight."""
+        return np.column_stack([self.points, self.normals, self.weights]).astype(np.float32)
+
+    def farthest_cloud(self, count: int) -> Cloud:
+        """`count` points in farthest-point order, with their normals and equal weights."""
+        cloud = self.cloud()[farthest_points(self.points, count)]
+        cloud[:, 6] = 1 / count
+        return cloud
 
 
 def random_points(mesh: Mesh, count: int, rng: np.random.Generator) -> Points:
@@ -70,7 +77,7 @@ def farthest_points(points: Points, count: int) -> Indices:
     chosen = np.empty(count, dtype=np.intp)
     gaps = np.full(len(points), np.inf)
     index = squares.argmax()
-    for i in range(count):
-        chosen[i] = index
+    for rank in range(count):
+        chosen[rank] = index
         index = np.minimum(gaps, rows[index].dot(columns), out=gaps).argmax()
     return chosen

@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Literal
 
+from ..errors import InputError
 from ..options import SWITCH, Options, option, path, text
 
 NetworkKind = Literal["srep", "points"]
 DEVICE = text("DEVICE")
-DEVICE_HELP = "cpu, cuda, cuda:N, mps, or auto: a GPU if it works, else the CPU"
+
+
+def require_torch() -> None:
+    """Refuse what needs PyTorch, where it is not installed."""
+    if find_spec("torch") is None:
+        raise InputError('training and GPUs need PyTorch: pip install "torch>=2.2"')
 
 
 @dataclass(frozen=True)
@@ -18,4 +25,9 @@ class NetworkOptions(Options):
 
     refine: bool = option("refine", True, SWITCH, "refine the network's prediction")
     model: str | None = option("model", None, path("FILE"), "weights in place of the shipped ones")
-    device: str = option("device", "auto", DEVICE, DEVICE_HELP)
+    device: str = option(
+        "device",
+        "auto",
+        DEVICE,
+        "cuda, cuda:N or mps, which need PyTorch; auto and cpu are the CPU",
+    )

@@ -5,14 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..geometry.arrays import Points, Vectors, norm
 from ..geometry.pose import third_moments
 from ..geometry.sampling import Samples
 from ..geometry.spaces import Space
 from ..network.options import NetworkOptions
-from ..network.points_net import CLOUD_SIZE, PointsNet, predict_spheres
+from ..network.points_net import PointsNet
 from ..network.weights_file import load_network
 from ..options import takes
 from ..parallel.threads import one_thread
@@ -62,8 +61,8 @@ def predict_points(network: PointsNet, samples: Samples) -> tuple[Points, Vector
     Unordered points cannot be averaged over the axes' signs, so the shape's third moments choose.
     """
     signs = np.where(third_moments(samples.points, samples.weights) < 0, -1, 1).astype(np.float32)
-    cloud = samples.thinned(2).cloud(CLOUD_SIZE)[:, :3] * signs
-    spheres = predict_spheres(network, torch.from_numpy(cloud)[None])
-    centres = spheres.centres[0].numpy().astype(float)
-    spokes = spheres.spokes[0].numpy().astype(float)
+    backend = network.backend
+    spheres = network(backend.tensor(network.cloud(samples)[None, :, :3] * signs))
+    centres = backend.array(spheres.centres)[0].astype(float)
+    spokes = backend.array(spheres.spokes)[0].astype(float)
     return centres * signs, spokes * signs

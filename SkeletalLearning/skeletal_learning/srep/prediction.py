@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-import numpy as np
-import torch
+from typing import Any
 
-from ..geometry.arrays import norm
+import numpy as np
+
+from ..geometry.arrays import Scalars, norm
+from ..geometry.pose import third_moments
 from ..geometry.sampling import Samples
 from ..io.storage import PathLike
-from ..network.srep_net import CLOUD_SIZE, SRepNet
+from ..network.srep_net import SRepNet
 from ..network.weights_file import load_network
 from .grid import AXIS_SIGNS, OTHER_SIDE_UP, ControlPoints, Grid
 
 NETWORK_GRID = Grid()
 AGREEMENT = 0.06  # predictions further apart than this are rivals, whose mean would fit nothing
+CLEAR_MOMENT = 0.003  # a third moment of this size decides its axis's sign alone
 
 
-def new_srep_network() -> SRepNet:
-    """An untrained network."""
-    return SRepNet(NETWORK_GRID.base_index)
+def new_srep_network(**options: Any) -> SRepNet:
+    """A network with no weights."""
+    return SRepNet(NETWORK_GRID.base_index, **options)
 
 
 def srep_network(model: PathLike | None, device: str) -> SRepNet:
@@ -27,17 +30,27 @@ def srep_network(model: PathLike | None, device: str) -> SRepNet:
 
 
 def predict_control_points(network: SRepNet, samples: Samples) -> ControlPoints:
-    """The default grid on a posed surface: a consensus over the eight choices of axes' signs."""
-    cloud = samples.thinned(2).cloud(CLOUD_SIZE)
-    clouds = cloud * np.tile(AXIS_SIGNS, 2)[:, None].astype(np.float32)
-    with torch.inference_mode():
-        stages = network(torch.from_numpy(clouds).to(network.identity.device))
-    views = stages[-1].cpu().numpy() * AXIS_SIGNS[:, None]
-    mirrored = AXIS_SIGNS.prod(1) < 0
+    """The default grid on a posed surface: a consensus over the choices of the axes' signs."""
+    weights = _sign_weights(samples) if network.is_smooth else np.ones(len(AXIS_SIGNS))
+    signs = AXIS_SIGNS[weights > 0]
+    weights = weights[weights > 0]
+    flips = np.column_stack([signs, signs, np.ones(len(signs))]).astype(np.float32)
+    clouds = network.backend.tensor(network.cloud(samples) * flips[:, None])
+    views = network.backend.array(network(clouds)[-1]) * signs[:, None]
+    mirrored = signs.prod(1) < 0
     views[mirrored] = views[mirrored][:, NETWORK_GRID.relabelling(OTHER_SIDE_UP)]
     relabelled = views[:, NETWORK_GRID.symmetries]
     gaps = norm(views[:, None, None] - relabelled).mean(-1)
-    closeness = np.exp(-((gaps.min(2) / AGREEMENT) ** 2) / 2)
-    leader = closeness.sum(1).argmax()
+    support = weights * np.exp(-((gaps.min(2) / AGREEMENT) ** 2) / 2)
+    leader = support.sum(1).argmax()
     like_leader = relabelled[np.arange(len(views)), gaps[leader].argmin(1)]
-    return np.average(like_leader, axis=0, weights=closeness[leader])
+    mean = np.average(like_leader, axis=0, weights=support[leader])
+    # Weighing by closeness to that mean, and not to one view, makes the leader matter little.
+    closeness = np.exp(-((norm(like_leader - mean).mean(-1) / AGREEMENT) ** 2) / 2)
+    return np.average(like_leader, axis=0, weights=weights * closeness)
+
+
+def _sign_weights(samples: Samples) -> Scalars:
+    """How far the shape's third moments speak for each choice. Near zero, both signs count."""
+    leaning = np.clip(third_moments(samples.points, samples.weights) / CLEAR_MOMENT, -1, 1)
+    return np.prod(1 + AXIS_SIGNS * leaning, axis=1)

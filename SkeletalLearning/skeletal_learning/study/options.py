@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..network.options import DEVICE, DEVICE_HELP
 from ..options import SWITCH, OutputOptions, number, option, path, text, whole
 from ..srep.options import SRepOptions
 
@@ -13,7 +12,6 @@ from ..srep.options import SRepOptions
 class StudyOptions(SRepOptions):
     """All that decides a study's results. They are stored with it."""
 
-    device: str = option("device", "cpu", DEVICE, DEVICE_HELP)
     refit: bool = option("refit", True, SWITCH, "fit each case again, from the cohort's mean")
     scale: bool = option("scale", False, SWITCH, "remove size in alignment")
 

@@ -20,6 +20,6 @@ def provenance(settings: StudyOptions) -> dict[str, str]:
         "SkeletalLearning": __version__,
         "Python": platform.python_version(),
         "VTK": vtkVersion.GetVTKVersion(),
-        **{name: str(import_module(name).__version__) for name in ("numpy", "scipy", "torch")},
+        **{name: str(import_module(name).__version__) for name in ("numpy", "scipy")},
         "weights": f"{settings.model or 'shipped'}, SHA-256 {weights_digest}",
     }

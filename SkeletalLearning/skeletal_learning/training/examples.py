@@ -14,8 +14,7 @@ from ..errors import InputError
 from ..geometry.arrays import Cloud, Points, norm
 from ..geometry.neighbours import tree
 from ..geometry.sampling import Samples
-from ..network import points_net, srep_net
-from ..network.options import NetworkKind
+from ..network.model import Network
 from ..points.fitting import predict_points
 from ..srep.fitting import SRepFitter
 from ..srep.interpolation import resample_control_points
@@ -40,7 +39,7 @@ class Example:
 
     @classmethod
     def of(
-        cls, name: str, surface: Surface, stored: Path, fitter: SRepFitter, kind: NetworkKind
+        cls, name: str, surface: Surface, stored: Path, fitter: SRepFitter, network: Network
     ) -> Example:
         """Labelled by the `stored` s-rep if there is one, and otherwise by our own fit."""
         posed = PosedSurface.of(surface)
@@ -51,14 +50,12 @@ class Example:
         tip_gaps = tree(posed.samples.points).query(points[srep.grid.sheet_size :])[0]
         if tip_gaps.mean() > FURTHEST_LABEL:
             raise InputError(f"{stored.name} does not lie on this shape")
-        if kind == "srep":
-            size = srep_net.CLOUD_SIZE
+        if network.kind == "srep":
             labels = resample_control_points(points, srep.grid, NETWORK_GRID)
         else:
-            size = points_net.CLOUD_SIZE
             points = resample_control_points(points, srep.grid, SHEET_GRID)
             labels = sheet_points(points, np.random.default_rng(0))
-        cloud = posed.samples.thinned(2).cloud(size)
+        cloud = network.cloud(posed.samples)
         return cls(name, posed.samples, posed.pose.scale, cloud, labels, not stored.exists())
 
 

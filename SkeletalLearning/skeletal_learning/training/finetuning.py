@@ -15,7 +15,8 @@ from ..io.folders import shape_files
 from ..io.names import SREP_SUFFIX, stem, suffix
 from ..io.overwriting import Protection, locked
 from ..io.storage import PathLike, array_digest, file_digest, report_header, write_json
-from ..network.devices import choose_device
+from ..network.backend import NUMPY
+from ..network.model import Network
 from ..network.points_net import PointsNet
 from ..network.weights_file import read_weights, weights_path
 from ..options import OutputOptions, takes
@@ -28,7 +29,7 @@ from ..surface.loading import load_surface
 from ..surface.selection import Selection
 from .dataset import Dataset
 from .examples import Example, mean_error
-from .loop import RunFiles, train_to_file
+from .loop import RunFiles, train_to_file, training_backend
 from .options import FinetuneOptions, Schedule
 from .points_training import points_objective
 from .srep_training import srep_objective
@@ -101,17 +102,17 @@ def finetune(
     paths, findings = shape_files(Path(folder), lambda path: suffix(path) == SREP_SUFFIX)
     findings += selection.among(paths)
     build: Any = new_srep_network if chosen.network == "srep" else PointsNet
-    network = read_weights(chosen.network, build, start).to(choose_device(chosen.device)).eval()
+    network = read_weights(chosen.network, build, start)
+    backend = training_backend(chosen.device)
 
     with locked(files.folder):
-        examples, skipped = _examples(paths, selection, chosen, progress)
+        examples, skipped = _examples(paths, selection, chosen.sreps, network, progress)
         held_out, kept = _split(examples, chosen.validation, schedule.seed)
-        clouds = np.stack([example.cloud for example in kept])
-        labels = np.stack([example.labels for example in kept])
+        data = Dataset.of([example.cloud for example in kept], [example.labels for example in kept])
         users_labels = [example.labels for example in kept if not example.model_labelled]
         settings = {
             **schedule.record(),
-            "shapes": array_digest(clouds),
+            "shapes": array_digest(data.clouds),
             "labels": array_digest(*users_labels),
             "start": file_digest(start),
         }
@@ -119,10 +120,11 @@ def finetune(
         with one_thread():
             error_before = mean_error(network, held_out)
         objective: Any = srep_objective if chosen.network == "srep" else points_objective
-        loss = objective(network, Dataset(clouds, labels), schedule, 0)
+        network = network.on(backend)
+        loss = objective(network, backend, data, schedule, 0)
         weights = train_to_file(network, loss, schedule, files, settings, progress)
         with one_thread():
-            error_after = mean_error(network, held_out)
+            error_after = mean_error(network.on(NUMPY), held_out)
         result = FineTuning(
             weights=str(weights),
             error_before_mm=error_before,
@@ -138,17 +140,21 @@ def finetune(
 
 
 def _examples(
-    paths: Sequence[Path], selection: Selection, options: FinetuneOptions, progress: Progress
+    paths: Sequence[Path],
+    selection: Selection,
+    sreps: str | None,
+    network: Network,
+    progress: Progress,
 ) -> tuple[list[Example], dict[str, str]]:
-    fitter = SRepFitter(SRepOptions(device=options.device))
+    fitter = SRepFitter(SRepOptions())
     examples = []
     errors = {}
     for done, path in enumerate(paths, 1):
-        stored = Path(options.sreps or path.parent, stem(path) + SREP_SUFFIX)
+        stored = Path(sreps or path.parent, stem(path) + SREP_SUFFIX)
         try:
             with one_thread():
                 surface = load_surface(path, selection.suited_to(path))
-                examples.append(Example.of(path.name, surface, stored, fitter, options.network))
+                examples.append(Example.of(path.name, surface, stored, fitter, network))
         except USER_ERRORS as error:
             errors[path.name] = as_input_error(error)
         progress("labelling shapes", done, len(paths), "")

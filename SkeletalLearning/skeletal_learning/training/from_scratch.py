@@ -6,16 +6,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import torch
-from torch import nn
-
 from ..io.overwriting import Protection, locked
-from ..network.devices import choose_device
+from ..network.model import Network
 from ..network.points_net import PointsNet
 from ..progress import Progress, silent
 from ..srep.prediction import new_srep_network
 from .dataset import Dataset
-from .loop import RunFiles, train_to_file
+from .loop import RunFiles, train_to_file, training_backend
 from .options import PointsNetOptions, Schedule, ScratchOptions
 from .points_loss import LossWeights
 from .points_training import WARM_UP_SHARE, points_example, points_objective
@@ -37,23 +34,24 @@ def train(
     `size` and `losses` are for the points network.
     """
     schedule = options.applied_to(schedule)
-    device = choose_device(options.device)
+    backend = training_backend(options.device)
     files = RunFiles(folder, options.network)
     settings = {**schedule.record(), "shapes": options.shape_count, "family": options.family}
     if options.network == "points":
         settings |= {"loss": losses.record(), "preset": size.preset, "count": size.count}
+    else:
+        settings["encoder"] = "slices"
     with locked(folder):
         files.claim(settings, Protection(overwrite=overwrite))
         example = srep_example if options.network == "srep" else points_example
         draw = partial(example, family=options.family)
         data = Dataset.generate(draw, options.shape_count, schedule.seed, progress)
-        torch.manual_seed(schedule.seed)
-        network: nn.Module
+        network: Network
         if options.network == "srep":
-            network = new_srep_network().to(device)
-            objective = srep_objective(network, data, schedule, ANCHORED_SHARE)
+            network = new_srep_network(encoder="slices").with_weights({}, schedule.seed).on(backend)
+            objective = srep_objective(network, backend, data, schedule, ANCHORED_SHARE)
         else:
-            network = PointsNet(size.preset, size.count).to(device)
+            network = PointsNet(size.preset, size.count).with_weights({}, schedule.seed).on(backend)
             data = replace(data, augmented=options.family != "paper")
-            objective = points_objective(network, data, schedule, WARM_UP_SHARE, losses)
+            objective = points_objective(network, backend, data, schedule, WARM_UP_SHARE, losses)
         return train_to_file(network, objective, schedule, files, settings, progress)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
+from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
 from ..geometry.arrays import Array, dot, unit
@@ -29,6 +30,13 @@ def _profile(coefficients: Array, u: Array) -> Array:
 def _ripple(waves: Array, points: Array) -> Array:
     """A sum of plane waves, each a row of wave vector (3), phase (1) and amplitudes (the rest)."""
     return np.sin(points @ waves[:, :3].T + waves[:, 3]) @ waves[:, 4:]
+
+
+def _rolled(across: Array, up: Array, angle: Array) -> tuple[Array, Array]:
+    """Two coordinates, after the first has been bent into an arc that turns through `angle`."""
+    bent_across = across * np.sinc(angle / np.pi) - up * np.sin(angle)
+    bent_up = across * np.sin(angle / 2) * np.sinc(angle / (2 * np.pi)) + up * np.cos(angle)
+    return bent_across, bent_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +67,11 @@ class Warp:
     # Gaussian pushes: a point of the unit ball (3), a radius (1) and a displacement (3)
     lobes: Array = field(default_factory=lambda: np.zeros((0, 7)))
 
+    # the direction in the plane that is wrapped round a cylinder, and radians turned per unit
+    wrap: tuple[float, float] = (0.0, 0.0)
+    # how much that direction is stretched first
+    stretch: float = 1.0
+
     def __call__(self, ball: Array, medial: int = 0) -> Array:
         """Map points of the unit ball.
 
@@ -84,9 +97,7 @@ class Warp:
         y = (plane[:, 1] + moved[:, 1]) * width
         z = w * thickness + relief[:, 1]
         angle = _profile(self.cupping, u) / self.width * y
-        across = y * np.sinc(angle / np.pi) - z * np.sin(angle)
-        up = y * np.sin(angle / 2) * np.sinc(angle / (2 * np.pi)) + z * np.cos(angle)
-        points = self._sweep(x, across, up)
+        points = self._wrapped(self._sweep(x, *_rolled(y, z, angle)))
         points, centres = np.split(
             points + _ripple(self.noise, points), [len(points) - len(self.lobes)]
         )
@@ -95,6 +106,19 @@ class Warp:
             points
             + np.exp(-dot(offsets, offsets) / (2 * self.lobes[:, 3] ** 2)) @ self.lobes[:, 4:]
         )
+
+    def _wrapped(self, points: Array) -> Array:
+        """Roll the plane of the slab's middle round a cylinder, as cartilage lies on a condyle."""
+        direction, curvature = self.wrap
+        if not curvature:
+            return points
+        line = self._sweep(np.array([0, 0, 0, 0, -1, 1.0]), np.eye(6)[1], np.eye(6)[2])
+        origin = (line[0] + line[3:].sum(0)) / 4
+        across, up = line[1:3] - line[0]
+        frame = np.column_stack([np.cross(across, up), across, up])
+        frame = frame @ Rotation.from_rotvec([0, 0, direction]).as_matrix()
+        x, y, z = ((points - origin) @ frame).T
+        return np.column_stack([x, *_rolled(self.stretch * y, z, curvature * y)])
 
     def _sweep(self, x: Array, y: Array, z: Array) -> Array:
         """Carry each cross-section along the bent and twisted centre line."""
@@ -117,6 +141,13 @@ class Warp:
         medial_ratio = max(self.width - self.thickness**2 / self.width, 0) / (1 - self.thickness**2)
         ball = grid.on_unit_ball(1 - medial_ratio**2)
         return self(ball, medial=grid.sheet_size)
+
+    def meets_itself(self) -> bool:
+        """Whether places that lie far apart on the middle plane have been curled together."""
+        places = np.mgrid[-0.95:0.96:24j, -0.9:0.91:7j].reshape(2, -1).T
+        places[:, 1] *= np.sqrt(1 - places[:, 0] ** 2)
+        apart = pdist(places * [1, self.width]) > 0.6
+        return bool(pdist(self(np.pad(places, ((0, 0), (0, 1)))))[apart].min() < 0.1)
 
     def folds(self) -> bool:
         """Whether the map crushes or inverts some part of the ball."""
@@ -146,27 +177,28 @@ class Family:
     bend_out_of_plane: float
     cupping: float
     girth: float
+    wrap: tuple[float, float] = (0.0, 0.0)  # radians per unit length
+    wobble: float = 1.0  # how freely its centre line twists and wanders
 
 
 FAMILIES = {
-    "slab": Family(0.40, (0.17, 0.48), (0.35, 0.85), (0.0, 1.2), 0.35, 0.35, 0.20),
-    "arch": Family(0.17, (0.07, 0.22), (0.25, 0.85), (0.0, 1.2), 0.70, 0.35, 0.30),
-    "crescent": Family(0.11, (0.08, 0.28), (0.25, 0.75), (1.2, 2.5), 0.15, 0.20, 0.20),
-    "leaflet": Family(0.16, (0.40, 0.97), (0.04, 0.30), (0.0, 0.5), 0.45, 0.45, 0.12),
-    "round": Family(0.16, (0.40, 0.92), (0.45, 0.92), (0.0, 0.5), 0.25, 0.20, 0.12),
+    "slab": Family(0.33, (0.17, 0.48), (0.35, 0.85), (0.0, 1.2), 0.35, 0.35, 0.20),
+    "arch": Family(0.15, (0.07, 0.22), (0.25, 0.85), (0.0, 1.2), 0.70, 0.35, 0.36),
+    "crescent": Family(0.09, (0.08, 0.28), (0.25, 0.75), (1.2, 2.5), 0.15, 0.20, 0.20),
+    "leaflet": Family(0.12, (0.40, 0.97), (0.04, 0.30), (0.0, 0.5), 0.45, 0.45, 0.12),
+    "round": Family(0.14, (0.40, 0.92), (0.45, 0.92), (0.0, 0.5), 0.25, 0.20, 0.12),
+    "shell": Family(
+        0.06, (0.13, 0.42), (0.04, 0.22), (0.0, 1.5), 0.30, 0.45, 0.15, (0.8, 4.0), 0.5
+    ),
+    "horseshoe": Family(
+        0.06, (0.17, 0.34), (0.06, 0.22), (1.5, 2.5), 0.1, 0.4, 0.12, (1.5, 4.6), 0.3
+    ),
+    "tube": Family(0.05, (0.035, 0.10), (0.45, 0.85), (0.3, 1.7), 0.60, 0.10, 0.20),
 }
 
 
-def random_warp(rng: np.random.Generator, name: str = "anatomy") -> Warp:
-    """One draw from a family, or for "anatomy" from any.
-
-    It may fold. One in five is mild, down to a plain ellipsoid.
-    """
-    if name == "anatomy":
-        name = list(FAMILIES)[
-            rng.choice(len(FAMILIES), p=[family.share for family in FAMILIES.values()])
-        ]
-    family = FAMILIES[name]
+def random_warp(rng: np.random.Generator, family: Family) -> Warp:
+    """One draw from a family. It may fold. One in five is mild, down to a plain ellipsoid."""
     wild = rng.uniform(0.6, 1.2) if rng.random() < 0.8 else max(rng.uniform(-0.2, 0.6), 0)
     width = float(np.exp(rng.uniform(*np.log(family.width))))
     thickness = width * rng.uniform(*family.flatness)
@@ -181,7 +213,7 @@ def random_warp(rng: np.random.Generator, name: str = "anatomy") -> Warp:
 
     in_plane = rng.uniform(*family.bend_in_plane) * min(wild / 0.6, 1) * rng.choice([-1, 1])
     turning = [
-        series(0.3, 0.3, 0.25, 0.15, 0.1) * (1.2 - width),
+        series(0.3, 0.3, 0.25, 0.15, 0.1) * (1.2 - width) * family.wobble,
         series(1, 0.7, 0.6, 0.4, 0.3) * family.bend_out_of_plane,
         series(0, 0.5, 0.5, 0.4, 0.3) * (1 - width) + np.eye(MODES)[0] * in_plane,
     ]
@@ -205,6 +237,8 @@ def random_warp(rng: np.random.Generator, name: str = "anatomy") -> Warp:
         lobes=np.column_stack(
             [sites, radii, rng.normal(size=(lobe_count, 3)) * radii * 0.5 * wild]
         ),
+        wrap=(rng.normal() * family.wobble, rng.uniform(*family.wrap)),
+        stretch=rng.uniform(1, 1.7),
     )
 
 
@@ -228,9 +262,11 @@ def random_shape(
     """
     if family == "paper":
         return paper_shape(rng, unit_sphere(4), grid)
+    if family == "anatomy":
+        family = str(rng.choice(list(FAMILIES), p=[kind.share for kind in FAMILIES.values()]))
     while True:
-        warp = random_warp(rng, family)
-        if warp.folds():
+        warp = random_warp(rng, FAMILIES[family])
+        if warp.folds() or warp.meets_itself():
             continue
         mesh = with_staircase(warp.mesh(), rng)
         pose = Pose.of(mesh)

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from ..errors import InputError
 from ..io.overwriting import Protection
 from ..io.storage import read_archive, remove, write_archive
+from ..network.backend import Tensor
+from ..network.layers import STATISTICS
+from ..network.model import Network
 from ..network.options import NetworkKind
+from ..network.torch_backend import TorchBackend, choose_device, torch
 from ..network.weights_file import save_weights
 from ..progress import Progress
 from .options import Schedule
@@ -63,14 +65,13 @@ class RunFiles:
             remove(path)
 
 
-def precision(schedule: Schedule, device: torch.device) -> torch.autocast:
-    """The block in which a network's forward pass runs."""
-    kind = "cuda" if device.type == "cuda" else "cpu"
-    return torch.autocast(kind, torch.bfloat16, enabled=schedule.bfloat16)
+def training_backend(device: str) -> TorchBackend:
+    """Torch on this device, in training mode."""
+    return TorchBackend(choose_device(device), training=True)
 
 
 def train_to_file(
-    network: nn.Module,
+    network: Network,
     objective: Objective,
     schedule: Schedule,
     files: RunFiles,
@@ -80,15 +81,16 @@ def train_to_file(
     """Train to the schedule's end and write the weights, going on from any checkpoint.
 
     Each step's randomness comes from the seed and the step's number, so a resumed run ends as an
-    unbroken one does. The `files` must have been claimed for these `settings`.
+    unbroken one does. The network is on a `training_backend`, and the `files` have been claimed.
     """
-    parameters = list(network.parameters())
+    first, moments = _restore(files.checkpoint, network) if files.checkpoint.exists() else (0, {})
+    learned = [name for name in network.weights if not name.endswith(STATISTICS)]
+    parameters = [network.weights[name].requires_grad_() for name in learned]
     foreach = parameters[0].device.type != "mps"  # torch has no such kernels for it
     optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.02, foreach=foreach)
-    first = _restore(files.checkpoint, network, optimiser) if files.checkpoint.exists() else 0
-    network.train()
+    optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
     saved = time.monotonic()
-    means: dict[str, float] = {}
+    means = np.zeros(0)
     for step in range(first, schedule.steps):
         rng = np.random.default_rng([schedule.seed, 1, step])
         torch.manual_seed(int(rng.integers(2**31)))
@@ -96,43 +98,44 @@ def train_to_file(
         optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
         optimiser.zero_grad()
         terms["loss"].backward()
-        if not nn.utils.clip_grad_norm_(parameters, 1.0, foreach=foreach).isfinite():
+        if not torch.nn.utils.clip_grad_norm_(parameters, 1.0, foreach=foreach).isfinite():
             raise InputError(f"training diverged at step {step}; choose a lower rate", "rate")
+        values = network.backend.array(torch.stack(list(terms.values())))
         optimiser.step()
         share = max(0.02, 1 / (step - first + 1))
-        for name, value in terms.items():
-            means[name] = (1 - share) * means.get(name, 0) + share * value.item()
+        means = means + share * (values - means) if len(means) == len(values) else values
         if time.monotonic() - saved > CHECKPOINT_SECONDS or step + 1 == schedule.steps:
-            _save(files.checkpoint, settings, step + 1, network, optimiser)
+            _save(files.checkpoint, settings, step + 1, network, optimiser.state_dict()["state"])
             saved = time.monotonic()
-        losses = " ".join(f"{name} {means[name]:.4f}" for name in terms)
+        losses = " ".join(f"{name} {mean:.4f}" for name, mean in zip(terms, means))
         progress("training", step + 1, schedule.steps, losses)
-    save_weights(files.weights, network.eval(), settings)
+    save_weights(files.weights, network, settings)
     return files.weights
 
 
 def _save(
-    path: Path,
-    settings: Mapping[str, Any],
-    step: int,
-    network: nn.Module,
-    optimiser: torch.optim.Optimizer,
+    path: Path, settings: Mapping[str, Any], step: int, network: Network, moments: Mapping[int, Any]
 ) -> None:
-    tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-    for index, state in optimiser.state_dict()["state"].items():
-        tensors.update({f"{index}/{name}": value for name, value in state.items()})
-    arrays = {name: value.cpu().numpy() for name, value in tensors.items()}
+    arrays = {f"network/{name}": array for name, array in network.arrays().items()}
+    for index, state in moments.items():
+        arrays |= {f"{index}/{name}": network.backend.array(state[name]) for name in state}
     header = {"settings": settings, "step": step}
     write_archive(path, "checkpoint", CHECKPOINT_VERSION, header, arrays)
 
 
-def _restore(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+def _restore(path: Path, network: Network) -> tuple[int, dict[int, Any]]:
+    """Put the checkpoint's weights in the network, and give its step and the optimiser's state.
+
+    That state is numbered in the order of the file's weights.
+    """
     header, arrays = read_archive(path, "checkpoint", CHECKPOINT_VERSION)
-    groups: dict[str, dict[str, Tensor]] = {}
+    on_cpu = TorchBackend(choose_device("cpu"))
+    moments: dict[int, Any] = {}
+    network.weights = {}
     for key, array in arrays.items():
         group, name = key.split("/")
-        groups.setdefault(group, {})[name] = torch.from_numpy(array)
-    network.load_state_dict(groups.pop("network"))
-    state = {int(index): tensors for index, tensors in groups.items()}
-    optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
-    return int(header["step"])
+        if group == "network":
+            network.weights[name] = network.backend.tensor(array)
+        else:
+            moments.setdefault(int(group), {})[name] = on_cpu.tensor(array)
+    return int(header["step"]), moments

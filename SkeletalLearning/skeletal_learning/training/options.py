@@ -5,10 +5,21 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-from ..network.options import DEVICE, DEVICE_HELP, NetworkKind
+from ..network.options import DEVICE, NetworkKind
 from ..options import SHARE, SWITCH, Options, one_of, option, path, positive, whole
 
-FAMILIES = ("anatomy", "slab", "arch", "crescent", "leaflet", "round", "paper")
+FAMILIES = (
+    "anatomy",
+    "slab",
+    "arch",
+    "crescent",
+    "leaflet",
+    "round",
+    "shell",
+    "horseshoe",
+    "tube",
+    "paper",
+)
 SCRATCH_STEPS = {"srep": 14000, "points": 4000}
 SCRATCH_SHAPES = {"srep": 20000, "points": 8000}
 RATE_HELP = "the highest learning rate"
@@ -35,7 +46,9 @@ class NetworkChoice(Options):
     """Which network is trained, and where."""
 
     network: NetworkKind = option("network", "srep", one_of("srep", "points"), "which network")
-    device: str = option("device", "auto", DEVICE, DEVICE_HELP)
+    device: str = option(
+        "device", "auto", DEVICE, "cpu, cuda, cuda:N, mps, or auto: a GPU if it works"
+    )
 
 
 @dataclass(frozen=True)

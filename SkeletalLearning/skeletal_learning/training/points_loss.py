@@ -7,11 +7,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
-
-from ..network.encoder import gather, nearest, squared_distances
+from ..network.backend import Tensor
 from ..network.points_net import Spheres
+from ..network.torch_backend import TorchBackend, torch
+from ..srep.grid import AXIS_SIGNS
+
+_TORCH = TorchBackend(torch.device("cpu"))  # what is used of it works on any device
+gather = _TORCH.gather
+nearest = _TORCH.nearest
+squared_distances = _TORCH.squared_distances
 from ..srep.grid import AXIS_SIGNS
 
 
