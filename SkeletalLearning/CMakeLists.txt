@@ -10,6 +10,7 @@ file(GLOB_RECURSE MODULE_PYTHON_RESOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CUR
   Resources/*.py
   Resources/*.ui
   skeletal_learning/*.html
+  skeletal_learning/*.js
   skeletal_learning/*.npz
   skeletal_learning/*.txt
   )

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .srep.fitting import fit_srep
     from .srep.model import SRep
     from .srep.quality import Quality
-    from .study.model import Study
+    from .study.model import Studies, Study
     from .study.running import fit_cohort
     from .training.finetuning import finetune
 
@@ -41,6 +41,7 @@ _HOMES = {
     "Recipe": "rbf.recipe",
     "SRep": "srep.model",
     "SkeletalPoints": "points.model",
+    "Studies": "study.model",
     "Study": "study.model",
     "compare": "comparison",
     "finetune": "training.finetuning",

@@ -34,7 +34,11 @@ Code = Literal[
     "case.mirrored",
     "case.wrong_side",
     "case.size",
-    "case.quarter_turn",
+    "case.stranger",
+    "case.pose",
+    "case.settled",
+    "case.visit",
+    "case.shared_sheet",
     "case.own_fit",
     "case.stored",  # a verdict from a file that kept only the words
     # About a whole run.
@@ -42,6 +46,8 @@ Code = Literal[
     "run.missing",
     "run.changed",
     "run.whole_mesh",
+    "run.labels",
+    "run.table",
 ]
 
 

@@ -11,15 +11,15 @@ from .io.storage import PathLike
 from .results import KINDS, Result, kind_of_file
 
 if TYPE_CHECKING:
-    from .study.model import Study
+    from .study.model import Studies, Study
 
 
-def load(path: PathLike) -> Result | Study:
+def load(path: PathLike) -> Result | Study | Studies:
     """Read what a result's `save` wrote, an s-rep of SlicerSALT's, or a study's folder, in LPS."""
     if os.path.isdir(path):
-        from .study.manifest import read_study
+        from .study.manifest import read_folder
 
-        return read_study(Path(path))
+        return read_folder(Path(path))
     return load_result(path)
 
 

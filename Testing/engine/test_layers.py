@@ -20,7 +20,7 @@ LAYERS = [
     {"loading"},
     {"study", "training"},
     {"srep", "points", "rbf"},
-    {"results", "network", "surface"},
+    {"results", "network", "surface", "stats"},
     {"io", "parallel"},
     {"geometry"},
     {"options"},

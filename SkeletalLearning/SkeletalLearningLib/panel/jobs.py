@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import qt
 from slicer.i18n import tr as _
 
-import skeletal_learning
 from skeletal_learning.network.options import NetworkKind
 from skeletal_learning.options import OutputOptions
 from skeletal_learning.study.options import RunOptions, StudyOptions
@@ -125,14 +125,18 @@ class JobsSection:
             self._show_study(self.ui.studyOutputPath.currentPath)
 
     def _show_study(self, folder: str) -> None:
-        study: Any = skeletal_learning.load(folder)
-        self._cases = study.worst_first()
+        from skeletal_learning.study.manifest import read_folder
+        from skeletal_learning.study.model import by_structure
+
+        studies = by_structure(read_folder(Path(folder)))
+        self._cases = [result for study in studies.values() for result in study.worst_first()]
         table = self.ui.casesTable
         table.rowCount = len(self._cases)
         table.visible = True
         for row, result in enumerate(self._cases):
             error = f"{result.fit.quality.mean_distance_mm:.3f}" if result.fit else ""
-            for column, text in enumerate((result.case.id, result.verdict, error, result.reason)):
+            name = f"{result.case.structure} {result.case.id}".strip()
+            for column, text in enumerate((name, result.verdict, error, result.reason)):
                 table.setItem(row, column, qt.QTableWidgetItem(text))
         table.resizeColumnsToContents()
 

@@ -6,20 +6,21 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..study.options import RunOptions, StudyOptions
+from ..study.options import CaseOptions, RunOptions, StudyOptions
 from ..surface.selection import Selection
 from .arguments import add_command, add_options, keywords
 from .console import Console
 
 DETAILS = """\
-A table needs a path column, relative to the table, and may have id, label, segment, side, group and
-any covariates. Open DIR/report.html first; measures.csv and thickness.csv have a row for each case,
-and slicersalt/ has the input files of SlicerSALT's statistics modules. After any stop, run the same
-command again and it goes on. The exit code is 1 if any case failed.
+A table needs a path column, relative to the table, and may have id, label, segment, side, group,
+subject, time, structure, exclude, labelling and any covariates. A folder may be FreeSurfer's
+subjects, BIDS derivatives or TotalSegmentator's. Open DIR/report.html first. After any stop, run
+the same command again and it goes on. The exit code is 1 if any case failed.
 
 examples:
   skeletal-learning cohort scans/ --label 1,2 -o study
   skeletal-learning cohort subjects.csv -o study
+  skeletal-learning cohort freesurfer/ --structures hippocampus,amygdala --table people.tsv -o study
   skeletal-learning cohort later.csv --reference study -o study-2"""
 
 
@@ -29,24 +30,32 @@ def register(commands: Any) -> None:
     parser = add_command(commands, "cohort", summary, DETAILS, run)
     kinds = "meshes, images, folders, or one table"
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=kinds)
-    add_options(parser, "choosing the object", Selection)
+    add_options(parser, "choosing the objects", Selection, CaseOptions)
     add_options(parser, "the s-reps and their correspondence", StudyOptions)
     add_options(parser, "running", RunOptions)
 
 
 def run(args: argparse.Namespace, console: Console) -> int:
     """Run the study."""
+    from ..study.model import by_structure
     from ..study.running import fit_cohort
 
-    study = fit_cohort(args.inputs, args.output, progress=console.progress, **keywords(args))
-    console.findings(study.findings)
-    for result in study.worst_first():
-        if result.error:
-            console.error(result.error, result.case.id)
-        elif result.verdict != "good":
-            text = f"{result.case.id}: {result.reason}"
-            console.say(text, "error" if result.verdict == "failed" else "warning")
-    console.say(f"{len(study.results)} cases: {study.summary()}")
+    whole = fit_cohort(args.inputs, args.output, progress=console.progress, **keywords(args))
+    studies = by_structure(whole)
+    if "" not in studies:
+        console.findings(whole.findings)
+    for structure, study in studies.items():
+        lead = f"{structure}: " if structure else ""
+        console.findings(study.findings, structure)
+        for result in study.worst_first():
+            if result.error:
+                console.error(result.error, lead + result.case.id)
+            elif result.verdict != "good":
+                text = f"{lead}{result.case.id}: {result.reason}"
+                console.say(text, "error" if result.verdict == "failed" else "warning")
+        left_out = sum(result.finished and not result.included for result in study.results)
+        remark = f"; {left_out} left out of the statistics" if left_out else ""
+        console.say(f"{lead}{len(study.results)} cases: {study.summary()}{remark}")
     console.say(f"open {args.output / 'report.html'}")
-    console.finished(folder=str(study.folder))
-    return int(study.count("failed") > 0)
+    console.finished(folder=str(whole.folder))
+    return int(whole.count("failed") > 0)

@@ -10,6 +10,12 @@ from .arrays import Affine, Array, Points, Vectors, dot, norm
 from .spaces import affine, transform_points
 
 
+def rigid_levers(points: Points, directions: Vectors) -> Array:
+    """How a small rotation (3) and shift (3) move each point along its direction: (..., 6)."""
+    turning = np.cross(points, directions)
+    return np.concatenate([turning, np.broadcast_to(directions, turning.shape)], axis=-1)
+
+
 class Icp:
     """Aligns points to one densely sampled surface."""
 
@@ -27,7 +33,7 @@ class Icp:
             size = norm(moved.std(0))
             near = self._tree.query(moved)[1]
             normals = self._normals[near]
-            levers = np.hstack([np.cross((moved - centre) / size, normals), normals])
+            levers = rigid_levers((moved - centre) / size, normals)
             step = np.linalg.lstsq(levers, dot(self._points[near] - moved, normals), rcond=1e-2)[0]
             turn = Rotation.from_rotvec(step[:3] / size).as_matrix()
             matrix = affine(turn, centre + step[3:] - turn @ centre) @ matrix

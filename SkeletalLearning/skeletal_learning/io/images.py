@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import itertools
 import math
 import re
 import zlib
@@ -17,6 +18,7 @@ from ..geometry.arrays import Affine, Array
 from ..geometry.spaces import Space, affine, conversion
 from .limits import require_image_size
 from .names import suffix
+from .storage import opened
 
 NIFTI_UNITS_IN_MM = {"meter": 1000.0, "micron": 0.001}
 NRRD_SIGNS = {
@@ -179,3 +181,12 @@ def _read_nrrd(path: Path) -> Image:
     conversion_parameters = header.get("Segmentation_ConversionParameters", "")
     geometry = re.search(r"Reference image geometry\|([^|]*)", conversion_parameters)
     return Image(layers, matrix, tuple(segments), Scan.parse(geometry[1]) if geometry else None)
+
+
+def segment_names(path: Path) -> list[str]:
+    """The names of a Slicer segmentation's segments, from its header alone."""
+    if not suffix(path).endswith(".nrrd"):
+        return []
+    with opened(path) as file:
+        header = b"".join(itertools.takewhile(bytes.strip, file)).decode(errors="replace")
+    return re.findall(r"^Segment\d+_Name:=(.*?)\r?$", header, re.MULTILINE)

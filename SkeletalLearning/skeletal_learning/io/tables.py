@@ -1,10 +1,12 @@
-"""Tables as people save them from a spreadsheet, and as we write them for one."""
+"""Tables as people save them from a spreadsheet or a script, and as we write them for one."""
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,13 +14,15 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .storage import PathLike, patiently, write_text
+from .storage import PathLike, opened, patiently, write_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}([.\s]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+COMMA_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}([.\s]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
+MISSING = ("", "n/a", "na", "nan", "#n/a", "null", "<na>", ".")
 
 Row = dict[str, str]
+Lines = list[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -30,61 +34,100 @@ class Table:
     delimiter: str
     mistakes: list[str]
 
-    def mend_decimal_commas(self, heading: str) -> None:
-        """Turn a column of numbers such as 1,5 into ones such as 1.5.
 
-        Outside a semicolon file 1,234 could be either, and is left as it is.
-        """
-        numbers = [row[heading] for row in self.rows.values() if re.search(r"\d", row[heading])]
-        if self.delimiter == "," or not all(map(DECIMAL_COMMA.fullmatch, numbers)):
-            return
-        telling = r"," if self.delimiter == ";" else r",(?!\d{3}$)"
-        if any(re.search(telling, cell) for cell in numbers):
-            for row in self.rows.values():
-                ungrouped = re.sub(r"(?<=\d)[.\s](?=\d)", "", row[heading])
-                row[heading] = re.sub(r"(?<=\d),", ".", ungrouped)
+def heading_key(heading: str) -> str:
+    """A heading without its letter case and separators, which people vary."""
+    return re.sub(r"[\s_.-]", "", heading.casefold())
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell is blank, or one of the ways in which programs write that."""
+    return cell.casefold() in MISSING
 
 
 def read_table(path: Path, keys: Sequence[str]) -> Table:
-    """The table under the first row that has one of these headings, in any letter case."""
-    from charset_normalizer import from_bytes
-
+    """The table under the first row that has a heading with one of these keys."""
     if path.suffix.lower().startswith(".xls"):
-        raise InputError(f"{path.name} is a workbook; save it as CSV")
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = from_bytes(patiently(path.read_bytes), cp_isolation=encodings, threshold=1).best()
-    for delimiter in ",;\t":
-        lines = _from_header_down(_filled_lines(str(text or ""), delimiter, path.name), keys)
-        if lines:
-            return _table(lines, delimiter)
+        readings: Iterable[tuple[str, Lines]] = [(",", _workbook_lines(path))]
+    else:
+        text = _decoded(patiently(path.read_bytes))
+        readings = ((mark, _text_lines(text, mark, keys, path.name)) for mark in ",;\t")
+    for delimiter, lines in readings:
+        filled = [(number, cells) for number, cells in lines if any(cells)]
+        for index, (_, cells) in enumerate(filled):
+            if _is_header(cells, keys):
+                return _table(filled[index:], delimiter)
     raise InputError(f"{path.name} has no header row with a column named {keys[0]!r}")
 
 
-def _filled_lines(text: str, delimiter: str, name: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+def _is_header(cells: list[str], keys: Collection[str]) -> bool:
+    return any(heading_key(cell) in keys for cell in cells)
+
+
+def _decoded(content: bytes) -> str:
+    """The three encodings that Excel saves. Only the last cannot be told from its bytes."""
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        return content.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace")
+
+
+def _text_lines(text: str, delimiter: str, keys: Collection[str], name: str) -> Lines:
+    """The lines, if this delimiter gives a header."""
+    source = io.StringIO(f"{text}\n{delimiter}", newline=None)  # an open quote takes the last line
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+    lines: Lines = []
+    start = 1
+    try:
+        for cells in reader:
+            lines.append((start, [cell.strip() for cell in cells]))
+            start = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{name}, line {reader.line_num}: {error}") from error
-    return [(number, cells) for number, cells in lines if any(cells)]
+        raise InputError(f"{name}, line {start}: {error}") from error
+    header = next((cells for _, cells in lines if _is_header(cells, keys)), None)
+    if header is None:
+        return []
+    for number, cells in lines:
+        later_lines = [line for cell in cells for line in cell.split("\n")[1:]]
+        holds_a_row = any(line.count(delimiter) >= max(len(header) - 1, 1) for line in later_lines)
+        if holds_a_row or (number == lines[-1][0] and any(cells)):
+            raise InputError(f"{name}, line {number}: a quote is not closed")
+    return lines
 
 
-def _from_header_down(
-    lines: list[tuple[int, list[str]]], keys: Collection[str]
-) -> list[tuple[int, list[str]]]:
-    for index, (_, cells) in enumerate(lines):
-        if any(cell.casefold() in keys for cell in cells):
-            return lines[index:]
-    return []
+def _workbook_lines(path: Path) -> Lines:
+    """The first sheet's values."""
+    import openpyxl
+
+    if path.suffix.lower() != ".xlsx":
+        raise InputError(f"{path.name} is an old kind of workbook; save it as .xlsx or CSV")
+    with opened(path) as file:
+        try:
+            sheet = openpyxl.load_workbook(file, data_only=True).worksheets[0]
+        except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+            raise InputError(f"{path.name} is damaged, or is not a workbook") from error
+    return [
+        (
+            number,
+            [
+                "" if value is None else str(value).removesuffix(" 00:00:00").strip()
+                for value in row
+            ],
+        )
+        for number, row in enumerate(sheet.iter_rows(values_only=True), 1)
+    ]
 
 
-def _table(lines: list[tuple[int, list[str]]], delimiter: str) -> Table:
+def _table(lines: Lines, delimiter: str) -> Table:
     (_, headings), *body = lines
     repeated = [name for name, count in Counter(headings).items() if name and count > 1]
     mistakes = [f"the column {name!r} is there twice" for name in repeated]
     rows = {}
     for number, cells in body:
-        if any(cell and not heading for cell, heading in zip(cells, headings + [""] * len(cells))):
+        # R and pandas write their row names in a first column that has no heading.
+        pairs = list(zip(cells, headings + [""] * len(cells)))[1:]
+        if any(cell and not heading for cell, heading in pairs):
             advice = f"a value that holds {delimiter!r} needs quotes"
             mistakes.append(f"line {number}: there is a value under no heading; {advice}")
         padded = cells + [""] * len(headings)
@@ -95,7 +138,7 @@ def _table(lines: list[tuple[int, list[str]]], delimiter: str) -> Table:
 def _cell(value: Any) -> str:
     """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
     if isinstance(value, str):
-        is_harmless = value == "-" or NUMBER.fullmatch(value)
+        is_harmless = value == "-" or NUMBER.fullmatch(value.replace(",", "."))
         is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and not is_harmless
         return f"'{value}" if is_formula else value
     if value is None or value != value:

@@ -64,5 +64,7 @@ class SRepFitter:
         points = resample_control_points(points, NETWORK_GRID, self.grid)
         if self.options.refine:
             points = refine(self.grid, points, posed.mesh, posed.samples)
-        symmetry = canonical_orientation(self.grid, points, posed.samples)
+        symmetry = canonical_orientation(
+            self.grid, points, posed.samples.points, posed.samples.weights
+        )
         return points[self.grid.symmetries[symmetry]]

@@ -7,17 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.arrays import Array, Indices, Mask, Points, Vectors, unit
+from ..geometry.arrays import Array, Mask, Points, Scalars, Vectors, unit
 from ..geometry.mesh import Mesh
-from ..geometry.neighbours import tree
+from ..geometry.neighbours import Matches, tree
 from ..geometry.sampling import Samples
 from .grid import ControlPoints, Grid
 from .layout import layout_of
 
 FACING = 0.03  # in matching, a reversed normal counts as twice this much distance
-NORMAL_REACH = 0.02  # normals at the tips are averaged this far round, over the voxel staircase
-NORMAL_NEIGHBOURS = 12
-MISSED_COUNT = 40
+FOOT_NEIGHBOURS = 4
+BACK_NEIGHBOURS = 3
+NORMAL_NEIGHBOURS = 24  # normals at the tips are averaged over these, and so over any staircase
+FAR = 0.04  # a sample is missed if the boundary is further off than this
+MISSED_COUNT = 40  # the most samples' worth that pull as missed ones
 
 
 def oriented(points: Points, normals: Vectors) -> Array:
@@ -35,6 +37,7 @@ class Problem:
         self.coarse = samples.thinned(2)
         self.tree = tree(oriented(samples.points, samples.normals))
         self.missed_samples: Points = np.zeros((0, 3))
+        self.missed_weights: Scalars = np.zeros(0)
         # A cell or point stays watched once it has been near to illegal, or it would swing to and
         # fro.
         self.watched_cells = np.zeros(len(self.layout.cell_corners), dtype=bool)
@@ -47,7 +50,14 @@ class Problem:
     def watch_missed_samples(self, points: ControlPoints) -> None:
         """From now on, also pull towards the samples that this grid's boundary misses most."""
         gaps = tree(self.boundary_vertices(points)).query(self.samples.points)[0]
-        self.missed_samples = self.samples.points[np.argsort(gaps)[-MISSED_COUNT:]]
+        weights = np.clip(gaps / FAR - 1, 0, 1) * self.samples.weights * len(gaps)
+        self.missed_samples = self.samples.points[weights > 0]
+        self.missed_weights = weights[weights > 0] * MISSED_COUNT / max(weights.sum(), MISSED_COUNT)
+
+    def feet(self, places: Array, count: int = FOOT_NEIGHBOURS) -> tuple[Points, Vectors]:
+        """The surface's nearby point and normal, for points in `oriented` coordinates."""
+        blend = Matches.of(self.tree, places, count, self.samples.weights).mean(self.tree.data)
+        return blend[:, :3], unit(blend[:, 3:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,18 +99,11 @@ class Iterate:
         return Mesh(self.problem.boundary_vertices(self.points), self.problem.layout.faces)
 
     @cached_property
-    def _near_tips(self) -> tuple[Array, Array]:
-        tips = oriented(self.tips_of(self.points), unit(self.spokes))
-        return self.problem.tree.query(tips, NORMAL_NEIGHBOURS)  # type: ignore[no-any-return]
-
-    @property
-    def tip_matches(self) -> Indices:
-        """The sample that is nearest to each tip."""
-        return self._near_tips[1][:, 0]
+    def oriented_tips(self) -> Array:
+        """The tips with their spokes' directions."""
+        return oriented(self.tips_of(self.points), unit(self.spokes))
 
     @cached_property
     def tip_normals(self) -> Vectors:
         """The surface's smoothed normal at each tip."""
-        distances, near = self._near_tips
-        closeness = np.exp((distances[:, :1] ** 2 - distances**2) / (2 * NORMAL_REACH**2))
-        return unit(np.einsum("nk,nkd->nd", closeness, self.problem.samples.normals[near]))
+        return self.problem.feet(self.oriented_tips, NORMAL_NEIGHBOURS)[1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from ..geometry.arrays import Array, Scalars, Vectors, sum_by
+from ..geometry.arrays import Array, Scalars, Vectors, dot, sum_by
 
 DAMPING = 1e-5  # of the diagonal; keeps the single-precision factorisation positive definite
 
@@ -61,3 +61,11 @@ class NormalEquations:
         factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
         force = self.force.T.astype(np.float32).ravel()
         return cho_solve(factor, force, check_finite=False).reshape(3, -1).T
+
+    def solve_along(self, directions: Vectors) -> Scalars:
+        """How far the last points move, each along its own direction, while the others stay."""
+        count = len(directions)
+        upper = np.triu(self._stiffness.reshape(3 * self._size, -1))
+        whole = (upper + np.triu(upper, 1).T).reshape(self._stiffness.shape)[:, -count:, :, -count:]
+        matrix = np.einsum("ia,aibj,jb->ij", directions, whole, directions)
+        return np.linalg.solve(matrix, dot(self.force[-count:], directions))

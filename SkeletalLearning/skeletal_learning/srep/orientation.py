@@ -6,15 +6,16 @@ import numpy as np
 
 from ..geometry.arrays import Points, Scalars, norm
 from ..geometry.pose import kabsch_rotation, third_moments
-from ..geometry.sampling import Samples
 from .grid import GRID_SYMMETRIES, ControlPoints, Grid
 
 CLEAR_MARGIN = 1.15  # the second-best must match a reference this many times worse than the best
 SAME_POSE_BONUS = 0.01  # of the shape's size: decides between equal matches, as an ellipsoid's are
 
 
-def canonical_orientation(grid: Grid, points: ControlPoints, samples: Samples) -> int:
-    """The symmetry that the shape itself picks.
+def canonical_orientation(
+    grid: Grid, points: ControlPoints, surface: Points, weights: Scalars
+) -> int:
+    """The symmetry that a shape picks, from weighted points of its centred surface.
 
     It has line 0 at the bulkier end, and the ends bent towards line L/4 and towards up. Only two of
     those three can be had, so the least marked gives way.
@@ -22,7 +23,7 @@ def canonical_orientation(grid: Grid, points: ControlPoints, samples: Samples) -
     to_grid_axes = kabsch_rotation(
         points[grid.sheet_size :], grid.on_unit_ball()[grid.sheet_size :]
     )
-    moments = third_moments(samples.points @ to_grid_axes, samples.weights)
+    moments = third_moments(surface @ to_grid_axes, weights)
     return int((GRID_SYMMETRIES @ moments).argmax())
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..geometry.arrays import norm, unit
 from ..geometry.mesh import Mesh
 from ..geometry.rays import contains
 from ..geometry.sampling import Samples
@@ -14,9 +15,11 @@ from .crossing import crossed_cells
 from .grid import ControlPoints, Grid
 from .iterate import Iterate, Problem
 from .normal_equations import NormalEquations
-from .terms import TERMS
+from .terms import LENGTH_TERMS, TERMS
 
-STEPS = 5
+STEPS = 4
+LENGTH_STEPS = 3
+SHORTEST_SHARE = 0.05  # of its starting length, for a spoke whose direction is fixed
 BARRIER = 0.02  # for each spoke, cell or sheet point that is near to illegal
 REPAIR_BARRIERS = BARRIER * np.array([2, 4, 8, 16, 16, 16, 16])
 APPROACH_STIFFENING = (30, 3)  # at the first step of an approach, and at the last
@@ -36,13 +39,32 @@ def refine(
         start = _stepped(Iterate(problem, start, start, outside, BARRIER, stiffening))
     problem.watch_missed_samples(start)
     points = start
-    for _ in range(STEPS):
+    for _ in range(STEPS - bool(approach)):
         points = _stepped(Iterate(problem, points, start, outside, BARRIER))
     for barrier in REPAIR_BARRIERS:
         outside = ~contains(mesh, points[: grid.sheet_size])
         if not outside.any() and not crossed_cells(*grid.spoke_tables(points)).any():
             break
         points = _stepped(Iterate(problem, points, start, outside, barrier))
+    return points
+
+
+def refine_lengths(grid: Grid, start: ControlPoints, samples: Samples) -> ControlPoints:
+    """The same sheet and spoke directions, with the lengths that reach a surface."""
+    problem = Problem(grid, samples)
+    outside = np.zeros(grid.sheet_size, dtype=bool)
+    points = start.copy()
+    bases = start[grid.base_index]
+    directions = unit(start[grid.sheet_size :] - bases)
+    lengths = norm(start[grid.sheet_size :] - bases)
+    shortest = SHORTEST_SHARE * lengths
+    for _ in range(LENGTH_STEPS):
+        iterate = Iterate(problem, points, start, outside, BARRIER)
+        equations = NormalEquations(len(points))
+        for term in LENGTH_TERMS:
+            term(iterate, equations)
+        lengths = np.maximum(lengths + equations.solve_along(directions), shortest)
+        points = np.concatenate([start[: grid.sheet_size], bases + lengths[:, None] * directions])
     return points
 
 

@@ -13,10 +13,10 @@ from functools import lru_cache
 import numpy as np
 
 from ..geometry.arrays import Array, Scalars, Vectors, dot, norm, sum_by, unit
-from ..geometry.neighbours import tree
+from ..geometry.neighbours import Matches, tree
 from .crossing import cell_diagonals, cell_directions
 from .grid import ControlPoints, Grid
-from .iterate import Iterate, oriented
+from .iterate import BACK_NEIGHBOURS, FAR, Iterate, oriented
 from .layout import CELL_DEPTHS, layout_of
 from .normal_equations import NormalEquations
 
@@ -38,7 +38,6 @@ OWN_NORMAL = 0.9  # how much the boundary's own normal counts beside the surface
 SMALL_DISTANCE = 0.009  # beyond this, a distance counts as its size rather than its square,
 SQUARED_SHARE = 0.1  # but for this share
 SMALL_ANGLE = 0.15  # the same for a spoke's angle, in radians
-FAR = 0.04  # a sample is missed if the boundary is further off than this
 USUAL_SPOKE = 0.12  # thinner shapes get more weight on their spokes, for the same angles
 LEAST_RELATIVE_LENGTH = 0.3  # shorter spokes get more weight too, down to this share of the mean,
 SHORTNESS_POWER = 1.5  # and by this power
@@ -55,21 +54,22 @@ def boundary_distance(iterate: Iterate, equations: NormalEquations) -> Energy:
     boundary = iterate.boundary
     count = len(boundary.vertices)
     on_boundary = oriented(boundary.vertices, boundary.vertex_normals)
-    feet = problem.tree.query(on_boundary)[1]
-    nearest = tree(on_boundary).query(oriented(problem.coarse.points, problem.coarse.normals))[1]
-    vertices = np.concatenate([np.arange(count), nearest])
-    targets = np.concatenate([problem.samples.points[feet], problem.coarse.points])
+    feet, foot_normals = problem.feet(on_boundary)
+    area_shares = BY_AREA * boundary.vertex_areas / boundary.area + (1 - BY_AREA) / count
+    coarse = problem.coarse
+    back = Matches.of(tree(on_boundary), oriented(coarse.points, coarse.normals), BACK_NEIGHBOURS)
+
+    # A pair for each vertex and its foot, and then for each sample and each of its matches.
+    vertices = np.concatenate([np.arange(count), back.near.ravel()])
+    targets = np.concatenate([feet, coarse.points.repeat(BACK_NEIGHBOURS, axis=0)])
+    normals = np.concatenate([foot_normals, coarse.normals.repeat(BACK_NEIGHBOURS, axis=0)])
+    weights = np.concatenate([area_shares, (coarse.weights[:, None] * back.shares).ravel()])
 
     # Along the mean of both normals, two points of one curved surface have no gap.
-    normals = np.concatenate([problem.samples.normals[feet], problem.coarse.normals])
     own_normals = boundary.vertex_normals[vertices]
-    normals = unit(normals + OWN_NORMAL * own_normals * (dot(normals, own_normals) > 0)[:, None])
+    agreement = np.clip(4 * dot(normals, own_normals), 0, 1)
+    normals = unit(normals + OWN_NORMAL * agreement[:, None] * own_normals)
     gaps = dot(targets - boundary.vertices[vertices], normals)
-
-    area_shares = boundary.vertex_areas / boundary.area
-    weights = np.concatenate(
-        [BY_AREA * area_shares + (1 - BY_AREA) / count, problem.coarse.weights]
-    )
     weights *= SQUARED_SHARE + 1 / np.hypot(1, gaps / SMALL_DISTANCE)
     stiffness = sum_by(vertices, _along(normals, weights).reshape(-1, 9), count).reshape(-1, 3, 3)
     force = sum_by(vertices, (weights * gaps)[:, None] * normals, count)
@@ -89,19 +89,18 @@ def missed_samples(iterate: Iterate, equations: NormalEquations) -> Energy:
     nothing there.
     """
     targets = iterate.problem.missed_samples
-    distances, nearest = tree(iterate.boundary.vertices).query(targets)
-    weights = MISSED_WEIGHT * np.maximum(1 - FAR / np.maximum(distances, 1e-9), 0)
-    basis = iterate.problem.layout.basis[nearest]
-    force = weights[:, None] * (targets - iterate.boundary.vertices[nearest])
+    nearest = Matches.of(tree(iterate.boundary.vertices), targets, BACK_NEIGHBOURS)
+    excess = np.maximum(1 - FAR / np.maximum(nearest.distances[:, 0], 1e-9), 0)
+    weights = MISSED_WEIGHT * iterate.problem.missed_weights * excess
+    basis = nearest.mean(iterate.problem.layout.basis).astype(np.float32)
+    force = weights[:, None] * (targets - nearest.mean(iterate.boundary.vertices))
     equations.add_dense(basis, weights[:, None, None] * np.eye(3), force)
     return lambda points: float(weights @ norm(targets - basis @ iterate.tips_of(points)) ** 2)
 
 
 def tip_distance(iterate: Iterate, equations: NormalEquations) -> Energy:
     """Equation 3: the tips themselves to the surface, since thickness is measured between them."""
-    samples = iterate.problem.samples
-    feet = samples.points[iterate.tip_matches]
-    normals = samples.normals[iterate.tip_matches]
+    feet, normals = iterate.problem.feet(iterate.oriented_tips)
     weight = TIP_WEIGHT / len(feet)
 
     def gaps(points: ControlPoints) -> Scalars:
@@ -262,6 +261,9 @@ TERMS: tuple[Term, ...] = (
     sheet_outside,
     prior,
 )
+
+
+LENGTH_TERMS: tuple[Term, ...] = (boundary_distance, tip_distance, prior)
 
 
 @lru_cache(maxsize=2)

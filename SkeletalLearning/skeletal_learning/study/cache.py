@@ -9,11 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..findings import Finding
+from ..geometry.mesh import Mesh
 from ..io.storage import read_archive, remove, write_archive
+from ..srep.grid import ControlPoints
 from ..srep.model import SRep
 from ..srep.quality import Quality
+from ..surface.model import Surface
 
 FORMAT = "cohort fit"
+DRAFT = "cohort draft"
+SURFACE = "cohort surface"
 FORMAT_VERSION = 1
 KEY_PATTERN = "[0-9a-f]" * 32
 
@@ -37,6 +43,16 @@ class Fit:
         """Whether a finding keeps it out of the statistics."""
         return any(finding.excludes for finding in self.quality.findings)
 
+    @property
+    def can_share_a_sheet(self) -> bool:
+        """Whether it is a usable fit that lies as the template does."""
+        return self.quality.verdict != "failed" and not self.left_out
+
+    @property
+    def shares_a_sheet(self) -> bool:
+        """Whether it has one sheet with its subject's other visits."""
+        return any(finding.code == "case.shared_sheet" for finding in self.quality.findings)
+
 
 class FitCache:
     """The `fits` folder of a study."""
@@ -44,8 +60,34 @@ class FitCache:
     def __init__(self, study: Path) -> None:
         self._folder = study / "fits"
 
-    def _path(self, key: str) -> Path:
-        return self._folder / f"{key}.fit.npz"
+    def _path(self, key: str, kind: str = "fit") -> Path:
+        return self._folder / f"{key}.{kind}.npz"
+
+    def get_draft(self, key: str) -> ControlPoints | None:
+        """The network's grid under this key, unless it is missing or damaged."""
+        try:
+            return read_archive(self._path(key, "draft"), DRAFT, FORMAT_VERSION)[1]["points"]
+        except (FileNotFoundError, InputError):
+            return None
+
+    def put_draft(self, key: str, points: ControlPoints, surface: Surface) -> None:
+        """Keep a draft, and until the run ends its surface, so that no file is read again."""
+        findings = {"findings": [finding.record() for finding in surface.findings]}
+        mesh = {"vertices": surface.mesh.vertices, "faces": surface.mesh.faces.astype(np.int32)}
+        write_archive(self._path(key, "surface"), SURFACE, FORMAT_VERSION, findings, mesh, False)
+        write_archive(
+            self._path(key, "draft"), DRAFT, FORMAT_VERSION, {}, {"points": points}, False
+        )
+
+    def has_surface(self, key: str) -> bool:
+        """Whether a draft's surface is still here."""
+        return self._path(key, "surface").exists()
+
+    def get_surface(self, key: str) -> Surface:
+        """A draft's surface."""
+        header, arrays = read_archive(self._path(key, "surface"), SURFACE, FORMAT_VERSION)
+        mesh = Mesh(arrays["vertices"], arrays["faces"].astype(np.intp))
+        return Surface(mesh, "LPS", tuple(map(Finding.from_record, header["findings"])))
 
     def get(self, key: str) -> Fit | None:
         """The fit under this key, unless it is missing or damaged."""
@@ -73,8 +115,8 @@ class FitCache:
         return Fit(srep, fit.picture, fit.mirrored)
 
     def keep_only(self, keys: Iterable[str]) -> None:
-        """Remove the fits of inputs and settings that the study no longer has."""
-        wanted = set(map(self._path, keys))
-        for path in self._folder.glob(self._path(KEY_PATTERN).name):
+        """Remove every surface, and the fits of inputs and settings that the study has no more."""
+        wanted = {self._path(key, kind) for key in keys for kind in ("fit", "draft")}
+        for path in self._folder.glob(self._path(KEY_PATTERN, "*").name):
             if path not in wanted:
                 remove(path)

@@ -5,28 +5,37 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from ..errors import InputError, Mistakes
 from ..findings import Finding
 from ..io.names import SHAPE_SUFFIXES, suffix
-from ..io.tables import Row, Table, read_table
+from ..io.tables import Row
+from ..surface.naming import SIDE_WORDS
 from ..surface.selection import NOT_AN_IMAGE, Selection
-from .cases import Case, Side
+from .cases import Case, Labelling, is_date, parse_time
+from .columns import read_columns
 
-PATH_HEADINGS = ("path", "file", "filename", "file name", "file path", "filepath", "vtk files")
-OWN_HEADINGS = ("path", "id", "label", "segment", "threshold", "part", "side", "group")
-SIDES: dict[str, Side] = {
-    **dict.fromkeys(("left", "l", "lh"), "left"),
-    **dict.fromkeys(("right", "r", "rh"), "right"),
-}
+OBJECT_COLUMNS = ("label", "segment", "threshold")
+OWN_COLUMNS = (
+    "path",
+    "id",
+    "part",
+    "side",
+    "group",
+    "structure",
+    "exclude",
+    "labelling",
+    *OBJECT_COLUMNS,
+)
+LABELLINGS = {name: name for name in get_args(Labelling) if name}
+NOT_EXCLUDED = ("0", "0.0", "no", "n", "false")
 
 
-def path_fault(path: Path, finished: Collection[Path] = ()) -> str | None:
+def path_fault(path: Path, finished: Container[Path] = ()) -> str | None:
     """Why this cannot be an input. One that is `finished` has a result, and may have gone."""
     if not os.path.isfile(path) and path not in finished:
         return f"there is no file {path}"
@@ -36,30 +45,23 @@ def path_fault(path: Path, finished: Collection[Path] = ()) -> str | None:
 
 
 def read_cases(
-    path: Path, default: Selection, finished: Collection[Path] = ()
+    path: Path, default: Selection, finished: Container[Path] = ()
 ) -> tuple[list[Case], list[Finding]]:
     """The table's cases. `default` chooses the object in rows that do not.
 
     Raises:
         Mistakes: All of the table's, together.
     """
-    table = read_table(path, PATH_HEADINGS)
-    names = _column_names(table)
-    mistakes = list(table.mistakes)
-    repeated = [name for name, count in Counter(names.values()).items() if count > 1]
-    mistakes += [f"the column {name!r} is there twice" for name in repeated]
-    for heading, name in names.items():
-        if name not in OWN_HEADINGS:
-            table.mend_decimal_commas(heading)
+    rows, mistakes = read_columns(path, ["path"])
     cases = {}
     defaulted = []
-    for line, cells in table.rows.items():
-        row = _RowReader({names[heading]: cell for heading, cell in cells.items()})
+    for line, cells in rows.items():
+        row = RowReader(cells)
         cases[line] = row.case(path.parent, default, finished)
         mistakes += [f"line {line}: {fault}" for fault in row.faults]
         if not row.picks_voxels:
             defaulted.append(cases[line].path)
-    mistakes += _clashes(cases)
+    mistakes += _clashes(cases) + time_clashes({f"line {line}": cases[line] for line in cases})
     if mistakes:
         raise Mistakes([f"{path.name}, {mistake}" for mistake in mistakes])
     if not cases:
@@ -67,46 +69,46 @@ def read_cases(
     return list(cases.values()), default.among(defaulted)
 
 
-def _column_names(table: Table) -> dict[str, str]:
-    """What we call each heading: one of our own names, or the heading itself for a covariate."""
-    folded = {heading.casefold(): heading for heading in table.headings}
-    names = {
-        heading: heading.casefold() if heading.casefold() in OWN_HEADINGS else heading
-        for heading in table.headings
-    }
-    names[next(folded[name] for name in PATH_HEADINGS if name in folded)] = "path"
-    return names
-
-
 def _whole(text: str) -> int:
     return int(re.sub(r"[.,]0+$", "", text))
 
 
-def _labels(text: str) -> tuple[int, ...]:
+def _labels(text: str) -> tuple[int | str, ...]:
+    if re.search(r"[^\W\d]{2}", text):
+        return tuple(name.strip() for name in text.split("+"))
     return tuple(map(_whole, re.split(r"[,;+\s]+", re.sub(r",0+$", "", text))))
 
 
-class _RowReader:
+class RowReader:
     """Reads one row, and collects its `faults`."""
 
     def __init__(self, row: Row) -> None:
         self.row = row
         self.faults: list[str] = []
-        self.picks_voxels = any(map(row.get, ("label", "segment", "threshold")))
+        self.picks_voxels = any(map(row.get, OBJECT_COLUMNS))
 
-    def case(self, folder: Path, default: Selection, finished: Collection[Path]) -> Case:
+    def case(self, folder: Path, default: Selection, finished: Container[Path]) -> Case:
+        """The case that the row lists."""
         path = self._path(folder, finished)
-        selection = self._selection(default)
-        if self.picks_voxels and suffix(path) and selection.suited_to(path) != selection:
-            self.faults.append(NOT_AN_IMAGE)
-        return Case(
-            path=path,
-            selection=selection.suited_to(path),
-            id=self.row.get("id", ""),
-            side=self._parsed("side", lambda text: SIDES[text.casefold()], "left or right")
-            or self.row.get("side", ""),  # type: ignore[arg-type]
-            group=self.row.get("group", ""),
-            covariates={name: cell for name, cell in self.row.items() if name not in OWN_HEADINGS},
+        selection = self._selection(default, path)
+        side = self._parsed("side", lambda text: SIDE_WORDS[text.casefold()], "left or right")
+        case = Case(path, selection, self.row.get("id", ""), side or self.row.get("side", ""))  # type: ignore[arg-type]
+        return self.described(replace(case, structure=self.row.get("structure", "")))
+
+    def described(self, case: Case) -> Case:
+        """A case with what the row says about it, in place of what it had."""
+        covariates = {name: cell for name, cell in self.row.items() if name not in OWN_COLUMNS}
+        case = replace(case, covariates=case.covariates | covariates)
+        if case.subject:
+            self._parsed("time", parse_time, "a number, or a date such as 2024-01-31")
+        choices = " or ".join(LABELLINGS)
+        labelling = self._parsed("labelling", lambda text: LABELLINGS[text.casefold()], choices)
+        reason = self.row.get("exclude", "")
+        return replace(
+            case,
+            group=self.row.get("group", case.group),
+            exclude=case.exclude if reason.casefold() in ("", *NOT_EXCLUDED) else reason,
+            labelling=labelling or case.labelling,
         )
 
     def _parsed(self, name: str, parse: Callable[[str], Any], expected: str) -> Any:
@@ -117,7 +119,7 @@ class _RowReader:
             self.faults.append(f"the {name} {text!r} is not {expected}")
             return None
 
-    def _path(self, folder: Path, finished: Collection[Path]) -> Path:
+    def _path(self, folder: Path, finished: Container[Path]) -> Path:
         written = self.row["path"].strip('"').replace("\\", "/")
         # macOS decomposes accents.
         spellings = [written, *(unicodedata.normalize(form, written) for form in ("NFC", "NFD"))]
@@ -128,31 +130,57 @@ class _RowReader:
             self.faults.append(fault)
         return path
 
-    def _selection(self, default: Selection) -> Selection:
-        labels = self._parsed("label", _labels, "a label, or labels such as 1+2")
-        threshold = self._parsed(
-            "threshold", lambda text: float(text.replace(",", ".")), "a number"
-        )
-        part = self._parsed("part", _whole, "a whole number") or default.part
+    def _selection(self, default: Selection, path: Path) -> Selection:
+        chosen = {"part": self._parsed("part", _whole, "a whole number") or default.part}
+        if self.picks_voxels:
+            chosen |= {
+                "label": self._parsed("label", _labels, "a label, or labels such as 1+2"),
+                "segment": self.row.get("segment") or None,
+                "threshold": self._parsed(
+                    "threshold", lambda text: float(text.replace(",", ".")), "a number"
+                ),
+            }
         try:
-            if self.picks_voxels:
-                return Selection(labels, self.row.get("segment") or None, threshold, part)  # type: ignore[arg-type]
-            return replace(default, part=part)
+            selection = Selection.of(default.record() | chosen)
+            if (
+                self.picks_voxels
+                and suffix(path)
+                and selection.picks_voxels
+                and not selection.suited_to(path).picks_voxels
+            ):
+                raise InputError(NOT_AN_IMAGE)
+            return selection.suited_to(path).resolved(path)
         except InputError as error:
             self.faults.append(error.message)
             return Selection()
 
 
 def _clashes(cases: dict[int, Case]) -> list[str]:
-    """Repeated IDs, repeated objects that no ID tells apart, and sides given for only some rows."""
+    """Repeated IDs, repeated objects that no ID tells apart, and columns that are partly filled."""
     mistakes = []
     first_lines: dict[object, int] = {}
-    sided = any(case.side for case in cases.values())
+    sided = {case.structure for case in cases.values() if case.side}
+    has_structures = any(case.structure for case in cases.values())
     for line, case in cases.items():
-        first = first_lines.setdefault(case.id.casefold() or (case.path, case.selection), line)
+        key = case.structure, case.id.casefold() or (case.path, case.selection)
+        first = first_lines.setdefault(key, line)
         if first != line:
             what = f"the id {case.id!r}" if case.id else "this object"
             mistakes.append(f"line {line}: {what} is already on line {first}")
-        if sided and not case.side:
+        if case.structure in sided and not case.side:
             mistakes.append(f"line {line}: the side is empty, though other rows have one")
+        if has_structures and not case.structure:
+            mistakes.append(f"line {line}: the structure is empty, though other rows have one")
     return mistakes
+
+
+def time_clashes(cases: Mapping[str, Case]) -> list[str]:
+    """Dates beside numbers. The keys say where each case is written."""
+    times = {
+        place: case.covariates["time"] for place, case in cases.items() if case.time is not None
+    }
+    dated = [place for place, text in times.items() if is_date(text)]
+    numbered = [place for place, text in times.items() if not is_date(text)]
+    if not dated or not numbered:
+        return []
+    return [f"{numbered[0]}: the time is a number, but that of {dated[0]} is a date"]

@@ -2,21 +2,55 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
 
 from ..io.names import distinct_names, numbered, safe_name
+from ..io.tables import NUMBER
+from ..surface.naming import Side
 from ..surface.selection import Selection
 
-Side = Literal["left", "right", ""]
+Labelling = Literal["accept", "scanner", "swap-ends", "swap-faces", "swap-both", ""]
+DAYS_IN_A_YEAR = 365.25
+
+
+def parse_time(text: str) -> float:
+    """A number as it is, or an ISO date in years."""
+    if is_date(text):
+        return (datetime.fromisoformat(text[:19]) - datetime(1970, 1, 1)) / timedelta(
+            DAYS_IN_A_YEAR
+        ) + 1970
+    if not NUMBER.fullmatch(text):
+        raise ValueError(text)
+    return float(text)
+
+
+def is_date(text: str) -> bool:
+    """Whether a time is written as YYYY-MM-DD."""
+    return bool(re.match(r"\d{4}-\d\d-\d\d", text))
 
 
 @dataclass(frozen=True)
 class Case:
-    """One object of one file. `name` is the ID made safe to be a file's name."""
+    """One object of one file.
+
+    Attributes:
+        path: The file.
+        selection: The object in it.
+        id: What tells it from the other cases of its structure.
+        side: Of the body.
+        group: For SlicerSALT's group tests, and for statistics.
+        covariates: The table's other columns, `subject` and `time` among them.
+        name: The ID made safe to be a file's name.
+        structure: The study that it belongs to, where a run has several.
+        exclude: The user's reason for leaving it out of the mean and the statistics.
+        labelling: How the user settled the way that its grid lies.
+    """
 
     path: Path
     selection: Selection
@@ -25,6 +59,26 @@ class Case:
     group: str = ""
     covariates: dict[str, str] = field(default_factory=dict)
     name: str = ""
+    structure: str = ""
+    exclude: str = ""
+    labelling: Labelling = ""
+
+    @property
+    def subject(self) -> str:
+        """The person, if the table names one."""
+        return self.covariates.get("subject", "")
+
+    @property
+    def time(self) -> float | None:
+        """When the subject was scanned. A date is in years."""
+        try:
+            return parse_time(self.covariates.get("time", "")) if self.subject else None
+        except ValueError:
+            return None
+
+    def is_placed_like(self, other: Case) -> bool:
+        """Whether a fit of either would do for the other, given the same object and template."""
+        return (self.side, self.labelling) == (other.side, other.labelling)
 
     def record(self) -> dict[str, Any]:
         """The stored form."""
@@ -42,6 +96,9 @@ class Case:
             "group": self.group,
             "covariates": self.covariates,
             "name": self.name,
+            "structure": self.structure,
+            "exclude": self.exclude,
+            "labelling": self.labelling,
         }
 
     @classmethod
@@ -58,8 +115,14 @@ class Case:
             id=record["id"],
             side=record["side"],
             group=record["group"],
-            covariates=record["covariates"],
+            covariates={
+                name.casefold() if name.casefold() in ("subject", "time") else name: cell
+                for name, cell in record["covariates"].items()
+            },
             name=record["name"],
+            structure=record.get("structure", ""),
+            exclude=record.get("exclude", ""),
+            labelling=record.get("labelling", ""),
         )
 
 

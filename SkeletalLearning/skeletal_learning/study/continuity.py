@@ -14,12 +14,15 @@ from ..io.overwriting import Protection
 from ..srep.grid import ControlPoints, Grid
 from ..srep.interpolation import resample_control_points
 from ..srep.model import SRep
-from .cases import Case, Side
+from .cases import Case
+from .correspondence.template import Template
 from .gathering import Request
 from .inputs import Inputs
 from .manifest import read_study
 from .model import CaseResult, Study
 from .options import StudyOptions
+
+LARGE_STUDY = 200  # cases
 
 
 @dataclass
@@ -29,14 +32,12 @@ class Inheritance:
     Attributes:
         kept: Those results, by ID.
         template: The one to refit from, if the run is not to find its own.
-        side: That template's.
         mean: The one to align to, if the run is not to find its own.
         findings: What the user should hear of it.
     """
 
     kept: dict[str, CaseResult] = field(default_factory=dict)
-    template: ControlPoints | None = None
-    side: Side = ""
+    template: Template | None = None
     mean: ControlPoints | None = None
     findings: list[Finding] = field(default_factory=list)
 
@@ -49,14 +50,14 @@ def from_reference(
         srep = SRep.load(path)
         grid = Grid(options.lines, options.steps)
         points = resample_control_points(srep.control_points, srep.grid, grid)
-        return Inheritance(template=points, mean=points)
+        return Inheritance(template=Template(points), mean=points)
     study = read_study(path)
     changed = ", ".join(options.differences(study.settings))
     if changed:
         raise InputError(f"the reference study used other settings ({changed}); give the same ones")
     if study.mean is None:
         raise InputError("the reference study has no fitted case")
-    inheritance = Inheritance({}, study.template, study.side, study.mean)
+    inheritance = Inheritance({}, study.template, study.mean)
     for result in study.results:
         case = inputs.successor(result)
         if case is None and result.case.id not in inputs.by_id:
@@ -66,7 +67,7 @@ def from_reference(
         elif case is not None and case.path in inputs.errors:
             _keep_without_input(inheritance, result, case, inputs)
         elif case is not None and inputs.is_unchanged(result, case):
-            if case.side == result.case.side:
+            if case.is_placed_like(result.case) and not _has_new_visits(case, study, inputs):
                 inheritance.kept[case.id] = replace(result, case=case)
         elif case is not None:
             protection.require_consent(
@@ -90,30 +91,35 @@ def continue_study(
 ) -> None:
     """Account for each finished case of the folder's last study, or refuse to lose any.
 
-    One whose input has gone joins the `inheritance`, and the study then keeps its template.
+    One whose input has gone joins the `inheritance`, and the study then keeps its template. So
+    does a large study, until it has doubled, which spares fitting its cases again.
     """
-    can_keep = not options.differences(last.settings) and (
-        inheritance.template is None or np.array_equal(inheritance.template, last.template)  # type: ignore[arg-type]
+    can_keep = not options.differences(last.settings) and _is_the_same(
+        inheritance.template, last.template
     )
     lost = []
+    changed = False
     for result in last.results:
         if result.matrix is None or _is_kept(result, inheritance):
             continue
         case = inputs.successor(result)
         if case is not None and case.path in inputs.contents:
+            changed |= case.side != result.case.side
             if result.content and not inputs.is_unchanged(result, case):
                 message = f"{case.id}: its file has changed, so it was fitted again"
                 inheritance.findings.append(Finding("run.changed", "note", message))
             continue
         if case is None and not protection.overwrite:
             case = _gone_from_its_folder(result.case, request, inputs)
-        if case is not None and can_keep and result.fit and case.side == result.case.side:
+        if case is not None and can_keep and result.fit and case.is_placed_like(result.case):
             _keep_without_input(inheritance, result, case, inputs)
             inheritance.template = last.template
-            inheritance.side = last.side
         else:
             lost.append(result.case.id)
     require_no_loss(last, lost, "drop or replace", protection)
+    is_settled = last.template and LARGE_STUDY <= last.template.cases >= len(inputs.by_id) / 2
+    if can_keep and is_settled and not (lost or changed):
+        inheritance.template = last.template
 
 
 def require_still_finished(
@@ -135,6 +141,15 @@ def require_no_loss(last: Study, lost: Sequence[str], verb: str, protection: Pro
         protection.require_consent(f"this would {verb} {cases} in {last.folder}: {listed(lost, 5)}")
 
 
+def _is_the_same(wanted: Template | None, last: Template | None) -> bool:
+    return wanted is None or (last is not None and np.array_equal(wanted.points, last.points))
+
+
+def _has_new_visits(case: Case, study: Study, inputs: Inputs) -> bool:
+    """Whether the case's subject now has visits that the study lacks, to share a sheet with."""
+    return case.time is not None and not inputs.visits[case.subject] <= study.ids
+
+
 def _is_kept(result: CaseResult, inheritance: Inheritance) -> bool:
     kept = inheritance.kept.get(result.case.id)
     return kept is not None and kept.key == result.key
@@ -142,8 +157,9 @@ def _is_kept(result: CaseResult, inheritance: Inheritance) -> bool:
 
 def _gone_from_its_folder(case: Case, request: Request, inputs: Inputs) -> Case | None:
     """The case, if the run would have had it again but that its file is no longer there."""
-    is_meant = case.path.parent in request.folders and case.id not in inputs.by_id
-    same_object = request.selection.suited_to(case.path).means_the_same(case.selection)
+    is_meant = bool(set(case.path.parents) & set(request.folders)) and case.id not in inputs.by_id
+    chosen = request.selection
+    same_object = chosen is None or chosen.suited_to(case.path).means_the_same(case.selection)
     return case if is_meant and same_object and not case.path.exists() else None
 
 

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError, Mistakes
 from ..findings import Finding
-from ..io.folders import shape_files
+from ..io.names import stem
 from ..io.tables import TABLE_SUFFIXES
 from ..surface.selection import Selection
 from .case_table import path_fault, read_cases
 from .cases import Case, identified, named
+from .joining import joined
+from .layouts import ScanFiles, scans_in
+from .options import CaseOptions
+from .structures import structure_cases
 
 
 @dataclass(frozen=True)
@@ -21,42 +26,83 @@ class Request:
     """What a run was asked for.
 
     Attributes:
-        cases: In the order of their IDs.
+        cases: Each structure's, in the order of their IDs. Without structures, the one key is "".
         findings: What was passed over.
         folders: Those that were named, so that all their files are meant.
-        selection: The object in those folders' files.
+        selection: The object in those folders' files; None if structures choose it.
     """
 
-    cases: list[Case]
+    cases: dict[str, list[Case]]
     findings: list[Finding]
     folders: list[Path]
-    selection: Selection
+    selection: Selection | None
 
 
 def gather(
     inputs: Sequence[Path],
     selection: Selection,
+    options: CaseOptions = CaseOptions(),
     output: Path | None = None,
-    finished: Collection[Path] = (),
+    finished: Container[Path] = (),
 ) -> Request:
     """The cases of one table, or of any files and folders. Only `finished` files may be missing."""
     inputs = [Path(os.path.abspath(path)) for path in inputs]
+    folders = [path for path in inputs if path.is_dir()]
     if any(path.suffix.lower() in TABLE_SUFFIXES for path in inputs):
         if len(inputs) > 1:
-            raise InputError("give one table, or else files and folders")
+            raise InputError("give one table of cases, or else files and folders")
         cases, findings = read_cases(inputs[0], selection, finished)
-        return Request(named(identified(cases)), findings, [], selection)
+    else:
+        scans, findings = _scans(inputs, options, output, finished)
+        findings += selection.among([scan.path for scan in scans])
+        cases = [
+            Case(
+                scan.path,
+                selection.suited_to(scan.path).resolved(scan.path),
+                scan.id,
+                covariates=scan.covariates,
+            )
+            for scan in scans
+        ]
+    if options.structures:
+        cases, more = structure_cases(_with_subjects(cases), options.structures, selection)
+        findings += more
+    by_structure = defaultdict(list)
+    for case in cases:
+        by_structure[case.structure].append(case)
+    cases = [case for own in by_structure.values() for case in named(identified(own))]
+    if options.table:
+        cases, more = joined(cases, Path(options.table))
+        findings += more
+    grouped = {name: [case for case in cases if case.structure == name] for name in by_structure}
+    return Request(grouped, findings, folders, None if options.structures else selection)
 
-    folders = [path for path in inputs if path.is_dir()]
-    paths = {path for path in inputs if not path.is_dir()}
-    faults = list(filter(None, (path_fault(path, finished) for path in sorted(paths))))
+
+def _scans(
+    inputs: Sequence[Path], options: CaseOptions, output: Path | None, finished: Container[Path]
+) -> tuple[list[ScanFiles], list[Finding]]:
+    files = sorted({path for path in inputs if not path.is_dir()})
+    faults = list(filter(None, (path_fault(path, finished) for path in files)))
     if faults or not inputs:
         raise Mistakes(faults or ["there are no inputs"])
+
+    def is_expected(path: Path) -> bool:
+        is_table = str(path) == options.table or path.name.endswith("dseg.tsv")
+        return path == output or (path.is_dir() and path in inputs) or is_table
+
+    scans = {path: ScanFiles(path) for path in files}
     findings = []
-    for folder in folders:
-        found, passed_over = shape_files(folder, lambda path: path == output or path in folders)
-        paths.update(found)
+    for folder in filter(Path.is_dir, inputs):
+        found, passed_over = scans_in(folder, is_expected, masks=bool(options.structures))
+        scans |= {scan.path: scan for scan in found}
         findings += passed_over
-    findings += selection.among(sorted(paths))
-    cases = [Case(path, selection.suited_to(path)) for path in paths]
-    return Request(named(identified(cases)), findings, folders, selection)
+    return list(scans.values()), findings
+
+
+def _with_subjects(scans: Sequence[Case]) -> list[Case]:
+    """Scans with IDs and subjects, since their sides are about to become rows of one person."""
+    result = []
+    for scan in identified(scans):
+        from_name = ScanFiles.of_file(scan.path).covariates if scan.id == stem(scan.path) else {}
+        result.append(replace(scan, covariates={"subject": scan.id} | from_name | scan.covariates))
+    return result

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..errors import USER_ERRORS, InputError, as_input_error
@@ -14,21 +14,31 @@ from .cases import Case
 from .model import CaseResult
 
 
-class Inputs:
+class Contents:
     """The digest of each file that can be read, and the error of each that cannot."""
 
-    def __init__(self, cases: Sequence[Case]) -> None:
-        self.contents: dict[Path, str] = {}
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.digests: dict[Path, str] = {}
         self.errors: dict[Path, InputError] = {}
-        for path in {case.path for case in cases}:
+        for path in set(paths):
             try:
                 require_shape_file(path)
-                self.contents[path] = file_digest(path)
+                self.digests[path] = file_digest(path)
             except USER_ERRORS as error:
                 self.errors[path] = as_input_error(error)
+
+
+class Inputs:
+    """One structure's cases, and what their files hold."""
+
+    def __init__(self, cases: Sequence[Case], contents: Contents) -> None:
+        self.contents = contents.digests
+        self.errors = contents.errors
         self.by_id = {case.id: case for case in cases}
         self._by_file: dict[Path | str | None, list[Case]] = defaultdict(list)
+        self.visits: dict[str, set[str]] = defaultdict(set)  # each subject's IDs
         for case in cases:
+            self.visits[case.subject].add(case.id)
             self._by_file[case.path].append(case)
             self._by_file[self.contents.get(case.path)].append(case)
 

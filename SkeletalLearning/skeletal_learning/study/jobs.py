@@ -1,113 +1,165 @@
-"""What a worker does for one case."""
+"""What a worker does: draft the objects of one file, or finish the cases of one subject."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from ..errors import InputError
 from ..findings import VERDICTS, Finding
 from ..srep.assessment import assessed
 from ..srep.fitting import SRepFitter
-from ..srep.grid import ControlPoints
+from ..srep.grid import ControlPoints, Grid
 from ..srep.model import SRep
-from ..srep.options import SRepOptions
-from ..surface.loading import load_surface
-from ..surface.model import PosedSurface
+from ..srep.refinement import refine
+from ..surface.loading import load_surfaces
+from ..surface.model import PosedSurface, Surface
 from ..surface.selection import Selection
 from .cache import Fit
+from .correspondence.labelling import Placing
+from .correspondence.procrustes import MIRROR, alignment, degrees_between
 from .correspondence.registration import TemplateRegistration
-from .correspondence.template import MIRROR, alignment, size
+from .correspondence.template import grid_axes, mirrored
+from .correspondence.visits import share_sheet
 from .export.pictures import case_picture
 from .options import StudyOptions
 
-MOST_SIZE_RATIO = 5
-OTHER_UNITS = Finding(
-    "case.size",
-    "check",
-    "its size is far from the others', so it is left out of the statistics; "
-    "is it in other units than mm?",
-    True,
-)
-UNDECLARED_MIRROR = Finding(
-    "case.mirrored",
-    "check",
-    "it looks like a mirror image of the others, so it was mirrored; "
-    "if sides are pooled, add a side column",
-)
-WRONG_SIDE = Finding(
-    "case.wrong_side",
-    "check",
-    "it looks like a mirror image of the others on its side, so it is left out of the statistics; "
-    "is its side right?",
-    True,
-)
+APPROACH = 2
+SAME_SHEET = 35  # degrees, between a case's own grid and the template's
 OWN_FIT = Finding(
     "case.own_fit", "check", "the refit from the mean fitted worse, so its own fit was kept"
 )
+OTHER_SHEET = Finding(
+    "case.ambiguous",
+    "check",
+    "its own sheet lies across the cohort's, so it is left out of the statistics",
+    excludes=True,
+)
+SHARED_SHEET = Finding("case.shared_sheet", "note", "it shares a sheet with its other visits")
+UNMATCHED_VISIT = Finding(
+    "case.visit",
+    "check",
+    "it could not be matched to the subject's other visits, so it has a sheet of its own",
+)
 
 
-def first_fit(path: Path, selection: Selection, options: SRepOptions) -> Fit:
-    """The case on its own. Only a failed fit gets its picture here."""
-    surface = load_surface(path, selection)
-    fit = Fit(SRepFitter(options).fit(surface))
-    if fit.quality.verdict != "failed":
-        return fit
-    to_view = alignment(fit.srep.control_points, fit.srep.grid.on_unit_ball(), scale=False)
-    return replace(fit, picture=case_picture(surface.mesh, fit.srep, to_view, fit.srep.thickness))
+@dataclass(frozen=True, eq=False)
+class PlacedCase:
+    """A case's surface, the network's grid on it, and how it lies on the template."""
+
+    surface: Surface
+    draft: ControlPoints
+    placing: Placing
 
 
-def second_fit(
-    path: Path,
-    selection: Selection,
-    settings: StudyOptions,
-    first: SRep,
-    template: ControlPoints,
-    other_side: bool | None,
-) -> Fit:
-    """The case in correspondence with the template, in its native space.
+def draft_file(
+    path: Path, selections: Sequence[Selection], settings: StudyOptions
+) -> list[tuple[Surface, ControlPoints] | InputError]:
+    """Each object's surface and the network's grid on it, which is enough to find the template."""
+    fitter = SRepFitter(replace(settings, refine=False))
 
-    `other_side` is what the table says, if anything. Without it, the shape itself decides.
-    """
-    grid = first.grid
-    surface = load_surface(path, selection)
-    mirror = bool(other_side)
-    findings = []
+    def drafted(surface: Surface) -> tuple[Surface, ControlPoints]:
+        posed = PosedSurface.of(surface)
+        return surface, posed.pose.to_world(fitter.control_points(posed))
 
-    def register(mirror: bool) -> TemplateRegistration:
-        flip = MIRROR if mirror else np.eye(4)
-        posed = PosedSurface.of(replace(surface, mesh=surface.mesh.transformed(flip)))
-        own_points = posed.pose.to_local(first.transformed(flip).control_points)
-        return TemplateRegistration(grid, template, own_points, posed)
-
-    def srep_of(points: ControlPoints) -> SRep:
-        return assessed(SRep.of(grid, registration.posed.pose.to_world(points)), registration.posed)
-
-    registration = register(mirror)
-    if registration.is_mirror_image():
-        findings.append(UNDECLARED_MIRROR if other_side is None else WRONG_SIDE)
-        if other_side is None:
-            mirror = True
-            registration = register(mirror)
-    size_ratio = size(first.control_points) / size(template)
-    if not settings.scale and max(size_ratio, 1 / size_ratio) > MOST_SIZE_RATIO:
-        findings.append(OTHER_UNITS)
-    points, doubts = registration.refit(settings.refit and settings.refine)
-    findings += doubts
-    srep = srep_of(points)
-    if _is_much_worse(Fit(srep), Fit(first)):
-        srep = srep_of(registration.first)
-        findings.append(OWN_FIT)
-    to_view = alignment(srep.control_points, template, scale=False)
-    picture = case_picture(
-        registration.posed.surface.mesh, srep, to_view, SRep.of(grid, template).thickness
-    )
-    srep = srep.with_findings(findings)
-    return Fit(srep.transformed(MIRROR) if mirror else srep, picture, mirror)
+    surfaces = load_surfaces(path, selections)
+    return [found if isinstance(found, InputError) else drafted(found) for found in surfaces]
 
 
-def _is_much_worse(second: Fit, first: Fit) -> bool:
-    worse_verdict = VERDICTS.index(second.quality.verdict) > VERDICTS.index(first.quality.verdict)
-    further_off = second.quality.mean_distance_mm > 2 * first.quality.mean_distance_mm
-    return second.quality.verdict == "failed" or (worse_verdict and further_off)
+def finish_cases(
+    cases: Sequence[PlacedCase], template: ControlPoints, settings: StudyOptions
+) -> list[Fit]:
+    """The fits of one case, or of a subject's visits, in correspondence with the template."""
+    fitters = [_CaseFitter(case, template, settings) for case in cases]
+    alone = [fitter.alone() for fitter in fitters]
+    usable = [index for index, srep in enumerate(alone) if Fit(srep).can_share_a_sheet]
+    if len(usable) > 1:
+        surfaces = [fitters[index].posed for index in usable]
+        fits = [alone[index].control_points for index in usable]
+        for index, points in zip(usable, share_sheet(alone[0].grid, surfaces, fits)):
+            shared = None if points is None else fitters[index].assessed(points)
+            if shared is None or Fit(shared).quality.verdict == "failed":
+                alone[index] = alone[index].with_findings([UNMATCHED_VISIT])
+            else:
+                alone[index] = shared.with_findings([SHARED_SHEET])
+    return [fitter.finished(srep) for fitter, srep in zip(fitters, alone)]
+
+
+class _CaseFitter:
+    """Works on the template's side: a case of the other is mirrored, and mirrored back at the end."""
+
+    def __init__(self, case: PlacedCase, template: ControlPoints, settings: StudyOptions) -> None:
+        self.template = template
+        self.settings = settings
+        self.placing = case.placing
+        self.grid = Grid(settings.lines, settings.steps)
+        flip = MIRROR if case.placing.mirrors else np.eye(4)
+        self.posed = PosedSurface.of(
+            replace(case.surface, mesh=case.surface.mesh.transformed(flip))
+        )
+        self.draft = mirrored(self.grid, case.draft) if case.placing.mirrors else case.draft
+        self.to_aligned = case.placing.matrix @ flip[:3, :3]
+
+    def alone(self) -> SRep:
+        """Its refit from the template, unless its own fit is much the better."""
+        if not (self.settings.refit and self.settings.refine and self.placing.belongs):
+            return self._own_fit()
+        register = _registration(self.grid, self.template.tobytes())
+        start = register((self.to_aligned @ self.posed.pose.axes).T, self.posed.samples)
+        refit = self._refined(start, APPROACH)
+        if not any(
+            finding.topic == "sheet" and finding.severity != "note" for finding in refit.findings
+        ):
+            return refit
+        own = self._own_fit()
+        return own.with_findings([OWN_FIT]) if _is_much_worse(Fit(refit), Fit(own)) else refit
+
+    def _own_fit(self) -> SRep:
+        """The network's grid, in the labelling that lies most as the template's does."""
+        labellings = self.draft[self.grid.symmetries]
+        rotations = np.array(
+            [alignment(points, self.template, False)[:3, :3] for points in labellings]
+        )
+        angles = degrees_between(rotations, self.to_aligned)
+        points = labellings[angles.argmin()]
+        srep = (
+            self._refined(self.posed.pose.to_local(points), 0)
+            if self.settings.refine
+            else self.assessed(points)
+        )
+        lies_across = angles.min() > SAME_SHEET and self.placing.belongs
+        return srep.with_findings([OTHER_SHEET] if lies_across else [])
+
+    def _refined(self, start: ControlPoints, approach: int) -> SRep:
+        points = refine(self.grid, start, self.posed.mesh, self.posed.samples, approach)
+        return self.assessed(self.posed.pose.to_world(points))
+
+    def assessed(self, points: ControlPoints) -> SRep:
+        """The s-rep of these control points, with its quality."""
+        return assessed(SRep.of(self.grid, points), self.posed)
+
+    def finished(self, srep: SRep) -> Fit:
+        """With its picture and its placing's findings, in its native space."""
+        to_template = alignment(srep.control_points, self.template, scale=False)[:3, :3]
+        from_up = grid_axes(self.grid, self.template).T @ to_template
+        scale = SRep.of(self.grid, self.template).thickness
+        picture = case_picture(self.posed.surface.mesh, srep, from_up, scale)
+        srep = srep.with_findings(self.placing.findings)
+        mirrors = self.placing.mirrors
+        return Fit(srep.transformed(MIRROR) if mirrors else srep, picture, mirrors)
+
+
+@lru_cache(maxsize=16)
+def _registration(grid: Grid, template: bytes) -> TemplateRegistration:
+    return TemplateRegistration(grid, np.frombuffer(template).reshape(-1, 3))
+
+
+def _is_much_worse(refit: Fit, own: Fit) -> bool:
+    if VERDICTS.index(refit.quality.verdict) <= VERDICTS.index(own.quality.verdict):
+        return False
+    further_off = refit.quality.mean_distance_mm > 2 * own.quality.mean_distance_mm
+    return refit.quality.verdict == "failed" or further_off

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,15 @@ from ..geometry.arrays import Array
 from ..io.storage import patiently, read_json, remove, report_header, require_version, write_json
 from .cache import FitCache
 from .cases import Case
-from .model import CaseResult, Study
+from .correspondence.procrustes import nearest_orthogonal, unmirrored
+from .correspondence.template import Template, shared_rotation
+from .model import CaseResult, Studies, Study
 from .options import StudyOptions
+from .structures import folder_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has only the template's points and side, and no `exclude`
+OVERVIEW_VERSION = 1
+OVERVIEW = "structures.json"
 MANIFEST = "study.json"
 SET_ASIDE = ".study-before.json"  # the last manifest, while a run replaces the files that it lists
 
@@ -28,11 +33,10 @@ def write_manifest(study: Study) -> None:
         **report_header("study", FORMAT_VERSION),
         "settings": study.settings.record(),
         "provenance": study.provenance,
-        "side": study.side,
         "findings": [finding.record() for finding in study.findings],
         "cases": [_case_record(result) for result in study.results],
         "mean": _listed(study.mean),
-        "template": _listed(study.template),
+        "template": study.template and _template_record(study.template),
     }
     write_json(study.folder / MANIFEST, content)
     remove(study.folder / SET_ASIDE)
@@ -58,6 +62,45 @@ def read_study(folder: Path) -> Study:
     return study
 
 
+def write_overview(
+    folder: Path, names: Iterable[str], findings: Sequence[Finding], finished: bool
+) -> None:
+    """Record which structures have studies under a folder, and whether all are written."""
+    content = {
+        **report_header("structures", OVERVIEW_VERSION),
+        "structures": sorted(names),
+        "findings": [finding.record() for finding in findings],
+        "finished": finished,
+    }
+    write_json(folder / OVERVIEW, content)
+
+
+def read_overview(folder: Path) -> dict[str, Any] | None:
+    """What `write_overview` recorded, if anything."""
+    path = folder / OVERVIEW
+    if not path.is_file():
+        return None
+    try:
+        content = read_json(path)
+        require_version("overview", content["format_version"], OVERVIEW_VERSION)
+        return {key: content[key] for key in ("structures", "findings", "finished")}
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise DamagedManifest(f"{path} is damaged, or is not a study's") from error
+
+
+def read_folder(folder: Path) -> Study | Studies:
+    """Open a finished study, or the studies of several structures."""
+    overview = read_overview(folder)
+    if overview is None:
+        return read_study(folder)
+    if not overview["finished"]:
+        raise InputError(f"the study in {folder} is unfinished; run its command again")
+    studies = {name: read_study(folder_of(folder, name)) for name in overview["structures"]}
+    return Studies(folder, studies, list(map(Finding.from_record, overview["findings"])))
+
+
 def last_study(folder: Path) -> Study | None:
     """What a folder's last finished run left, even if a later one stopped or some fits are gone."""
     for name in (MANIFEST, SET_ASIDE):
@@ -71,15 +114,20 @@ def _read(path: Path) -> Study:
         content = read_json(path)
         require_version("study", content["format_version"], FORMAT_VERSION)
         cache = FitCache(path.parent)
+        results = [_case_result(record, cache) for record in content["cases"]]
+        if content["format_version"] == 1:
+            template = _first_template(content, results)
+        else:
+            template = _template(content["template"])
         return Study(
             folder=path.parent,
             settings=StudyOptions.of(content["settings"]),
-            results=[_case_result(record, cache) for record in content["cases"]],
+            results=results,
             mean=_array(content["mean"]),
-            template=_array(content["template"]),
-            side=content["side"],
+            template=template,
             provenance=content["provenance"],
             findings=tuple(map(Finding.from_record, content.get("findings", ()))),
+            format_version=content["format_version"],
         )
     except InputError:
         raise
@@ -89,6 +137,38 @@ def _read(path: Path) -> Study:
 
 class DamagedManifest(InputError):
     """A file has the manifest's name, but does not say what the study holds."""
+
+
+def _template_record(template: Template) -> dict[str, Any]:
+    return {
+        "points": template.points.tolist(),
+        "from_scanner": _listed(template.from_scanner),
+        "side": template.side,
+        "cases": template.cases,
+        "usual_misfit": template.usual_misfit,
+    }
+
+
+def _template(record: Mapping[str, Any] | None) -> Template | None:
+    if record is None:
+        return None
+    return Template(
+        points=np.array(record["points"], dtype=float),
+        from_scanner=_array(record["from_scanner"]),
+        side=record["side"],
+        cases=record["cases"],
+        usual_misfit=record["usual_misfit"],
+    )
+
+
+def _first_template(content: Mapping[str, Any], results: Sequence[CaseResult]) -> Template | None:
+    """Version 1's. The cases' matrices say whether they shared a pose, and which."""
+    matrices = [result.matrix[:3, :3] for result in results if result.matrix is not None]
+    if content["template"] is None or not matrices:
+        return None
+    rotations = nearest_orthogonal(unmirrored(np.array(matrices)))
+    points = np.array(content["template"], dtype=float)
+    return Template(points, shared_rotation(rotations), content["side"], len(matrices))
 
 
 def _case_record(result: CaseResult) -> dict[str, Any]:

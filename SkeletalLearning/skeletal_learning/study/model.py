@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +14,13 @@ from ..findings import VERDICTS, Finding, Verdict
 from ..geometry.arrays import Affine
 from ..srep.grid import ControlPoints, Grid
 from ..srep.model import SRep
+from ..surface.naming import Side
+from .anatomy import Anatomy
 from .cache import Fit
-from .cases import Case, Side
+from .cases import Case
+from .correspondence.template import Template
 from .data import StudyData
+from .modes import Modes
 from .options import StudyOptions
 
 
@@ -68,7 +73,18 @@ class CaseResult:
     @property
     def included(self) -> bool:
         """Whether it counts in the mean and in the statistics."""
-        return self.fit is not None and self.finished and not self.fit.left_out
+        return self.finished and not self.why_left_out
+
+    @property
+    def why_left_out(self) -> str:
+        """Why it does not count in the statistics; empty if it does."""
+        if self.case.exclude:
+            return f"excluded in the table: {self.case.exclude}"
+        if self.fit is None or not self.finished:
+            return f"failed: {self.reason}"
+        return "; ".join(
+            finding.message for finding in self.fit.quality.findings if finding.excludes
+        )
 
     @property
     def native(self) -> SRep | None:
@@ -101,19 +117,19 @@ class Study:
         results: Its cases, in the order of their IDs.
         mean: The Procrustes mean's control points; None if every case failed.
         template: What the cases were refitted from.
-        side: The template's side of the body, if sides were given.
         provenance: The versions and the weights that a methods section names.
         findings: What the run noticed about its inputs as a whole.
+        format_version: That of the folder, if it was read from one.
     """
 
     folder: Path
     settings: StudyOptions
     results: list[CaseResult]
     mean: ControlPoints | None
-    template: ControlPoints | None
-    side: Side = ""
+    template: Template | None
     provenance: dict[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    format_version: int | None = None
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.results)} cases: {self.summary()}>"
@@ -122,6 +138,21 @@ class Study:
     def grid(self) -> Grid:
         """Every s-rep's."""
         return Grid(self.settings.lines, self.settings.steps)
+
+    @cached_property
+    def ids(self) -> set[str]:
+        """Its cases'."""
+        return {result.case.id for result in self.results}
+
+    @property
+    def side(self) -> Side:
+        """The mean's side of the body, if sides were given. The other side's cases are mirrored."""
+        return self.template.side if self.template else ""
+
+    @property
+    def anatomy(self) -> Anatomy:
+        """Which way is which in the aligned space."""
+        return Anatomy(self.template.from_scanner if self.template else None, self.side)
 
     @property
     def mean_srep(self) -> SRep | None:
@@ -141,6 +172,11 @@ class Study:
         ]
         return StudyData.of(mean, cases)
 
+    @cached_property
+    def modes(self) -> Modes:
+        """The included cases' modes of variation."""
+        return Modes(self.data)
+
     def count(self, verdict: Verdict) -> int:
         """The cases with this verdict."""
         return sum(result.verdict == verdict for result in self.results)
@@ -157,3 +193,30 @@ class Study:
             return VERDICTS.index(result.verdict), result.outlier, error
 
         return sorted(self.results, key=badness, reverse=True)
+
+
+class Studies(dict[str, Study]):
+    """A study for each structure, by its name, under one folder."""
+
+    def __init__(
+        self, folder: Path, studies: Mapping[str, Study], findings: Sequence[Finding] = ()
+    ) -> None:
+        super().__init__(studies)
+        self.folder = folder
+        self.findings = tuple(findings)
+
+    def __repr__(self) -> str:
+        return f"<Studies of {', '.join(self)}: {self.summary()}>"
+
+    def count(self, verdict: Verdict) -> int:
+        """The cases with this verdict, over all structures."""
+        return sum(study.count(verdict) for study in self.values())
+
+    def summary(self) -> str:
+        """The counts of the verdicts, in words."""
+        return ", ".join(f"{self.count(verdict)} {verdict}" for verdict in VERDICTS)
+
+
+def by_structure(study: Study | Studies) -> dict[str, Study]:
+    """Each structure's study. That of a run with no structures is under ""."""
+    return {"": study} if isinstance(study, Study) else study

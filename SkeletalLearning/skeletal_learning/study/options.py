@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
-from ..options import SWITCH, OutputOptions, number, option, path, text, whole
+from ..options import SWITCH, Check, Options, OutputOptions, number, option, path, text, whole
 from ..srep.options import SRepOptions
 
 
@@ -20,6 +21,26 @@ class StudyOptions(SRepOptions):
         theirs = other.record()
         changed = [name for name, value in self.record().items() if value != theirs[name]]
         return [name for name in changed if name != "device"]
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    names = value.split(",") if isinstance(value, str) else value or ()
+    return tuple(filter(None, map(str.strip, names)))
+
+
+@dataclass(frozen=True)
+class CaseOptions(Options):
+    """How the inputs become cases."""
+
+    structures: tuple[str, ...] = option(
+        "structures",
+        (),
+        Check(_names, "names", "NAME[,NAME]"),
+        "make a study of each of these, or of all, with both sides of every scan",
+    )
+    table: str | None = option(
+        "table", None, path("FILE"), "more columns for the cases, joined by id or by subject"
+    )
 
 
 @dataclass(frozen=True)

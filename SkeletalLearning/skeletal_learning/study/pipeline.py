@@ -1,161 +1,197 @@
-"""One run's stages: fit each case, find the template, refit from it, and align."""
+"""A run's stages: draft each case, find each structure's template, refit from it, and align."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from ..errors import InputError
-from ..io.names import suffix
-from ..io.storage import array_digest, digest, file_digest
-from ..network.weights_file import weights_path
+from ..io.storage import array_digest, digest
 from ..parallel.executors import Task, Workers
 from ..progress import Progress
-from ..srep.grid import ControlPoints, Grid
-from ..srep.options import SRepOptions
-from ..version import __version__
-from . import jobs
+from ..srep.grid import Grid
 from .cache import Fit, FitCache
-from .cases import Case, Side
+from .cases import Case
 from .continuity import Inheritance
-from .correspondence import template as templates
-from .correspondence.alignment import aligned
-from .inputs import Inputs
+from .correspondence.labelling import Placing, place_cases
+from .correspondence.mean import aligned
+from .correspondence.template import Cohort, Template, adopted, find_template
+from .drafting import Draft, Drafter
+from .inputs import Contents
+from .jobs import PlacedCase, finish_cases
 from .model import CaseResult, Study
 from .options import StudyOptions
 from .provenance import provenance
 
 
+@dataclass(eq=False)
+class Plan:
+    """One structure's study, as it is filled in."""
+
+    folder: Path
+    cases: list[Case]
+    inheritance: Inheritance
+    template: Template | None = None
+    results: dict[str, CaseResult] = field(default_factory=dict)
+    keys_used: set[str] = field(default_factory=set)
+
+    @property
+    def cache(self) -> FitCache:
+        """Its folder's."""
+        return FitCache(self.folder)
+
+
+@dataclass(frozen=True, eq=False)
+class _Group:
+    """Cases that are finished together: one, or a subject's visits. Each has a key for its fit."""
+
+    plan: Plan
+    drafts: list[Draft]
+    placings: list[Placing]
+    keys: list[str]
+
+
 class Pipeline:
-    """Takes cases through the stages."""
+    """Takes the cases of one or more structures through the stages."""
 
     def __init__(
-        self,
-        folder: Path,
-        settings: StudyOptions,
-        inputs: Inputs,
-        workers: Workers,
-        progress: Progress,
+        self, settings: StudyOptions, contents: Contents, workers: Workers, progress: Progress
     ) -> None:
-        self.folder = folder
         self.settings = settings
-        self.inputs = inputs
+        self.contents = contents
         self.workers = workers
         self.progress = progress
         self.grid = Grid(settings.lines, settings.steps)
-        self.cache = FitCache(folder)
-        self.keys_used: set[str] = set()
+        self.drafter = Drafter(settings, contents, workers, progress)
 
-    def study(self, cases: Sequence[Case], inheritance: Inheritance) -> Study:
-        """The results of these cases, of which those that are inherited stand as they are."""
-        results = self._first_fits([case for case in cases if case.id not in inheritance.kept])
-        usable = [result for result in results.values() if result.finished]
-        template, side = self._template(inheritance, usable)
-        if template is not None:
-            results |= self._second_fits(usable, template, side)
-        for case in cases:
-            if case.id in inheritance.kept:
-                kept = results[case.id] = replace(inheritance.kept[case.id], case=case)
-                if kept.fit:
-                    self.cache.put(kept.key, kept.fit)
-                    self.keys_used.add(kept.key)
-        ordered = [results[case.id] for case in cases]
-        ordered, mean = aligned(ordered, inheritance.mean, template, self.settings.scale)
-        return Study(
-            self.folder, self.settings, ordered, mean, template, side, provenance(self.settings)
+    def studies(self, plans: Sequence[Plan]) -> list[Study]:
+        """Each plan's results. Cases that are inherited stand as they are."""
+        drafts = {
+            plan: [
+                self.drafter.start(case, plan.cache)
+                for case in plan.cases
+                if case.id not in plan.inheritance.kept
+            ]
+            for plan in plans
+        }
+        every_draft = [draft for own in drafts.values() for draft in own]
+        self.drafter.read(
+            [draft for draft in every_draft if draft.key and draft.points is None], "fitting"
+        )
+        groups = [group for plan in plans for group in self._groups(plan, drafts[plan])]
+        self._finish([group for group in groups if not self._is_cached(group)], len(every_draft))
+        for plan in plans:
+            for draft in drafts[plan]:
+                plan.keys_used.add(draft.key)
+                if draft.error:
+                    plan.results[draft.case.id] = CaseResult(draft.case, error=draft.error)
+        return list(map(self._study, plans))
+
+    def _groups(self, plan: Plan, drafts: Sequence[Draft]) -> Iterator[_Group]:
+        """Find the plan's template, and how each case lies on it."""
+        drafts = [draft for draft in drafts if draft.points is not None]
+        plan.template = plan.inheritance.template
+        if not drafts:
+            return
+        shapes = np.array([draft.points for draft in drafts])
+        sides = [draft.case.side for draft in drafts]
+        if plan.template is None:
+            side = min(filter(None, sides), default="")
+            plan.template = find_template(Cohort.of(self.grid, shapes, sides, side), side)
+        else:
+            plan.template = adopted(plan.template, self.grid, shapes, sides)
+        cohort = Cohort.of(self.grid, shapes, sides, plan.template.side)
+        labellings = [draft.case.labelling for draft in drafts]
+        placings, plan.template = place_cases(
+            cohort, plan.template, labellings, self.settings.scale
         )
 
-    def _first_fits(self, cases: Sequence[Case]) -> dict[str, CaseResult]:
-        options = SRepOptions.of(self.settings.record())
-        settings = options.record() | {"model": file_digest(weights_path("srep", options.model))}
-        results = {}
-        work = {}
-        for case in cases:
-            if case.path in self.inputs.errors:
-                results[case.id] = CaseResult(case, error=self.inputs.errors[case.path])
-                continue
-            content = self.inputs.contents[case.path]
-            key = digest(
-                [__version__, content, suffix(case.path), case.selection.record(), settings]
+        together = defaultdict(list)
+        for draft, placing in zip(drafts, placings):
+            together[_visit_key(draft.case, placing) or draft.case.id].append((draft, placing))
+        against = array_digest(plan.template.points), self.settings.refit
+        for members in together.values():
+            members.sort(key=lambda member: member[0].key)
+            work = digest([against, [(draft.key, _record(placing)) for draft, placing in members]])
+            keys = [digest([work, index]) for index in range(len(members))]
+            yield _Group(
+                plan, [draft for draft, _ in members], [placing for _, placing in members], keys
             )
-            work[CaseResult(case, key=key, content=content)] = case.path, case.selection, options
-        return results | self._stage("fitting", jobs.first_fit, work)
 
-    def _second_fits(
-        self, first: Sequence[CaseResult], template: ControlPoints, side: Side
-    ) -> dict[str, CaseResult]:
-        work = {}
-        for result in first:
-            case = result.case
-            other_side = case.side != side if case.side else None
-            key = digest(
-                [
-                    result.key,
-                    array_digest(template),
-                    self.settings.refit,
-                    self.settings.scale,
-                    other_side,
-                ]
-            )
-            work[replace(result, key=key)] = (
-                case.path,
-                case.selection,
-                self.settings,
-                result.native,
-                template,
-                other_side,
-            )
-        return self._stage("refitting", jobs.second_fit, work)
+    def _is_cached(self, group: _Group) -> bool:
+        fits = list(map(group.plan.cache.get, group.keys))
+        if all(fits):
+            self._record(group, fits)
+        return all(fits)
 
-    def _stage(
-        self, stage: str, job: Callable[..., Fit], work: Mapping[CaseResult, tuple[Any, ...]]
-    ) -> dict[str, CaseResult]:
-        """Each case with the fit that its key names, from the cache or from a worker."""
-        self.keys_used.update(result.key for result in work)
-        results = {
-            result.case.id: replace(result, fit=self.cache.get(result.key)) for result in work
-        }
-        tasks = [Task(result, work[result]) for result in work if not results[result.case.id].fit]
-        done = len(work) - len(tasks)
-        self.progress(stage, done, len(work), "")
-        for result, outcome in self.workers.run(job, tasks):
+    def _record(self, group: _Group, fits: Sequence[Fit | None]) -> None:
+        for draft, key, fit in zip(group.drafts, group.keys, fits):
+            content = self.contents.digests[draft.case.path]
+            group.plan.results[draft.case.id] = CaseResult(draft.case, fit, key, content)
+
+    def _finish(self, groups: Sequence[_Group], total: int) -> None:
+        waiting = [draft for group in groups for draft in group.drafts]
+        self.drafter.read(
+            [draft for draft in waiting if not draft.cache.has_surface(draft.key)], "reading"
+        )
+        done = total - len(waiting)
+        self.progress("refitting", done, total, "")
+        for group, outcome in self.workers.run(finish_cases, self._tasks(groups)):
             if isinstance(outcome, InputError):
-                results[result.case.id] = CaseResult(result.case, error=outcome)
+                for draft in group.drafts:
+                    draft.error = outcome
             else:
-                results[result.case.id] = replace(result, fit=self.cache.put(result.key, outcome))
-            done += 1
-            self.progress(stage, done, len(work), result.case.id)
-        return results
+                self._record(group, list(map(group.plan.cache.put, group.keys, outcome)))
+            done += len(group.drafts)
+            self.progress("refitting", done, total, group.drafts[0].case.id)
 
-    def _template(
-        self, inheritance: Inheritance, usable: Sequence[CaseResult]
-    ) -> tuple[ControlPoints | None, Side]:
-        """The control points to refit from, and the side of the body that they are."""
-        sides = sorted({result.case.side for result in usable if result.case.side})
+    def _tasks(self, groups: Sequence[_Group]) -> Iterator[Task[_Group]]:
+        for group in groups:
+            error = next((draft.error for draft in group.drafts if draft.error), None)
+            cases = []
+            for draft, placing in zip(group.drafts, group.placings):
+                draft.error = error
+                if not error and draft.points is not None:
+                    cases.append(
+                        PlacedCase(draft.cache.get_surface(draft.key), draft.points, placing)
+                    )
+            if cases and group.plan.template:
+                yield Task(group, (cases, group.plan.template.points, self.settings), len(cases))
 
-        def as_side(side: Side) -> list[ControlPoints]:
-            shapes = [
-                (result.fit.srep.control_points, result.case.side)
-                for result in usable
-                if result.fit
-            ]
-            return [
-                points if own in ("", side) else templates.mirrored(self.grid, points)
-                for points, own in shapes
-            ]
+    def _study(self, plan: Plan) -> Study:
+        for case in plan.cases:
+            kept = plan.inheritance.kept.get(case.id)
+            if kept:
+                plan.results[case.id] = replace(kept, case=case)
+                if kept.fit and not plan.cache.get(kept.key):
+                    plan.cache.put(kept.key, kept.fit)
+        results = [plan.results[case.id] for case in plan.cases]
+        plan.keys_used.update(result.key for result in results)
+        mean = plan.inheritance.mean
+        if plan.template:
+            results, mean = aligned(results, mean, plan.template.points, self.settings.scale)
+        findings = tuple(plan.inheritance.findings)
+        return Study(
+            plan.folder,
+            self.settings,
+            results,
+            mean,
+            plan.template,
+            provenance(self.settings),
+            findings,
+        )
 
-        template = inheritance.template
-        if template is None:
-            side: Side = sides[0] if sides else ""
-            return templates.template(self.grid, as_side(side)) if usable else None, side
-        if inheritance.side or not sides:
-            return template, inheritance.side
 
-        def misfit(side: Side) -> float:
-            return sum(
-                templates.best_turn(self.grid, points, template)[1] for points in as_side(side)
-            )
+def _visit_key(case: Case, placing: Placing) -> tuple[object, ...] | None:
+    """What a subject's visits have in common; None for a case that is fitted alone."""
+    if case.time is None or any(finding.excludes for finding in placing.findings):
+        return None
+    return case.subject, case.side or case.selection, placing.mirrors
 
-        return template, "left" if misfit("left") <= misfit("right") else "right"
+
+def _record(placing: Placing) -> list[object]:
+    return [placing.matrix.round(6).tolist(), [finding.record() for finding in placing.findings]]

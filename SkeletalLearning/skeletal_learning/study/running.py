@@ -1,14 +1,16 @@
-"""Running a study: fit each case, find the mean, refit from it, align, and write everything."""
+"""Running a study: gather the cases, refuse any loss, fit, and write everything."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from ..io.overwriting import Protection, locked
 from ..io.storage import PathLike
 from ..options import takes
@@ -18,24 +20,32 @@ from ..progress import Progress, silent
 from ..srep.prediction import srep_network
 from ..surface.selection import Selection
 from .cases import named
-from .continuity import Inheritance, continue_study, from_reference, require_still_finished
+from .continuity import (
+    Inheritance,
+    continue_study,
+    from_reference,
+    require_no_loss,
+    require_still_finished,
+)
 from .export.folder import StudyFolder
-from .gathering import gather
-from .inputs import Inputs
-from .manifest import DamagedManifest, last_study
-from .model import Study
-from .options import RunOptions, StudyOptions
-from .pipeline import Pipeline
+from .export.overview import OverviewFolder
+from .gathering import Request, gather
+from .inputs import Contents, Inputs
+from .manifest import DamagedManifest, last_study, read_overview
+from .model import Studies, Study
+from .options import CaseOptions, RunOptions, StudyOptions
+from .pipeline import Pipeline, Plan
+from .structures import folder_of
 
 
-@takes(Selection, StudyOptions, RunOptions)
+@takes(Selection, CaseOptions, StudyOptions, RunOptions)
 def fit_cohort(
     inputs: PathLike | Sequence[PathLike],
     output: PathLike,
     *,
     progress: Progress = silent,
     **options: Any,
-) -> Study:
+) -> Study | Studies:
     """Fit corresponding s-reps to a whole study, and write its tables, files and report.
 
     A case that fails is a result, not an error. After any stop, the same call goes on from the fits
@@ -47,55 +57,171 @@ def fit_cohort(
         progress: Called with the stage, the cases done, the cases in all, and a remark.
         **options: Those below. A table's own label, segment, threshold and part come first.
 
+    Returns:
+        The study or, where the cases have structures, each structure's by its name.
+
     Raises:
         InputError: A setting cannot be used, the table has mistakes, or the run would lose a
             finished case. The study in `output` is then as it was.
     """
     settings = StudyOptions.of(options)
     running = RunOptions.of(options)
+    choosing = CaseOptions.of(options)
     paths = list(map(Path, [inputs] if isinstance(inputs, (str, os.PathLike)) else inputs))
-    folder = Path(os.path.abspath(output))
-    finished = _finished_paths(folder)
-    request = gather(paths, Selection.of(options), folder, finished)
+    root = Path(os.path.abspath(output))
+    request = gather(paths, Selection.of(options), choosing, root, _FinishedPaths(root))
     srep_network(settings.model, "cpu" if running.scheduler else settings.device)
-    given = [*paths, *(case.path for case in request.cases), running.reference, settings.model]
-    protection = Protection(given, running.overwrite)
+    files = [case.path for cases in request.cases.values() for case in cases]
+    also_read = [running.reference, settings.model, choosing.table, options.get("lut")]
+    protection = Protection([*paths, *files, *also_read], running.overwrite)
 
-    with locked(folder), one_thread():
-        last = _last_study(folder, protection)
-        files = Inputs(request.cases)
+    with locked(root), one_thread(), ExitStack() as locks:
+        run = _Run(root, request, settings, Contents(files), protection)
+        plans = run.planned(running.reference)
+        for name in filter(None, plans):
+            locks.enter_context(locked(plans[name].folder))
+        with _workers(running, len(files), progress) as workers:
+            studies = Pipeline(settings, run.contents, workers, progress).studies(
+                list(plans.values())
+            )
+        result = run.written(dict(zip(plans, studies)), progress)
+        for plan in plans.values():
+            plan.cache.keep_only(plan.keys_used)
+    return result
+
+
+class _Run:
+    """What one run may do to the studies that are already under its folder."""
+
+    def __init__(
+        self,
+        root: Path,
+        request: Request,
+        settings: StudyOptions,
+        contents: Contents,
+        protection: Protection,
+    ) -> None:
+        self.root = root
+        self.request = request
+        self.settings = settings
+        self.contents = contents
+        self.protection = protection
+        self.last = _last_studies(root, protection)
+        self.inputs: dict[str, Inputs] = {}
+        self.folders = {name: StudyFolder(study.folder, study) for name, study in self.last.items()}
+        self.overview = OverviewFolder(root)
+
+    def planned(self, reference: str | None) -> dict[str, Plan]:
+        """A plan for each structure. Nothing has been touched if this raises."""
+        references = _references(reference, list(self.request.cases))
+        plans = {
+            name: self._plan(name, references.get(name))
+            for name in sorted({*self.request.cases, *references})
+        }
+        if len({str(plan.folder).casefold() for plan in plans.values()}) < len(plans):
+            raise InputError("two structures would share a folder; give them other names")
+        for name in self.last.keys() - plans.keys():
+            finished = [result.case.id for result in self.last[name].results if result.finished]
+            require_no_loss(self.last[name], finished, "drop", self.protection)
+            self.folders[name].require_free([], self.protection, self.overview.own)
+        for name, plan in plans.items():
+            folder = self.folders.setdefault(name, StudyFolder(plan.folder, None))
+            folder.require_free(plan.cases, self.protection, self.overview.own)
+        if "" not in plans:
+            self.overview.require_free(
+                self.protection, self.folders[""].own if "" in self.last else set()
+            )
+        return plans
+
+    def _plan(self, name: str, reference: Path | None) -> Plan:
+        if name not in self.last and name:
+            self._adopt(name)
+        inputs = self.inputs[name] = Inputs(self.request.cases.get(name, []), self.contents)
         inheritance = Inheritance()
-        if running.reference:
-            inheritance = from_reference(Path(running.reference), settings, files, protection)
-        if last:
-            continue_study(last, request, settings, files, inheritance, protection)
-        kept_cases = {result.case.id: result.case for result in inheritance.kept.values()}
-        cases = named(list((files.by_id | kept_cases).values()))
-        study_folder = StudyFolder(folder, last)
-        study_folder.require_free(cases, protection)
+        if reference:
+            inheritance = from_reference(reference, self.settings, inputs, self.protection)
+        if name in self.last:
+            continue_study(
+                self.last[name], self.request, self.settings, inputs, inheritance, self.protection
+            )
+        kept = {case_id: result.case for case_id, result in inheritance.kept.items()}
+        return Plan(
+            folder_of(self.root, name), named(list((inputs.by_id | kept).values())), inheritance
+        )
 
-        with _workers(running, len(request.cases), progress) as workers:
-            pipeline = Pipeline(folder, settings, files, workers, progress)
-            study = pipeline.study(cases, inheritance)
-        study = replace(study, findings=(*request.findings, *inheritance.findings))
-        if last:
-            require_still_finished(last, study.results, files, protection)
-        study_folder.write(study, progress)
-        pipeline.cache.keep_only(pipeline.keys_used)
-    return study
+    def _adopt(self, name: str) -> None:
+        """A study that was made on its own in a structure's folder is guarded like the others."""
+        study = _last_studies(folder_of(self.root, name), self.protection).get("")
+        if study:
+            self.last[name] = study
+            self.folders[name] = StudyFolder(study.folder, study)
+
+    def written(self, studies: dict[str, Study], progress: Progress) -> Study | Studies:
+        """Put the new studies in place of the last ones."""
+        for name in studies.keys() & self.last.keys():
+            require_still_finished(
+                self.last[name], studies[name].results, self.inputs[name], self.protection
+            )
+        if "" in studies:
+            studies[""] = replace(
+                studies[""], findings=(*self.request.findings, *studies[""].findings)
+            )
+        self.overview.start({*studies, *self.last} - {""})
+        for name in self.last.keys() - studies.keys():
+            self.folders[name].clear()
+        if "" in studies:
+            self.overview.clear()
+        for name, study in studies.items():
+            self.folders[name].write(study, progress)
+        if "" in studies:
+            return studies[""]
+        together = Studies(self.root, studies, self.request.findings)
+        self.overview.write(together)
+        return together
 
 
-def _last_study(folder: Path, protection: Protection) -> Study | None:
+def _references(reference: str | None, structures: Sequence[str]) -> dict[str, Path]:
+    """Each structure's reference, those of the reference's other structures included."""
+    if reference is None:
+        return {}
+    path = Path(reference)
+    overview = read_overview(path)
+    if (overview is None) != (structures == [""]):
+        raise InputError("the cases and their reference must both have structures, or neither")
+    return {name: folder_of(path, name) for name in (overview["structures"] if overview else [""])}
+
+
+def _last_studies(root: Path, protection: Protection) -> dict[str, Study]:
+    """What earlier runs left under a folder, by structure."""
+    studies = {}
     try:
-        return last_study(folder)
+        names = (read_overview(root) or {}).get("structures", [])
     except DamagedManifest as error:
         protection.require_consent(error.message)
-        return None
+        names = []
+    for name in ["", *names]:
+        try:
+            studies[name] = last_study(folder_of(root, name))
+        except DamagedManifest as error:
+            protection.require_consent(error.message)
+    return {name: study for name, study in studies.items() if study}
 
 
-def _finished_paths(folder: Path) -> set[Path]:
-    last = _last_study(folder, Protection(overwrite=True))
-    return {result.case.path for result in last.results if result.finished} if last else set()
+class _FinishedPaths:
+    """The files that have results under a folder. It is read only if one is asked about."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    @cached_property
+    def _paths(self) -> set[Path]:
+        studies = _last_studies(self._root, Protection(overwrite=True)).values()
+        return {
+            result.case.path for study in studies for result in study.results if result.finished
+        }
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._paths
 
 
 def _workers(

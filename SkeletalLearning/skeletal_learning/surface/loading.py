@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Union
@@ -68,8 +68,23 @@ def load_surface(
         raise InputError("a file says its own space and gives LPS; use to_space on the result")
     content = read_shape(Path(shape))
     if isinstance(content, Image):
-        return _of_image(content, selection, whole)
+        return _of_image(content, selection.resolved(Path(shape)), whole)
     return _of_mesh(content, selection, whole, bare)
+
+
+def load_surfaces(path: Path, selections: Sequence[Selection]) -> list[Surface | InputError]:
+    """Several objects of one file, which is read once. A bad selection costs only itself."""
+    content = read_shape(path)
+    surfaces: list[Surface | InputError] = []
+    for selection in selections:
+        try:
+            if isinstance(content, Image):
+                surfaces.append(_of_image(content, selection.resolved(path), whole=False))
+            else:
+                surfaces.append(_of_mesh(content, selection, whole=False, bare=False))
+        except InputError as error:
+            surfaces.append(error)
+    return surfaces
 
 
 def read_shape(path: Path) -> Image | Surface:

@@ -4,24 +4,30 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, listed
 from ..findings import Finding
-from ..io.names import IMAGE_SUFFIXES, suffix
-from ..options import Check, Options, number, option, whole, whole_number
+from ..io.names import MESH_SUFFIXES, suffix
+from ..options import Check, Options, number, option, path, whole, whole_number
+from .naming import checked_freesurfer_names, matching, names_in
 
 NOT_AN_IMAGE = "a label, a segment or a threshold applies to an image, and this is a mesh"
 
 
-def _labels(value: Any) -> tuple[int, ...]:
+def _label(value: Any) -> int | str:
+    is_name = isinstance(value, str) and any(map(str.isalpha, value))
+    return value.strip() if is_name else whole_number(value)
+
+
+def _labels(value: Any) -> tuple[int | str, ...]:
     if value is None:
         return ()
     if isinstance(value, str):
         value = value.split(",")
-    labels = tuple(map(whole_number, value if isinstance(value, Iterable) else [value]))
+    labels = tuple(map(_label, value if isinstance(value, Iterable) else [value]))
     if 0 in labels:
         raise ValueError
     return labels
@@ -37,11 +43,11 @@ def _names(value: Any) -> tuple[str, ...]:
 class Selection(Options):
     """One of `labels`, `segments` and `threshold` picks voxels, and `part` picks a piece."""
 
-    labels: tuple[int, ...] = option(
+    labels: tuple[Any, ...] = option(
         "label",
         (),
-        Check(_labels, "a whole number other than 0, or several as in 1,2", "N[,N]"),
-        "a label of a label map, or several to join",
+        Check(_labels, "a name or a whole number other than 0, or several as in 1,2", "N[,N]"),
+        "a label of a label map, by number or name, or several to join",
     )
     segments: tuple[str, ...] = option(
         "segment", (), Check(_names, "a name", "NAME"), "a segment of a .seg.nrrd file"
@@ -53,6 +59,10 @@ class Selection(Options):
         "the level that bounds the object in a probability map or level set",
     )
     part: int | None = option("part", None, whole(1), "one separate piece; 1 is the largest")
+
+    lookup_table: str | None = option(
+        "lut", None, path("FILE"), "the labels' names, in BIDS's, FreeSurfer's or Slicer's form"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -83,14 +93,35 @@ class Selection(Options):
 
     def suited_to(self, path: Path) -> Selection:
         """As much of the selection as applies to this file."""
-        return self if suffix(path) in IMAGE_SUFFIXES else Selection(part=self.part)
+        return Selection(part=self.part) if suffix(path) in MESH_SUFFIXES else self
+
+    def resolved(self, path: Path) -> Selection:
+        """The same object of this file, with numbers or segments in place of the labels' names."""
+        wanted = [label for label in self.labels if isinstance(label, str)]
+        if not wanted:
+            return replace(self, lookup_table=None)
+        names = names_in(path, self.lookup_table) or checked_freesurfer_names(path, wanted)
+        found: list[Any] = [label for label in self.labels if not isinstance(label, str)]
+        for text in wanted:
+            sides = [text] if text in names else list(matching(text, names).values())
+            if len(sides) != 1:
+                choices = listed(sides or list(names))
+                raise InputError(f"no one label is named {text!r}; there are {choices}", "label")
+            found.append(names[sides[0]])
+        return Selection.picking(found, self.part)
+
+    @classmethod
+    def picking(cls, objects: Sequence[int | str], part: int | None) -> Selection:
+        """Labels by their numbers, or segments by their names."""
+        segments = tuple(name for name in objects if isinstance(name, str))
+        return cls(tuple(label for label in objects if label not in segments), segments, part=part)
 
     def among(self, paths: Sequence[Path]) -> list[Finding]:
         """Check one selection that is given for several files. It needs at least one image.
 
         Meshes beside the images are taken whole, and the findings say so.
         """
-        meshes = [path for path in paths if self.suited_to(path) != self]
+        meshes = [path for path in paths if self.picks_voxels and suffix(path) in MESH_SUFFIXES]
         if meshes and len(meshes) == len(paths):
             raise InputError(f"{meshes[0].name}: {NOT_AN_IMAGE}")
         return [

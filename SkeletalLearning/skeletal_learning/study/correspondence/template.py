@@ -1,92 +1,236 @@
-"""A cohort's mean grid, and how each case lies against it. Shapes are arrays of nodes."""
+"""A cohort's template: the typical grid that every case is fitted again from.
+
+It is a weighted mean whose weights fall smoothly to zero, taken again until it settles (mean
+shift). So strangers and sheets that lie otherwise have no say, and no one case has much.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ...geometry.arrays import Array, norm
+from ...geometry.arrays import Array, Matrix3, Scalars, norm
+from ...geometry.mesh import Mesh
 from ...geometry.pose import kabsch_rotation
-from ...geometry.spaces import affine, transform_points
-from ...srep.grid import Grid
-from ...srep.orientation import symmetry_misfits
+from ...srep.grid import AXIS_SIGNS, GRID_SYMMETRIES, REVERSED_LINES, ControlPoints, Grid
+from ...srep.orientation import canonical_orientation
+from ...surface.naming import Side
+from .procrustes import MIRROR, degrees_between, nearest_orthogonal, unmirrored
 
-MIRROR = np.diag([-1.0, 1, 1, 1])  # left for right, in LPS
-MIRROR_MARGIN = 0.82  # a mirror image must match this much better to be believed
-TYPICAL_SHARE = 0.7
-CANDIDATES = 15
-
-
-def mirrored(grid: Grid, control_points: Array) -> Array:
-    """The mirror image's nodes, with the lines reversed to keep them clockwise."""
-    return transform_points(control_points, MIRROR)[grid.relabelling(np.array([1, -1, 1]))]
-
-
-def best_turn(grid: Grid, control_points: Array, target: Array) -> tuple[Array, float]:
-    """The nodes in the turn that best matches the target, and their misfit."""
-    misfits = symmetry_misfits(grid, control_points, target)
-    return control_points[grid.symmetries[misfits.argmin()]], float(misfits.min())
+CANDIDATES = 15  # for the first guess
+ROUNDS = 25
+HANDS = AXIS_SIGNS.prod(1)
+MIRROR_COST = 1.15  # a mirror image must match this many times better to be believed
+MISFIT_REACH = 1.9  # in usual misfits: where a case's weight has fallen to 1 / e
+LEAST_REACH = 0.17  # of the size
+NEIGHBOUR_SHARE = 0.15
+SAME_POSE = 40  # degrees
+SHARED_BY_BEST_MATCH = 0.5  # the shares of a cohort that lie alike, if its poses agree
+SHARED_BY_ANY_MATCH = 0.7
 
 
-def looks_mirrored(grid: Grid, control_points: Array, target: Array) -> bool:
-    """Whether the shape's mirror image is clearly more like the target than it is itself."""
-    return _matched(grid, control_points, target)[2]
+@dataclass(frozen=True, eq=False)
+class Template:
+    """The control points to refit from, and the cases' common pose.
 
-
-def size(control_points: Array) -> float:
-    """The root mean square distance from the centre."""
-    return float(norm(control_points.std(0)))
-
-
-def alignment(control_points: Array, target: Array, scale: bool) -> Array:
-    """The 4 x 4 Procrustes matrix onto the target.
-
-    With `scale` it also gives the shape the target's size.
+    Attributes:
+        points: In the aligned space.
+        from_scanner: The rotation from the scanner's axes to that space, if the poses agree.
+        side: Its side of the body, if sides were given.
+        cases: How many it was made from; none if it is a user's s-rep.
+        usual_misfit: How far its cases' surfaces usually are from its own; 0 if not yet known.
     """
-    linear = kabsch_rotation(control_points, target).T * (
-        size(target) / size(control_points) if scale else 1
-    )
-    return affine(linear, target.mean(0) - linear @ control_points.mean(0))
+
+    points: ControlPoints
+    from_scanner: Matrix3 | None = None
+    side: Side = ""
+    cases: int = 0
+    usual_misfit: float = 0.0
 
 
-def procrustes_mean(shapes: Sequence[Array], start: Array, scale: bool) -> Array:
-    """The generalised Procrustes mean of corresponding shapes, lying where `start` does."""
-    mean = start
-    for _ in range(3):
-        mean = np.mean(
-            [
-                transform_points(control_points, alignment(control_points, mean, scale))
-                for control_points in shapes
-            ],
-            axis=0,
+class Cohort:
+    """Cases' own fits. A hand is 1 on the template's side, -1 on the other, and 0 if not known."""
+
+    def __init__(self, grid: Grid, shapes: Array, hands: Array) -> None:
+        self.grid = grid
+        self.hands = hands
+        self.centres = shapes.mean(1)
+        self.sizes = norm(shapes.std(1))
+        self.shapes = (shapes - self.centres[:, None]) / self.sizes[:, None, None]
+        self._relabellings = np.stack([grid.relabelling(signs) for signs in AXIS_SIGNS])
+
+    @classmethod
+    def of(cls, grid: Grid, shapes: Array, sides: Sequence[Side], own_side: Side) -> Cohort:
+        """From each case's side, and the template's."""
+        return cls(
+            grid,
+            shapes,
+            np.array([(1 if side == own_side else -1) if side else 0 for side in sides]),
         )
-    return mean * (
-        np.median([size(control_points) for control_points in shapes]) / size(mean) if scale else 1
-    )
+
+    def matches(self, mean: ControlPoints) -> tuple[Array, Array]:
+        """For each case and each of the eight labellings, the matrix onto a mean, and the misfit."""
+        centred = mean - mean.mean(0)
+        targets = (centred / norm(centred.std(0)))[self._relabellings]
+        covariances = targets.swapaxes(1, 2) @ self.shapes[:, None] / len(mean)
+        matrices = nearest_orthogonal(covariances, HANDS)
+        misfits = np.sqrt(np.maximum(2 - 2 * (matrices * covariances).sum((2, 3)), 1e-12))
+        misfits[np.ix_(self.hands == 0, HANDS < 0)] *= MIRROR_COST
+        misfits[self.hands[:, None] == -HANDS] = np.inf
+        return matrices, misfits
+
+    @cached_property
+    def _misfit_to_neighbours(self) -> float:
+        """How far a usual case is from those most like it."""
+        some = self.subset(4 * CANDIDATES)
+        misfits = np.sort([some.matches(shape)[1].min(1) for shape in some.on_own_side()], axis=1)
+        rank = min(int(np.ceil(NEIGHBOUR_SHARE * len(misfits))), len(misfits) - 1)
+        return float(np.median(misfits[:, rank]))
+
+    def typicality(self, misfits: Scalars) -> Scalars:
+        """Each case's weight in the mean.
+
+        Where cases are much nearer to their neighbours than to the mean, the cohort is a mixture,
+        and the weights keep to one kind.
+        """
+        reach = MISFIT_REACH * np.median(misfits)
+        if reach > LEAST_REACH:
+            reach = min(reach, MISFIT_REACH * 0.85 * self._misfit_to_neighbours)
+        return _fading(misfits / max(reach, LEAST_REACH))
+
+    def subset(self, most: int) -> Cohort:
+        """A few of the cases, from all along the list."""
+        step = -(-len(self.shapes) // most)
+        return Cohort(self.grid, self.shapes[::step], self.hands[::step])
+
+    def on_own_side(self) -> list[ControlPoints]:
+        """The shapes, with those that are known to be of the other side mirrored."""
+        pairs = zip(self.shapes, self.hands)
+        return [mirrored(self.grid, shape) if hand < 0 else shape for shape, hand in pairs]
+
+    def common_pose(self, mean: ControlPoints) -> Matrix3 | None:
+        """The rotation from the scanner to the mean that most cases share, if there is one."""
+        matrices, misfits = self.matches(mean)
+        rotations = np.where(np.isfinite(misfits)[..., None, None], unmirrored(matrices), 0)
+        best = rotations[np.arange(len(rotations)), misfits.argmin(1)]
+        pose = shared_rotation(best)
+        if pose is None:
+            return None
+        lie_alike = degrees_between(rotations, pose).min(1) < SAME_POSE
+        return pose if lie_alike.mean() >= SHARED_BY_ANY_MATCH else None
+
+    def shifted(self, mean: ControlPoints, in_scanner_axes: bool) -> tuple[ControlPoints, Array]:
+        """The next mean, and each case's hand. In the scanner's axes, a case's pose counts too."""
+        matrices, misfits = self.matches(mean)
+        turns = degrees_between(unmirrored(matrices), np.eye(3)) / SAME_POSE * in_scanner_axes
+        labelling = (np.log(misfits) + turns**2 / 2).argmin(1)
+        chosen = np.arange(len(misfits)), labelling
+        weights = self.typicality(misfits[chosen]) * _fading(turns[chosen])
+        aligned = self.shapes @ matrices[chosen].swapaxes(1, 2)
+        aligned = np.take_along_axis(aligned, self._relabellings[labelling, :, None], axis=1)
+        mean = np.average(aligned, axis=0, weights=weights)
+        if in_scanner_axes:
+            mean = mean @ nearest_orthogonal(np.tensordot(weights, unmirrored(matrices[chosen]), 1))
+        return mean, HANDS[labelling]
 
 
-def template(grid: Grid, shapes: Sequence[Array]) -> Array:
-    """The mean of the typical shapes, in its own canonical pose and with the handedness of the majority.
+def shared_rotation(rotations: Array) -> Matrix3 | None:
+    """The mean of the rotations (n, 3, 3) that lie together, if most of them do."""
+    candidates = rotations[:: -(-len(rotations) // (4 * CANDIDATES))]
+    nearness = _fading(degrees_between(candidates[:, None], rotations) / SAME_POSE)
+    pose = nearest_orthogonal(np.tensordot(nearness[nearness.sum(1).argmax()], rotations, 1))
+    share = np.mean(degrees_between(rotations, pose) < SAME_POSE)
+    return pose if share > SHARED_BY_BEST_MATCH else None
 
-    It starts from the most central of a few shapes and keeps to those most like it, so that mirror
-    images, quarter turns and bad fits do not blur it.
+
+def find_template(cohort: Cohort, side: Side = "") -> Template:
+    """The typical shape, with the hand of most cases.
+
+    Where their poses agree it lies as they do in the scanner, and otherwise along its own axes.
     """
-    some = shapes[:: -(-len(shapes) // CANDIDATES)]
-    mean = min(some, key=lambda one: sum(_matched(grid, other, one)[1] for other in some))
-    for _ in range(3):
-        matched, misfits, flips = zip(
-            *(_matched(grid, control_points, mean) for control_points in shapes)
-        )
-        typical = np.argsort(misfits, kind="stable")[: int(np.ceil(TYPICAL_SHARE * len(shapes)))]
-        mean = procrustes_mean([matched[index] for index in typical], mean, scale=True)
-    if np.mean(flips) > 0.5:
+    grid = cohort.grid
+    mean, hands = _settled(cohort, _most_central(cohort), in_scanner_axes=False)
+    if not cohort.hands.any() and hands.mean() < 0:
         mean = mirrored(grid, mean)
-    axes = kabsch_rotation(mean, grid.on_unit_ball(0.8))
-    return (mean - mean.mean(0)) @ axes
+    pose = cohort.common_pose(mean)
+    typical_size = np.median(cohort.sizes)
+    if pose is None:
+        mean = _labelled_by_shape(grid, mean)
+        return Template(typical_size / norm(mean.std(0)) * mean, None, side, len(hands))
+    mean, hands = _settled(cohort, mean @ pose, in_scanner_axes=True)
+    centres = cohort.centres[hands > 0] if (hands > 0).any() else cohort.centres @ MIRROR[:3, :3]
+    mean = typical_size / norm(mean.std(0)) * _labelled_by_anatomy(grid, mean)
+    return Template(mean + np.median(centres, axis=0), np.eye(3), side, len(hands))
 
 
-def _matched(grid: Grid, control_points: Array, target: Array) -> tuple[Array, float, bool]:
-    plain = best_turn(grid, control_points, target)
-    mirror = best_turn(grid, mirrored(grid, control_points), target)
-    return (*mirror, True) if mirror[1] < MIRROR_MARGIN * plain[1] else (*plain, False)
+def adopted(template: Template, grid: Grid, shapes: Array, sides: Sequence[Side]) -> Template:
+    """A template from elsewhere, with whatever it lacks of its side and pose from these cases."""
+    if any(sides) and not template.side:
+
+        def misfit(side: Side) -> float:
+            return float(
+                Cohort.of(grid, shapes, sides, side).matches(template.points)[1].min(1).sum()
+            )
+
+        template = replace(template, side="left" if misfit("left") <= misfit("right") else "right")
+    if template.from_scanner is None and not template.cases:
+        pose = Cohort.of(grid, shapes, sides, template.side).common_pose(template.points)
+        template = replace(template, from_scanner=pose if len(shapes) > 2 else None)
+    return template
+
+
+def mirrored(grid: Grid, points: ControlPoints) -> ControlPoints:
+    """The mirror image, with the lines reversed to keep them clockwise."""
+    return (points @ MIRROR[:3, :3])[grid.relabelling(REVERSED_LINES)]
+
+
+def grid_axes(grid: Grid, points: ControlPoints) -> Matrix3:
+    """Columns that point from line 0's end to the other, towards line L/4, and up."""
+    return kabsch_rotation(points, grid.on_unit_ball())
+
+
+def _fading(values: Array) -> Scalars:
+    return np.exp(-np.minimum(values**4, 60))
+
+
+def _most_central(cohort: Cohort) -> ControlPoints:
+    some = cohort.subset(4 * CANDIDATES)
+    return max(
+        cohort.subset(CANDIDATES).on_own_side(),
+        key=lambda guess: (1 / (LEAST_REACH + some.matches(guess)[1].min(1)) ** 2).sum(),
+    )
+
+
+def _settled(
+    cohort: Cohort, mean: ControlPoints, in_scanner_axes: bool
+) -> tuple[ControlPoints, Array]:
+    for _ in range(ROUNDS):
+        last = mean
+        mean, hands = cohort.shifted(mean, in_scanner_axes)
+        if np.abs(mean - last).max() < 1e-6:
+            break
+    return mean, hands
+
+
+def _labelled_by_shape(grid: Grid, mean: ControlPoints) -> ControlPoints:
+    """Along its own axes, and labelled as a single fit of it would be."""
+    tips = Mesh(mean[grid.sheet_size :], grid.boundary_faces)
+    weights = tips.vertex_areas / tips.area
+    symmetry = canonical_orientation(grid, mean, tips.vertices - tips.centre, weights)
+    mean = mean[grid.symmetries[symmetry]]
+    return mean @ grid_axes(grid, mean)
+
+
+def _labelled_by_anatomy(grid: Grid, mean: ControlPoints) -> ControlPoints:
+    """With line 0 towards the front or the top, and the up side towards the top or the front.
+
+    Left and right have no say, so a study of either side labels its grid alike.
+    """
+    along, _, up = grid_axes(grid, mean).T
+    towards_line_0 = -along @ [0, -1, 0.5]
+    upwards = up @ [0, -0.5, 1]
+    symmetry = (GRID_SYMMETRIES @ np.sign([towards_line_0, 0, upwards])).argmax()
+    return mean[grid.symmetries[symmetry]]

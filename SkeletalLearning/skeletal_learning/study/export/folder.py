@@ -13,13 +13,15 @@ from ...io.tables import write_table
 from ...progress import Progress
 from ...results import KINDS
 from ...srep.salt_legacy import write_legacy
+from ..cache import FitCache
 from ..cases import Case
-from ..manifest import MANIFEST, set_aside, write_manifest
+from ..manifest import MANIFEST, SET_ASIDE, set_aside, write_manifest
 from ..model import CaseResult, Study
+from .mode_files import ModeFiles, shown_modes
 from .paths import CaseFiles
 from .report import report_html
 from .slicersalt import LIST_NAMES, module_lists
-from .tables import TABLE_NAMES, study_tables
+from .tables import TABLE_NAMES, study_tables, table_names
 
 LEDGER = ".written.json"  # every file that a run has written, or was about to
 REPORT = "report.html"
@@ -37,25 +39,35 @@ class StudyFolder:
             *(folder / name for name in (REPORT, *TABLE_NAMES)),
             *(folder / "slicersalt" / name for name in LIST_NAMES),
             *self._mean_paths,
+            *ModeFiles(folder).all,
         ]
-        self._own = self._ledger()
+        self.own = self._ledger()
         if last:
-            self._own.update(self._paths_of(last))
+            self.own.update(self._paths_of(last))
 
-    def require_free(self, cases: Sequence[Case], protection: Protection) -> None:
-        """Refuse to write over an input, or over any file that is not this study's."""
-        outputs = [self.folder / MANIFEST, *self._summaries, *self._own, *self._case_paths(cases)]
-        protection.require_free(outputs, self._own | {self.folder / MANIFEST})
+    def require_free(
+        self, cases: Sequence[Case], protection: Protection, also_own: set[Path]
+    ) -> None:
+        """Refuse to write over an input, or over any file that is not this run's."""
+        outputs = [self.folder / MANIFEST, *self._summaries, *self.own, *self._case_paths(cases)]
+        protection.require_free(outputs, self.own | also_own | {self.folder / MANIFEST})
+
+    def clear(self) -> None:
+        """Remove the study, and nothing else in its folder."""
+        set_aside(self.folder)
+        for path in [*self.own, self.folder / SET_ASIDE, self.folder / LEDGER]:
+            remove(path)
+        FitCache(self.folder).keep_only([])
 
     def write(self, study: Study, progress: Progress) -> None:
         """Write every file, and remove those of an earlier run that this one does not have."""
         wanted = self._paths_of(study)
-        self._record(self._own | wanted)
+        self._record(self.own | wanted)
         set_aside(self.folder)
         left_by_a_kill = self.folder.rglob(SCRATCH_PATTERN)
         for path in [
-            *self._own.intersection(self._summaries),
-            *(self._own - wanted),
+            *self.own.intersection(self._summaries),
+            *(self.own - wanted),
             *left_by_a_kill,
         ]:
             remove(path)
@@ -66,6 +78,7 @@ class StudyFolder:
             study.mean_srep.write(self._mean_paths)
         for name, rows in study_tables(study).items():
             write_table(self.folder / name, rows)
+        ModeFiles(self.folder, shown_modes(study)).write(study)
         lists, remarks = module_lists(study)
         for name, rows in lists.items():
             write_table(self.folder / "slicersalt" / name, rows, for_people=False)
@@ -88,9 +101,10 @@ class StudyFolder:
 
     def _paths_of(self, study: Study) -> set[Path]:
         """All that a study's folder holds, but for its manifest and its cache."""
-        paths = {self.folder / name for name in (REPORT, *TABLE_NAMES)}
+        paths = {self.folder / name for name in (REPORT, *table_names(study))}
         paths.update(self.folder / "slicersalt" / name for name in module_lists(study)[0])
         paths.update(self._mean_paths if study.mean is not None else ())
+        paths.update(ModeFiles(self.folder, shown_modes(study)).all)
         placed = [result.case for result in study.results if result.matrix is not None]
         return paths.union(self._case_paths(placed))
 

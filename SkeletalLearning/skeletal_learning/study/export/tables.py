@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ...srep.measures import TITLES
+from ..change import changes
 from ..model import CaseResult, Study
 
-TABLE_NAMES = ("measures.csv", "thickness.csv", "transforms.csv")
+TABLE_NAMES = ("measures.csv", "thickness.csv", "transforms.csv", "change.csv")
 QUALITY = (
     "surface_volume_mm3",
     "mean_distance_mm",
@@ -20,9 +21,28 @@ QUALITY = (
 Rows = list[list[Any]]
 
 
+def table_names(study: Study) -> list[str]:
+    """Those that this study has."""
+    has_visits = any(result.fit and result.fit.shares_a_sheet for result in study.results)
+    return [name for name in TABLE_NAMES if has_visits or name != "change.csv"]
+
+
 def study_tables(study: Study) -> dict[str, Rows]:
     """Each table by its file's name, with its header first."""
-    return dict(zip(TABLE_NAMES, (_measures(study), _thickness(study), _transforms(study))))
+    makers = dict(zip(TABLE_NAMES, (_measures, _thickness, _transforms, _change)))
+    return {name: makers[name](study) for name in table_names(study)}
+
+
+def _change(study: Study) -> Rows:
+    measures = [f"{name}_{kind}" for name in TITLES for kind in ("change", "rate")]
+    places = [f"{name}_rate" for name in study.grid.sheet_names]
+    rows: Rows = [["subject", "side", "group", "visits", "span", *measures, *places]]
+    for change in changes(study):
+        case = change.visits[0].case
+        values = [kind[name] for name in TITLES for kind in (change.differences, change.rates)]
+        known = [case.subject, case.side, case.group, len(change.visits), change.span]
+        rows.append([*known, *values, *change.thickness_rates.tolist()])
+    return rows
 
 
 def _measures(study: Study) -> Rows:
@@ -31,6 +51,8 @@ def _measures(study: Study) -> Rows:
         "id": [case.id for case in cases],
         "side": [case.side for case in cases],
         "group": [case.group for case in cases],
+        "exclude": [case.exclude for case in cases],
+        "labelling": [case.labelling for case in cases],
     }
     columns = {name: cells for name, cells in given.items() if any(cells)}
     outcomes = list(map(_outcome, study.results))

@@ -1,0 +1,119 @@
+"""A table's columns under our names, with values that statistics can rely on."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..io.tables import COMMA_NUMBER, NUMBER, Row, Table, heading_key, is_missing, read_table
+
+# Each of our columns, and the headings that mean it, best first.
+HEADINGS = {
+    "path": ("path", "file", "filename", "filepath", "vtkfiles"),
+    "id": ("id",),
+    "subject": ("subject", "participantid", "subjectid", "participant"),
+    "session": ("session", "sessionid"),
+    "side": ("side", "hemi", "hemisphere"),
+    **{
+        name: (name,)
+        for name in (
+            "label",
+            "segment",
+            "threshold",
+            "part",
+            "group",
+            "time",
+            "structure",
+            "exclude",
+            "labelling",
+        )
+    },
+}
+HEADINGS["labelling"] += ("labeling",)
+VERBATIM = (
+    "path",
+    "id",
+    "subject",
+    "session",
+    "label",
+    "segment",
+    "threshold",
+    "part",
+    "side",
+    "exclude",
+)
+
+
+def read_columns(path: Path, keys: Sequence[str]) -> tuple[dict[int, Row], list[str]]:
+    """The rows by line, and their mistakes. The header has one of the columns in `keys`."""
+    table = read_table(path, [heading for key in keys for heading in HEADINGS[key]])
+    names, mistakes = _names(table)
+    rows = {
+        line: {names[heading]: cell for heading, cell in row.items()}
+        for line, row in table.rows.items()
+    }
+    for name in names.values():
+        cells = {line: row[name] for line, row in rows.items()}
+        if name not in ("path", "id", "subject"):
+            cells = {line: "" if is_missing(cell) else cell for line, cell in cells.items()}
+        if name not in VERBATIM:
+            cells, faults = _numbers_mended(name, cells, table.delimiter)
+            mistakes += faults
+            cells = _one_spelling(cells) if name in ("group", "structure") else cells
+        for line, cell in cells.items():
+            rows[line][name] = cell
+    return rows, table.mistakes + mistakes
+
+
+def _names(table: Table) -> tuple[dict[str, str], list[str]]:
+    """What we call each heading: one of our own names, or the heading itself for a covariate."""
+    names = {heading: heading for heading in table.headings}
+    by_key = {heading_key(heading): heading for heading in table.headings}
+    for name, keys in HEADINGS.items():
+        present = [by_key[key] for key in keys if key in by_key]
+        if present:
+            names[present[0]] = name
+    counts = Counter(
+        name.casefold() if name.casefold() in HEADINGS else name for name in names.values()
+    )
+    return names, [f"the column {name!r} is there twice" for name in counts if counts[name] > 1]
+
+
+def _numbers_mended(
+    name: str, cells: dict[int, str], delimiter: str
+) -> tuple[dict[int, str], list[str]]:
+    """Numbers such as 1,5 as 1.5, in a column that has no other reading.
+
+    Outside a semicolon file 1,234 could be either, and is left as it is.
+    """
+    numbers = {line: cell for line, cell in cells.items() if re.search(r"\d", cell)}
+    telling = r"," if delimiter == ";" else r",(?!\d{3}$)"
+    with_commas = [line for line, cell in numbers.items() if re.search(telling, cell)]
+    readable = all(
+        COMMA_NUMBER.fullmatch(cell) or NUMBER.fullmatch(cell) for cell in numbers.values()
+    )
+    if delimiter == "," or not with_commas or not readable or _are_allele_pairs(name, numbers):
+        return cells, []
+    has_grouping = any("." in numbers[line] for line in with_commas)
+    for line, cell in numbers.items():
+        if "." in cell and "," not in cell and not (has_grouping and COMMA_NUMBER.fullmatch(cell)):
+            other = f"{numbers[with_commas[0]]!r} on line {with_commas[0]}"
+            return cells, [f"line {line}: the {name} {cell!r} has a point, and {other} a comma"]
+    ungrouped = {line: re.sub(r"(?<=\d)[.\s](?=\d)", "", cell) for line, cell in cells.items()}
+    return {line: re.sub(r"(?<=\d),", ".", cell) for line, cell in ungrouped.items()}, []
+
+
+def _are_allele_pairs(name: str, cells: dict[int, str]) -> bool:
+    """Genotypes such as 3,4: two single digits, in a column named as one or with few alleles."""
+    if not all(re.fullmatch(r"\d,\d", cell) for cell in cells.values()):
+        return False
+    is_apoe = len(cells) > 2 and set("".join(cells.values())) <= set("234,")
+    return is_apoe or bool(re.search(r"apoe|geno|allele", name.casefold()))
+
+
+def _one_spelling(cells: dict[int, str]) -> dict[int, str]:
+    """Words that differ only in letter case, all as most rows spell them."""
+    usual = {cell.casefold(): cell for cell, _ in reversed(Counter(cells.values()).most_common())}
+    return {line: usual[cell.casefold()] for line, cell in cells.items()}

@@ -1,0 +1,196 @@
+"""Deciding how each case lies on the template, and whether that is in doubt.
+
+Misfits are compared as ratios. docs/study.md gives the rules.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...findings import Code, Finding
+from ...geometry.arrays import Matrix3, Scalars
+from ...srep.grid import GRID_SYMMETRIES
+from ..cases import Labelling
+from .placement import Placements, Placer
+from .procrustes import MIRROR, degrees_between, size, unmirrored
+from .template import Cohort, Template, grid_axes
+
+CLEAR = 1.25  # a way of lying must match this many times better than any other to be taken,
+OVERRULING = 1.5  # and this many times better to overrule the scanner or the table
+SAME_WAY = 45  # degrees
+NOISE = 0.004  # of the size: misfits that differ by less are equal
+MIXED_SHARE = 0.15  # with this many clear mirror images, a case could be of either side
+STRANGE_MISFIT = 2.2  # times the usual one, at least,
+STRANGE_SPREADS = 3.5  # and this many deviations above it,
+LEAST_STRANGE = 0.04  # and this share of the size
+STRANGE_SIZE = 1.4  # a case of unusual size needs less
+OTHER_UNITS = 5  # times larger or smaller
+HALF_TURNS = {"swap-ends": 1, "swap-faces": 2, "swap-both": 3}
+
+SETTLE = "so it is left out of the statistics until its labelling is given"
+
+
+def _doubt(code: Code, message: str) -> Finding:
+    return Finding(code, "check", message, excludes=True)
+
+
+AMBIGUOUS = _doubt(
+    "case.ambiguous", f"another way of laying the grid matches about as well, {SETTLE}"
+)
+EITHER_SIDE = _doubt(
+    "case.ambiguous",
+    "it could be of either side, so it is left out of the statistics; add a side column",
+)
+WRONG_SIDE = _doubt(
+    "case.wrong_side",
+    "it looks like a mirror image of the others on its side, so it is left out of the statistics; "
+    "is its side right?",
+)
+STRANGER = _doubt(
+    "case.stranger",
+    "its shape is unlike the others', so it is left out of the statistics; is it another structure?",
+)
+OTHER_SIZE = _doubt(
+    "case.size",
+    "its size is far from the others', so it is left out of the statistics; "
+    "is it in other units than mm?",
+)
+MIRRORED = Finding(
+    "case.mirrored",
+    "check",
+    "it looks like a mirror image of the others, so it was mirrored; "
+    "if sides are pooled, add a side column",
+)
+OTHER_POSE = Finding(
+    "case.pose", "note", "it lies otherwise in the scanner, so its shape placed it"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Placing:
+    """How one case lies.
+
+    Attributes:
+        matrix: The rotation or mirroring from its space to the aligned one.
+        findings: Any doubts about that.
+        misfit: What is left of the distance between its surface and the template's.
+    """
+
+    matrix: Matrix3
+    findings: tuple[Finding, ...] = ()
+    misfit: float = 0.0
+
+    @property
+    def mirrors(self) -> bool:
+        """Whether the case is of the template's other side."""
+        return bool(np.linalg.det(self.matrix) < 0)
+
+    @property
+    def belongs(self) -> bool:
+        """Whether the template is any guide to it."""
+        return STRANGER not in self.findings
+
+
+def place_cases(
+    cohort: Cohort, template: Template, labellings: Sequence[Labelling], scale: bool
+) -> tuple[list[Placing], Template]:
+    """Each case's placing, and the template with its `usual_misfit`."""
+    placer = Placer(cohort.grid, template)
+    ways = [_Ways(placer.placements(shape), template) for shape in cohort.shapes]
+    unsided = [way for way, hand in zip(ways, cohort.hands) if not hand]
+    mixed = sum(way.mirror_advantage > CLEAR for way in unsided) > MIXED_SHARE * len(unsided)
+    placings = [
+        way.decided(hand, mixed, labelling == "scanner")
+        for way, hand, labelling in zip(ways, cohort.hands, labellings)
+    ]
+    typical = cohort.typicality(cohort.matches(template.points)[1].min(1)) > 0.2
+    misfits = np.array([placing.misfit for placing in placings])
+    log_sizes = np.log(cohort.sizes / size(template.points))
+    usual_misfits = misfits[typical] if typical.any() else np.array([LEAST_STRANGE / 2])
+    usual = template.usual_misfit or float(np.median(usual_misfits))
+    axes = grid_axes(cohort.grid, template.points)
+    limit = usual * max(
+        STRANGE_MISFIT, np.exp(STRANGE_SPREADS * _lower_spread(np.log(usual_misfits)))
+    )
+    size_limit = max(np.log(STRANGE_SIZE), STRANGE_SPREADS * _lower_spread(log_sizes))
+    for index, (placing, labelling) in enumerate(zip(placings, labellings)):
+        # Unusual size, or a pose of its own, is some evidence already.
+        suspect = abs(log_sizes[index]) > size_limit or OTHER_POSE in placing.findings
+        if placing.misfit > max(np.sqrt(limit * usual) if suspect else limit, LEAST_STRANGE):
+            placing = replace(placing, findings=(STRANGER,))
+        if abs(log_sizes[index]) > np.log(OTHER_UNITS) and not scale:
+            placing = replace(placing, findings=(*placing.findings, OTHER_SIZE))
+        placings[index] = _settled(placing, labelling, axes)
+    return placings, replace(template, usual_misfit=usual)
+
+
+def _lower_spread(values: Scalars) -> float:
+    """A deviation that high values do not touch."""
+    return float(np.subtract(*np.percentile(values, [50, 16])))
+
+
+def _settled(placing: Placing, labelling: Labelling, axes: Matrix3) -> Placing:
+    """A labelling in the table ends every doubt, and may turn the grid."""
+    if not labelling:
+        return placing
+    signs = GRID_SYMMETRIES[HALF_TURNS.get(labelling, 0)]
+    note = Finding("case.settled", "note", f"its labelling was settled in the table: {labelling}")
+    return replace(placing, matrix=(axes * signs) @ axes.T @ placing.matrix, findings=(note,))
+
+
+class _Ways:
+    """One case's placements."""
+
+    def __init__(self, placements: Placements, template: Template) -> None:
+        self._matrices = placements.matrices
+        self._misfits = placements.misfits + NOISE
+        self._rotations = unmirrored(placements.matrices)
+        self._hands = np.sign(np.linalg.det(placements.matrices))
+        self._from_scanner = template.from_scanner
+
+    @property
+    def mirror_advantage(self) -> float:
+        """How many times better its mirror image matches than it does itself."""
+        return self._as_hand(1).misfit / self._as_hand(-1).misfit
+
+    def decided(self, hand: int, mixed: bool, trust_scanner: bool) -> Placing:
+        """The placing for the table's `hand`. Without one, the shape decides that too."""
+        advantage = self.mirror_advantage
+        findings = []
+        if not hand:
+            hand = -1 if advantage > (1 if mixed else CLEAR) else 1
+            if mixed and 1 / CLEAR < advantage < CLEAR:
+                findings.append(EITHER_SIDE)
+            elif hand < 0:
+                findings.append(MIRRORED)
+        elif advantage**hand > OVERRULING:
+            findings.append(WRONG_SIDE)
+        placing = self._as_hand(hand, trust_scanner)
+        return replace(
+            placing,
+            findings=tuple(findings if WRONG_SIDE in findings else [*findings, *placing.findings]),
+        )
+
+    def _as_hand(self, hand: int, trust_scanner: bool = False) -> Placing:
+        misfits = np.where(self._hands == hand, self._misfits, np.inf)
+        best = misfits.argmin()
+        others = degrees_between(self._rotations, self._rotations[best]) > SAME_WAY
+        is_clear = misfits[others].min() > CLEAR * misfits[best]
+        by_shape = Placing(self._matrices[best], () if is_clear else (AMBIGUOUS,), misfits[best])
+        if self._from_scanner is None:
+            return by_shape
+        as_scanned = self._from_scanner if hand > 0 else self._from_scanner @ MIRROR[:3, :3]
+        scanned = -2 if hand > 0 else -1
+        disadvantage = misfits[scanned] / misfits[best]
+        if trust_scanner or (others[scanned] and disadvantage < CLEAR):
+            return Placing(as_scanned, (), misfits[scanned])
+        if not others[scanned]:
+            # Starting from the scanner's own axes keeps the refit smooth in the template.
+            is_near = degrees_between(self._rotations[best], self._from_scanner) < SAME_WAY / 2
+            return Placing(as_scanned if is_near else by_shape.matrix, (), misfits[best])
+        if is_clear and disadvantage > OVERRULING:
+            return replace(by_shape, findings=(OTHER_POSE,))
+        return replace(by_shape, findings=(AMBIGUOUS,))

@@ -1,0 +1,55 @@
+"""Procrustes analysis of corresponding points, and means of rotations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...geometry.arrays import Affine, Array, Points, norm
+from ...geometry.pose import kabsch_rotation
+from ...geometry.spaces import affine, transform_points
+
+MIRROR = np.diag([-1.0, 1, 1, 1])  # left for right, in LPS
+
+
+def size(points: Points) -> float:
+    """The root mean square distance from the centre."""
+    return float(norm(points.std(0)))
+
+
+def alignment(points: Points, target: Points, scale: bool) -> Affine:
+    """The matrix onto the target. With `scale` it also gives the shape the target's size."""
+    linear = kabsch_rotation(points, target).T * (size(target) / size(points) if scale else 1)
+    return affine(linear, target.mean(0) - linear @ points.mean(0))
+
+
+def procrustes_mean(shapes: Sequence[Points], start: Points, scale: bool) -> Points:
+    """The generalised Procrustes mean of corresponding shapes, lying where `start` does."""
+    mean = start
+    for _ in range(3):
+        aligned = (transform_points(shape, alignment(shape, mean, scale)) for shape in shapes)
+        mean = sum(aligned, np.zeros_like(start)) / len(shapes)
+    if not scale:
+        return mean
+    growth = np.median([size(shape) for shape in shapes]) / size(mean)
+    return mean.mean(0) + growth * (mean - mean.mean(0))
+
+
+def nearest_orthogonal(matrices: Array, hands: Array | float = 1) -> Array:
+    """The rotations (hand 1) or mirrorings (hand -1) that are nearest to matrices (..., 3, 3)."""
+    left, _, right = np.linalg.svd(matrices)
+    left[..., -1] *= (hands * np.sign(np.linalg.det(left @ right)))[..., None]
+    return left @ right
+
+
+def unmirrored(matrices: Array) -> Array:
+    """The rotation in each matrix (..., 3, 3). One that mirrors swaps left and right first."""
+    mirrors = np.linalg.det(matrices)[..., None, None] < 0
+    return np.where(mirrors, matrices @ MIRROR[:3, :3], matrices)
+
+
+def degrees_between(a: Array, b: Array) -> Array:
+    """The angles between rotations (..., 3, 3)."""
+    cosines = (np.einsum("...ij,...ij->...", a, b) - 1) / 2
+    return np.degrees(np.arccos(np.clip(cosines, -1, 1)))

@@ -1,0 +1,95 @@
+"""Meshes as images, ray cast in numpy so that they need no graphics driver."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkIOImage import vtkJPEGWriter
+
+from ...geometry.arrays import Affine, Array, Matrix3, Points, dot, unit
+from ...geometry.mesh import Mesh
+from ...geometry.rays import top_view
+from ...geometry.spaces import affine, transform_points
+
+LIGHT = unit(np.array([-0.3, 0.4, 1.0]))
+Size = tuple[int, int]  # width and height in pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """A parallel projection. An image's first row is its lowest."""
+
+    size: Size
+    to_pixels: Affine
+
+    @classmethod
+    def framing(cls, points: Points, rotation: Matrix3, size: Size, fill: float = 0.94) -> Camera:
+        """Looking down the rotation's third row, with these points in the middle."""
+        turned = points @ rotation.T
+        low = turned.min(0)
+        high = turned.max(0)
+        zoom = fill * np.min(size / (high - low)[:2])
+        return cls(
+            size, affine(zoom * rotation, np.array([*size, 0]) / 2 - zoom * (low + high) / 2)
+        )
+
+    def place(self, points: Points) -> Array:
+        """Where points are seen, from the image's top left corner."""
+        return transform_points(points, self.to_pixels)[..., :2] * [1, -1] + [0, self.size[1]]
+
+    def blank(self) -> Array:
+        """A white image."""
+        return np.full((*self.size[::-1], 3), 255.0)
+
+
+class Raster:
+    """What a camera sees of one mesh."""
+
+    def __init__(self, camera: Camera, mesh: Mesh) -> None:
+        self.camera = camera
+        mesh = mesh.transformed(camera.to_pixels)
+        pixels, faces, shares = top_view(mesh)
+        shown = ((pixels >= 0) & (pixels < camera.size)).all(1)
+        self._pixels = pixels[shown, 1], pixels[shown, 0]
+        self._corners = mesh.faces[faces[shown]]
+        self._shares = shares[shown]
+        self._light = np.abs(dot(unit(self._interpolated(mesh.vertex_normals)), LIGHT))
+
+    def _interpolated(self, values: Array) -> Array:
+        return np.einsum("pc,pc...->p...", self._shares, values[self._corners])
+
+    def values(self, at_vertices: Array) -> Array:
+        """An image of one number for each vertex, with NaN off the mesh."""
+        image = np.full(self.camera.size[::-1], np.nan)
+        image[self._pixels] = self._interpolated(at_vertices)
+        return image
+
+    def painted(self, colours: Array, shading: float, image: Array | None = None) -> Array:
+        """The mesh over an image, in one colour or in one for each vertex."""
+        image = self.camera.blank() if image is None else image
+        colours = colours if colours.ndim == 1 else self._interpolated(colours)
+        image[self._pixels] = colours * (1 - shading * (1 - self._light[:, None]))
+        return image
+
+
+def coloured(values: Array, low: float, high: float, ramp: Sequence[Sequence[int]]) -> Array:
+    """Each value's colour on a ramp from `low` to `high`."""
+    stops = np.linspace(low, high, len(ramp))
+    return np.column_stack([np.interp(values, stops, channel) for channel in zip(*ramp)])
+
+
+def jpeg(image: Array, quality: int = 90) -> bytes:
+    """An image's file."""
+    data = vtkImageData()
+    data.SetDimensions(*image.shape[1::-1], 1)
+    data.GetPointData().SetScalars(numpy_to_vtk(image.reshape(-1, 3).astype(np.uint8), deep=True))
+    writer = vtkJPEGWriter()
+    writer.SetInputData(data)
+    writer.SetQuality(quality)
+    writer.WriteToMemoryOn()
+    writer.Write()
+    return bytes(vtk_to_numpy(writer.GetResult()).tobytes())
