@@ -28,21 +28,29 @@ if TYPE_CHECKING:
     from .srep.fitting import fit_srep
     from .srep.model import SRep
     from .srep.quality import Quality
+    from .study.analysis.export.folder import save_statistics
+    from .study.analysis.questions import analyse, classify, reliability
+    from .study.analysis.results import Analysis, Classification, Reliability
     from .study.model import Studies, Study
     from .study.running import fit_cohort
     from .training.finetuning import finetune
 
 
 _HOMES = {
+    "Analysis": "study.analysis.results",
+    "Classification": "study.analysis.results",
     "Comparison": "comparison",
     "InputError": "errors",
     "Quality": "srep.quality",
     "RbfShape": "rbf.model",
     "Recipe": "rbf.recipe",
+    "Reliability": "study.analysis.results",
     "SRep": "srep.model",
     "SkeletalPoints": "points.model",
     "Studies": "study.model",
     "Study": "study.model",
+    "analyse": "study.analysis.questions",
+    "classify": "study.analysis.questions",
     "compare": "comparison",
     "finetune": "training.finetuning",
     "fit_cohort": "study.running",
@@ -51,7 +59,9 @@ _HOMES = {
     "fit_skeletal_points": "points.fitting",
     "fit_srep": "srep.fitting",
     "load": "loading",
+    "reliability": "study.analysis.questions",
     "sample_shape": "sample",
+    "save_statistics": "study.analysis.export.folder",
 }
 __all__ = list(_HOMES)
 

@@ -48,6 +48,9 @@ Code = Literal[
     "run.whole_mesh",
     "run.labels",
     "run.table",
+    # About a statistical model.
+    "model.interaction",
+    "model.too_few",
 ]
 
 

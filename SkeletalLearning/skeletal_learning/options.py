@@ -179,6 +179,16 @@ def text(metavar: str) -> Check:
     return Check(str, "text", metavar)
 
 
+def names(metavar: str) -> Check:
+    """A list of texts, or one text with commas between them."""
+
+    def convert(value: Any) -> tuple[str, ...]:
+        parts = value.split(",") if isinstance(value, str) else value or ()
+        return tuple(filter(None, map(str.strip, parts)))
+
+    return Check(convert, "names", f"{metavar}[,{metavar}]")
+
+
 def path(metavar: str) -> Check:
     """A path. It is made absolute, so that it means the same in another process."""
     return Check(os.path.abspath, "a path", metavar)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +38,17 @@ def register(commands: Any) -> None:
 
 def run(args: argparse.Namespace, console: Console) -> int:
     """Run the study."""
+    return run_study(args.inputs, args.output, keywords(args), console)
+
+
+def run_study(
+    inputs: list[Path], output: Path, options: Mapping[str, Any], console: Console
+) -> int:
+    """The same, for these inputs."""
     from ..study.model import by_structure
     from ..study.running import fit_cohort
 
-    whole = fit_cohort(args.inputs, args.output, progress=console.progress, **keywords(args))
+    whole = fit_cohort(inputs, output, progress=console.progress, **options)
     studies = by_structure(whole)
     if "" not in studies:
         console.findings(whole.findings)
@@ -56,6 +64,6 @@ def run(args: argparse.Namespace, console: Console) -> int:
         left_out = sum(result.finished and not result.included for result in study.results)
         remark = f"; {left_out} left out of the statistics" if left_out else ""
         console.say(f"{lead}{len(study.results)} cases: {study.summary()}{remark}")
-    console.say(f"open {args.output / 'report.html'}")
+    console.say(f"open {output / 'report.html'}")
     console.finished(folder=str(whole.folder))
     return int(whole.count("failed") > 0)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .arrays import Array, Indices, Mask, Points
+from .arrays import Array, Indices, Mask, Points, Voxels
 from .mesh import Mesh
 
 POINTS_AT_ONCE = 2000
@@ -75,6 +75,15 @@ def top_view(mesh: Mesh) -> tuple[Array, Array, Array]:
     order = np.lexsort([-depth, *pixels.T])
     top = order[np.diff(pixels[order], axis=0, prepend=np.nan).any(1)]
     return pixels[top], faces[top], shares[top]
+
+
+def voxelised(mesh: Mesh, margin: int) -> Voxels:
+    """Which whole-numbered points lie inside a closed mesh, from the origin to `margin` beyond it."""
+    columns, depth, faces, _ = next(_lattice(mesh, 1, [2]))
+    entries = np.zeros(np.ceil(mesh.vertices.max(0)).astype(int) + margin + 1, dtype=np.int8)
+    inward = -np.sign(mesh.area_vectors[faces, 2]).astype(np.int8)
+    np.add.at(entries, (*columns.T, np.ceil(depth).astype(int)), inward)
+    return entries.cumsum(2, dtype=np.int8) > 0
 
 
 def contains(mesh: Mesh, points: Points) -> Mask:

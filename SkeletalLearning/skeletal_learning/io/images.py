@@ -18,7 +18,7 @@ from ..geometry.arrays import Affine, Array
 from ..geometry.spaces import Space, affine, conversion
 from .limits import require_image_size
 from .names import suffix
-from .storage import opened
+from .storage import opened, write_bytes
 
 NIFTI_UNITS_IN_MM = {"meter": 1000.0, "micron": 0.001}
 NRRD_SIGNS = {
@@ -190,3 +190,11 @@ def segment_names(path: Path) -> list[str]:
     with opened(path) as file:
         header = b"".join(itertools.takewhile(bytes.strip, file)).decode(errors="replace")
     return re.findall(r"^Segment\d+_Name:=(.*?)\r?$", header, re.MULTILINE)
+
+
+def write_mask(path: Path, mask: Array, to_lps: Affine) -> None:
+    """Write a label map of ones and zeros as .nii.gz. The same voxels give the same bytes."""
+    import nibabel
+
+    image = nibabel.Nifti1Image(mask.astype(np.uint8), conversion("LPS", "RAS") @ to_lps)
+    write_bytes(path, gzip.compress(image.to_bytes(), mtime=0))

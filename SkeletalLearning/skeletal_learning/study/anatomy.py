@@ -36,10 +36,10 @@ class Anatomy:
             to_right: -left,
         }
 
-    def name(self, vector: Vector) -> str:
+    def name(self, vector: Vector, most: int = 2) -> str:
         """A direction in words, such as "superior and lateral"; empty if it is not known."""
         cosines = {
             name: axis @ vector / np.linalg.norm(vector) for name, axis in self.directions.items()
         }
         ranked = sorted(cosines, key=cosines.__getitem__, reverse=True)
-        return " and ".join(name for name in ranked[:2] if cosines[name] > OBLIQUE)
+        return " and ".join(name for name in ranked[:most] if cosines[name] > OBLIQUE)

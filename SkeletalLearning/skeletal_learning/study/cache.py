@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,12 @@ class Fit:
     srep: SRep
     picture: bytes = b""
     mirrored: bool = False
+    stored_measures: dict[str, float] | None = None
+
+    @cached_property
+    def measures(self) -> dict[str, float]:
+        """The s-rep's. They are stored with it, because a large study's take long to find."""
+        return self.stored_measures or replace(self.srep).measures()
 
     @property
     def quality(self) -> Quality:
@@ -97,7 +104,7 @@ class FitCache:
             return None
         quality = Quality.from_record(header)
         srep = SRep(arrays["bases"], arrays["tips"], "LPS", quality, arrays["distances"])
-        return Fit(srep, arrays["picture"].tobytes(), header["mirrored"])
+        return Fit(srep, arrays["picture"].tobytes(), header["mirrored"], header.get("measures"))
 
     def put(self, key: str, fit: Fit) -> Fit:
         """Keep a fit. Returns it as it will be read back, so that a resumed run sees the same."""
@@ -110,9 +117,10 @@ class FitCache:
             "picture": np.frombuffer(fit.picture, np.uint8),
         }
         header = {**fit.quality.record(), "mirrored": fit.mirrored, "left_out": fit.left_out}
+        header["measures"] = fit.measures
         write_archive(self._path(key), FORMAT, FORMAT_VERSION, header, arrays)
         srep = SRep(fit.srep.bases, fit.srep.tips, "LPS", fit.quality, distances)
-        return Fit(srep, fit.picture, fit.mirrored)
+        return replace(fit, srep=srep, stored_measures=fit.measures)
 
     def keep_only(self, keys: Iterable[str]) -> None:
         """Remove every surface, and the fits of inputs and settings that the study has no more."""

@@ -39,7 +39,7 @@ def changes(study: Study) -> list[Change]:
     for result in study.results:
         case = result.case
         if result.included and result.fit and result.fit.shares_a_sheet and case.time is not None:
-            series[case.subject, case.side or case.selection, result.mirrored].append(result)
+            series[result.series].append(result)
     rows = {case_id: row for row, case_id in enumerate(study.data.ids)} if series else {}
     found = []
     for visits in series.values():

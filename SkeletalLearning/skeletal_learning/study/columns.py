@@ -61,7 +61,7 @@ def read_columns(path: Path, keys: Sequence[str]) -> tuple[dict[int, Row], list[
         if name not in VERBATIM:
             cells, faults = _numbers_mended(name, cells, table.delimiter)
             mistakes += faults
-            cells = _one_spelling(cells) if name in ("group", "structure") else cells
+            cells = one_spelling(cells) if name in ("group", "structure") else cells
         for line, cell in cells.items():
             rows[line][name] = cell
     return rows, table.mistakes + mistakes
@@ -113,7 +113,7 @@ def _are_allele_pairs(name: str, cells: dict[int, str]) -> bool:
     return is_apoe or bool(re.search(r"apoe|geno|allele", name.casefold()))
 
 
-def _one_spelling(cells: dict[int, str]) -> dict[int, str]:
+def one_spelling(cells: dict[int, str]) -> dict[int, str]:
     """Words that differ only in letter case, all as most rows spell them."""
     usual = {cell.casefold(): cell for cell, _ in reversed(Counter(cells.values()).most_common())}
     return {line: usual[cell.casefold()] for line, cell in cells.items()}

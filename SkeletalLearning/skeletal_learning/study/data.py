@@ -14,6 +14,7 @@ from ..srep.grid import REVERSED_LINES, Grid, distinct
 from ..srep.interpolation import boundary_basis, boundary_density
 from ..srep.measures import TITLES
 from ..srep.model import SRep
+from ..stats.fields import Field
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +22,17 @@ class PointData:
     """One quantity at corresponding points.
 
     Attributes:
-        values: (cases, points), in mm.
+        field: The `values`, in the form that statistics take.
         mesh: The points on the study's mean.
     """
 
-    values: Array
+    field: Field
     mesh: Mesh
+
+    @cached_property
+    def values(self) -> Array:
+        """(cases, points), in mm."""
+        return self.field.values()
 
     @property
     def areas(self) -> Scalars:
@@ -76,7 +82,7 @@ class StudyData:
         sheet = Mesh(mean.control_points[: grid.sheet_size], grid.sheet_faces)
         measures = {name: np.array([case[3][name] for case in cases]) for name in TITLES}
         ids = [case[0] for case in cases]
-        return cls(ids, mean, control_points, PointData(thickness, sheet), measures)
+        return cls(ids, mean, control_points, PointData(Field(thickness), sheet), measures)
 
     @property
     def grid(self) -> Grid:
@@ -92,11 +98,11 @@ class StudyData:
         """Each aligned boundary vertex's offset from the mean's, along the mean's normal."""
         offsets = (self.control_points - self.mean.control_points)[:, self.grid.sheet_size :]
         along_normals = self._basis[:, :, None] * self.mean.boundary.vertex_normals[:, None]
-        values = offsets.reshape(len(offsets), -1) @ along_normals.reshape(len(self._basis), -1).T
-        return PointData(values, self.mean.boundary)
+        basis = along_normals.reshape(len(self._basis), -1).T
+        return PointData(Field(offsets.reshape(len(offsets), -1), basis), self.mean.boundary)
 
     @cached_property
     def boundary_thickness(self) -> PointData:
         """Thickness at each vertex of the boundary. The crest takes that of the sheet's edge."""
-        values = self.thickness.values[:, self.grid.base_index] @ self._basis.T
-        return PointData(np.maximum(values, 0, out=values), self.mean.boundary)
+        basis = (self._basis @ np.eye(self.grid.sheet_size)[self.grid.base_index]).T
+        return PointData(Field(self.thickness.values, basis), self.mean.boundary)

@@ -150,7 +150,8 @@ class _CaseFitter:
         picture = case_picture(self.posed.surface.mesh, srep, from_up, scale)
         srep = srep.with_findings(self.placing.findings)
         mirrors = self.placing.mirrors
-        return Fit(srep.transformed(MIRROR) if mirrors else srep, picture, mirrors)
+        native = srep.transformed(MIRROR) if mirrors else srep
+        return Fit(native, picture, mirrors, replace(native).measures())
 
 
 @lru_cache(maxsize=16)

@@ -71,6 +71,12 @@ class CaseResult:
         return self.fit is not None and self.fit.mirrored
 
     @property
+    def series(self) -> tuple[object, ...]:
+        """What the scans of one object of one subject have in common."""
+        case = self.case
+        return case.subject or case.path, case.side or case.selection, self.mirrored
+
+    @property
     def included(self) -> bool:
         """Whether it counts in the mean and in the statistics."""
         return self.finished and not self.why_left_out
@@ -100,11 +106,10 @@ class CaseResult:
         native = self.native
         return None if native is None or self.matrix is None else native.transformed(self.matrix)
 
-    @cached_property
+    @property
     def measures(self) -> dict[str, float]:
         """The native s-rep's whole-shape measures; none if it failed."""
-        native = self.native
-        return native.measures() if native else {}
+        return self.fit.measures if self.fit and self.finished else {}
 
 
 @dataclass(frozen=True, eq=False)

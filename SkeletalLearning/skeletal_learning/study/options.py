@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
-from ..options import SWITCH, Check, Options, OutputOptions, number, option, path, text, whole
+from ..options import SWITCH, Options, OutputOptions, names, number, option, path, text, whole
 from ..srep.options import SRepOptions
 
 
@@ -23,11 +22,6 @@ class StudyOptions(SRepOptions):
         return [name for name in changed if name != "device"]
 
 
-def _names(value: Any) -> tuple[str, ...]:
-    names = value.split(",") if isinstance(value, str) else value or ()
-    return tuple(filter(None, map(str.strip, names)))
-
-
 @dataclass(frozen=True)
 class CaseOptions(Options):
     """How the inputs become cases."""
@@ -35,7 +29,7 @@ class CaseOptions(Options):
     structures: tuple[str, ...] = option(
         "structures",
         (),
-        Check(_names, "names", "NAME[,NAME]"),
+        names("NAME"),
         "make a study of each of these, or of all, with both sides of every scan",
     )
     table: str | None = option(

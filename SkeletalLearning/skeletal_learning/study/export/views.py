@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...geometry.arrays import Array, Matrix3, norm
+from ...geometry.arrays import Array, Matrix3, unit
 from ...srep.model import SRep
 from ..anatomy import Anatomy
 from ..correspondence.template import grid_axes
@@ -17,14 +17,13 @@ TURNS = {
     "the up side": FROM_UP,
     "the down side": FROM_EDGE @ FROM_EDGE,
     "one edge": FROM_EDGE,
-    "the other edge": FROM_EDGE.T,
+    "the other edge": np.diag([-1, 1, -1]) @ FROM_EDGE,
 }
-SHORTEST_ARROW = 0.55
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """The sheet's length runs across every view, with line 0 at the left.
+    """The sheet's length runs across every view.
 
     Attributes:
         title: Where it is seen from.
@@ -45,8 +44,8 @@ def views(mean: SRep, anatomy: Anatomy) -> list[View]:
     found = []
     for side, turn in TURNS.items():
         rotation = turn @ axes.T
-        across = {name: rotation[:2] @ directions[name] for name in named}
-        arrows = {name: arrow for name, arrow in across.items() if norm(arrow) > SHORTEST_ARROW}
+        across = sorted(named, key=lambda name: abs(rotation[2] @ directions[name]))[:2]
+        arrows = {name: unit(rotation[:2] @ directions[name]) for name in across}
         found.append(View(f"From {anatomy.name(rotation[2]) or side}", rotation, arrows))
     return found
 

@@ -1,0 +1,94 @@
+"""The connected regions in which a map is significant."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ...geometry.arrays import Edges, Indices, Vector, norm
+from ...geometry.mesh import Mesh
+from ...srep.grid import Grid
+from ...srep.interpolation import boundary_density, boundary_grid
+from ...srep.model import SRep
+from ...stats.flipping import Effects
+from ..anatomy import Anatomy
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Neighbouring significant vertices whose effects have one sign.
+
+    Attributes:
+        map: Its name.
+        vertices: Of the mean's boundary.
+        area_mm2: On the mean. Thickness has each place on both sides, and counts their mean.
+        share: Of the boundary's area.
+        peak: The vertex with the largest F.
+        place: Where that is, in anatomical words if they are known.
+        grid_point: The nearest to it.
+        effects: Those at the peak.
+    """
+
+    map: str
+    vertices: Indices
+    area_mm2: float
+    share: float
+    peak: int
+    place: str
+    grid_point: str
+    effects: Effects
+
+
+def regions(
+    name: str, effects: Effects, alpha: float, mean: SRep, anatomy: Anatomy
+) -> list[Region]:
+    """Those of one map, largest first."""
+    boundary = mean.boundary
+    through = name == "thickness"
+    signs = (effects.p <= alpha) * (np.sign(effects.effect) if effects.effect.ndim == 1 else 1)
+    edges = np.vstack([boundary.edges, _opposites(mean.grid)]) if through else boundary.edges
+    edges = edges[signs[edges[:, 0]] == signs[edges[:, 1]]]
+    graph = sparse.csr_matrix((np.ones(len(edges)), edges.T), shape=(len(signs),) * 2)
+    labels = connected_components(graph, directed=False)[1]
+    tips = mean.control_points[mean.grid.sheet_size :]
+    found = []
+    for label in np.unique(labels[signs != 0]):
+        vertices = np.flatnonzero(labels == label)
+        area = float(boundary.vertex_areas[vertices].sum())
+        peak = int(vertices[effects.f[vertices].argmax()])
+        base = mean.grid.base_index[norm(tips - boundary.vertices[peak]).argmin()]
+        position = mean.control_points[base] if through else boundary.vertices[peak]
+        found.append(
+            Region(
+                map=name,
+                vertices=vertices,
+                area_mm2=area / 2 if through else area,
+                share=area / boundary.area,
+                peak=peak,
+                place=_place(position, None if through else peak, boundary, anatomy),
+                grid_point=mean.grid.sheet_names[base],
+                effects=effects.at(peak),
+            )
+        )
+    return sorted(found, key=lambda region: -region.share)
+
+
+def _opposites(grid: Grid) -> Edges:
+    """Each vertex of the up side, with the one that faces it on the down side."""
+    size = boundary_grid(grid, boundary_density(grid)).sheet_size
+    return np.arange(size)[:, None] + [0, size]
+
+
+def _place(position: Vector, vertex: int | None, boundary: Mesh, anatomy: Anatomy) -> str:
+    """The part along the shape's length and, for a vertex, the way that it faces."""
+    if not anatomy.directions:
+        return ""
+    length = np.linalg.eigh(boundary.covariance())[1][:, -1]
+    along = (boundary.vertices - boundary.centre) @ length
+    share = ((position - boundary.centre) @ length - along.min()) / np.ptp(along)
+    third = "middle" if 1 / 3 < share < 2 / 3 else anatomy.name(length * (share - 0.5), most=1)
+    facing = "" if vertex is None else f", facing {anatomy.name(boundary.vertex_normals[vertex])}"
+    return f"{third} third{facing}"

@@ -1,0 +1,214 @@
+"""The cases that an analysis uses, and their columns as numbers or categories."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError, listed
+from ...findings import Finding
+from ...geometry.arrays import Array, Indices, Scalars
+from ...io.tables import NUMBER, heading_key, is_missing
+from ...stats.fields import Field
+from ...stats.subjects import Subjects
+from ..cases import is_date, parse_time
+from ..columns import HEADINGS, one_spelling
+from ..joining import joined
+from ..model import CaseResult, Studies, Study, by_structure
+
+MAPS = ("displacement", "thickness")
+CATEGORIES = ("id", "subject", "session", "side", "group")  # even where they are written as numbers
+STARTS_LIKE_A_NUMBER = re.compile(r"[<>~]?\s*[-+]?\d")
+MOST_CODES = 10  # texts such as "3T" are categories, unless there are more kinds than this
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some of a study's cases.
+
+    Attributes:
+        study: Where they are from.
+        results: The cases, with the columns of any further table.
+        subject_numbers: Each one's subject, numbered alike in every structure.
+        left_out: Why each of the study's other cases is not used, by its ID.
+        findings: What was noticed about the further table.
+    """
+
+    study: Study
+    results: list[CaseResult]
+    subject_numbers: Indices
+    left_out: dict[str, str]
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def ids(self) -> list[str]:
+        """The cases'."""
+        return [result.case.id for result in self.results]
+
+    @cached_property
+    def subjects(self) -> Subjects:
+        """Whose the rows are."""
+        return Subjects(self.subject_numbers, _numbered(result.series for result in self.results))
+
+    def rows_of(self, values: Array) -> Array:
+        """These cases' rows of an array of the study's `data`."""
+        ids = self.study.data.ids
+        return values if len(ids) == len(self.results) else values[np.isin(ids, self.ids)]
+
+    def field(self, name: str) -> Field:
+        """One of `MAPS` at the vertices of the mean's boundary, or a measure at one point."""
+        data = self.study.data
+        if name in data.measures:
+            return Field(self.rows_of(data.measures[name][:, None]))
+        whole = (data.boundary_thickness if name == "thickness" else data.displacement).field
+        return whole.with_weights(self.rows_of(whole.weights))
+
+    @cached_property
+    def cells(self) -> dict[str, list[str]]:
+        """The text of every column that is not wholly blank."""
+        rows = [
+            {
+                **{name: repr(value) for name, value in result.measures.items()},
+                **result.case.covariates,
+                **{"id": result.case.id, "side": result.case.side, "group": result.case.group},
+            }
+            for result in self.results
+        ]
+        names = dict.fromkeys(name for row in rows for name, cell in row.items() if cell)
+        return {name: [row.get(name, "") for row in rows] for name in names}
+
+    def column_named(self, written: str) -> str:
+        """Our name for a column, which the user may write as their own table does."""
+        if written in self.cells:
+            return written
+        key = heading_key(written)
+        for name in self.cells:
+            if key in HEADINGS.get(name, [heading_key(name)]):
+                return name
+        raise InputError(
+            f"there is no column {written!r}; the columns are {listed(list(self.cells), 60)}"
+        )
+
+    def without(self, reasons: Sequence[str]) -> Sample:
+        """Less each case that has a reason beside it."""
+        kept = [row for row, reason in enumerate(reasons) if not reason]
+        if not kept:
+            raise InputError(f"every case is left out; the first because {reasons[0]}")
+        dropped = {case_id: reason for case_id, reason in zip(self.ids, reasons) if reason}
+        return replace(
+            self,
+            results=[self.results[row] for row in kept],
+            subject_numbers=self.subject_numbers[kept],
+            left_out=self.left_out | dropped,
+        )
+
+    def complete_in(self, columns: Iterable[str]) -> Sample:
+        """Less the cases that lack a value in any of these."""
+        cells = {name: self.cells[self.column_named(name)] for name in sorted(columns)}
+        lacking = (
+            [name for name in cells if is_missing(cells[name][row])]
+            for row in range(len(self.results))
+        )
+        return self.without(
+            [f"it has no value for {', '.join(names)}" if names else "" for names in lacking]
+        )
+
+    def frame(
+        self, columns: Iterable[str], categories: Collection[str], baseline: Sequence[str]
+    ) -> pd.DataFrame:
+        """Complete columns, each as numbers or as a category whose first level is its baseline."""
+        named = {
+            self.column_named(choice.partition("=")[0]) for choice in baseline if "=" in choice
+        }
+        frame = pd.DataFrame(index=range(len(self.results)))
+        for written in sorted(columns):
+            name = self.column_named(written)
+            numbers = (
+                None
+                if written in categories or name in {*CATEGORIES, *named}
+                else self.numbers(name)
+            )
+            frame[written] = self._category(name, baseline) if numbers is None else numbers
+        return frame
+
+    def numbers(self, name: str) -> Scalars | None:
+        """A complete column's numbers, unless it is of words. Dates are in years."""
+        cells = self.cells[name]
+        is_dated = 2 * sum(map(is_date, cells)) >= len(cells)
+        is_number = [is_date(cell) if is_dated else bool(NUMBER.fullmatch(cell)) for cell in cells]
+        like_numbers = {cell for cell in cells if STARTS_LIKE_A_NUMBER.match(cell)}
+        if 2 * sum(is_number) < len(cells) and len(like_numbers) <= MOST_CODES:
+            return None
+        numbers = np.empty(len(cells))
+        for row, cell in enumerate(cells):
+            try:
+                numbers[row] = parse_time(cell if is_number[row] else "")
+            except ValueError:
+                raise InputError(
+                    f"the {name} of {self.ids[row]} is {cell!r}, in a column of {'dates' if is_dated else 'numbers'}; "
+                    f"mend it, or write C({name}) if these are categories"
+                ) from None
+        if is_dated and name == "time" and self.subjects.repeat:
+            numbers -= pd.Series(numbers).groupby(self.subject_numbers).transform("min").to_numpy()
+        return numbers
+
+    def _category(self, name: str, baseline: Sequence[str]) -> pd.Categorical:
+        cells = self.cells[name]
+        if name not in ("id", "subject"):
+            cells = list(one_spelling(dict(enumerate(cells))).values())
+        chosen = [choice.rpartition("=") for choice in baseline]
+        firsts = {
+            level.casefold()
+            for column, _, level in chosen
+            if not column or self.column_named(column) == name
+        }
+
+        def order(level: str) -> tuple[bool, float, str]:
+            return (
+                level.casefold() not in firsts,
+                float(level) if NUMBER.fullmatch(level) else np.inf,
+                level.casefold(),
+            )
+
+        return pd.Categorical(cells, sorted(set(cells), key=order))
+
+
+def samples(whole: Study | Studies, table: str | None) -> dict[str, Sample]:
+    """Each structure's cases. Those of one file count as one subject, if none is named."""
+    studies = by_structure(whole)
+    results = [(name, result) for name, study in studies.items() for result in study.results]
+    cases = [result.case for _, result in results]
+    cases, findings = joined(cases, Path(table)) if table else (cases, [])
+    subject_numbers = _numbered(case.subject or case.path for case in cases)
+    found = {}
+    for name, study in studies.items():
+        rows = [row for row, (structure, _) in enumerate(results) if structure == name]
+        described = [replace(results[row][1], case=cases[row]) for row in rows]
+        found[name] = Sample(study, described, subject_numbers[rows], {}, tuple(findings))
+    return found
+
+
+def require_baselines(frame: pd.DataFrame, baseline: Sequence[str]) -> None:
+    """Refuse a baseline that is the first level of none of the frame's categories."""
+    firsts = {frame[name].cat.categories[0].casefold() for name in frame.select_dtypes("category")}
+    for choice in baseline:
+        if choice.rpartition("=")[2].casefold() not in firsts:
+            levels = [
+                level
+                for name in frame.select_dtypes("category")
+                for level in frame[name].cat.categories
+            ]
+            raise InputError(
+                f"the baseline {choice!r} is not among the levels: {listed(levels)}", "baseline"
+            )
+
+
+def _numbered(keys: Iterable[Hashable]) -> Indices:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
