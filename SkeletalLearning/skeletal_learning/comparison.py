@@ -136,7 +136,9 @@ def _world_samples(mesh: Mesh, count: int) -> tuple[Points, Vectors, Scalars]:
 
 def _distances(source: Mesh, target: Mesh) -> Distances:
     points, _, weights = _world_samples(source, SAMPLE_COUNT)
-    gaps, worst = ClosestPoints(target).from_surface(points, source.vertices)
+    closest = ClosestPoints(target)
+    gaps = closest.distances(points)
+    worst = float(max(gaps.max(), closest.distances(closest.farthest(source.vertices)).max()))
     order = np.argsort(gaps)
     p95 = gaps[order][np.searchsorted(np.cumsum(weights[order]), 0.95)]
     return Distances(float(gaps @ weights), float(np.sqrt(gaps**2 @ weights)), float(p95), worst)

@@ -16,6 +16,7 @@ Code = Literal[
     "input.dropped",
     "input.filled",
     "input.holes",
+    "input.pinholes",
     "input.smoothing",
     "input.units",
     "input.stored",  # any of those, from a file that kept only the words
@@ -25,7 +26,7 @@ Code = Literal[
     "sheet.mean_distance",
     "sheet.max_distance",
     "sheet.volume",
-    "sheet.angle",
+    "sheet.thickness",
     "sheet.crossed",
     "sheet.outside",
     "rbf.tolerance",

@@ -27,6 +27,8 @@ def longest_side_branch(points: Points) -> float:
     height[norm(points - points.mean(0)).argmax()] = 1
     for _ in range(2):
         height = np.nan_to_num(dijkstra(graph, directed=False, indices=height.argmax()), posinf=0)
+    if np.sum(height >= height[near].max(1)) == 1:
+        return 0.0
     graph.data = (2 * height.max() - np.minimum(height[:, None], height[near])).ravel()
     tree = minimum_spanning_tree(graph).tocoo()
     order = np.argsort(tree.data)

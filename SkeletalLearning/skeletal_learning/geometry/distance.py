@@ -5,13 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy.spatial import cKDTree
 from vtkmodules.vtkCommonCore import reference
 from vtkmodules.vtkCommonDataModel import vtkGenericCell, vtkStaticCellLocator
 
 from .arrays import Array, Points, Scalars, norm
 from .mesh import Mesh
+from .neighbours import tree
 from .polydata import to_polydata
+
+MOST_SEARCHED = 20_000
+SUSPECTS = 100
 
 
 class ClosestPoints:
@@ -35,9 +38,8 @@ class ClosestPoints:
         sub = reference(0)
         squared = reference(0.0)
         find: Any = self._locator.FindClosestPoint
-        for point in zip(
-            *points.T.tolist()
-        ):  # no list a point, which would set off the garbage collector
+        # Tuples, because a list for each point would set off the garbage collector.
+        for point in zip(*points.T.tolist()):
             find(point, foot, cell, face, sub, squared)
             feet.extend(foot)
             faces.append(face.get())
@@ -47,15 +49,7 @@ class ClosestPoints:
         """The distance from each point to the mesh."""
         return norm(self(points)[0] - points)
 
-    def from_surface(self, samples: Array, vertices: Points) -> tuple[Array, float]:
-        """The distances from another surface's samples, and the largest distance from that surface.
-
-        A spike can fall between samples, so those of its `vertices` that are farthest from this
-        mesh's are measured too.
-        """
-        vertices = vertices[:: 1 + len(vertices) // 20_000]
-        suspects = vertices[
-            np.argsort(cKDTree(self._vertices, balanced_tree=False).query(vertices)[0])[-100:]
-        ]
-        gaps = self.distances(np.concatenate([samples, suspects]))
-        return gaps[: len(samples)], float(gaps.max())
+    def farthest(self, vertices: Points) -> Points:
+        """Those of another mesh's vertices that may be farthest away: a spike can fall between samples."""
+        vertices = vertices[:: 1 + len(vertices) // MOST_SEARCHED]
+        return vertices[np.argsort(tree(self._vertices).query(vertices, eps=0.2)[0])[-SUSPECTS:]]

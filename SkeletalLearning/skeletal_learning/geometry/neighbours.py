@@ -34,6 +34,10 @@ class Matches:
             shares *= weights[near[:, :-1]]
         return cls(near[:, :-1], shares / shares.sum(1, keepdims=True), distances[:, :-1])
 
+    def of_rows(self, rows: Array) -> Matches:
+        """Those of some of the points."""
+        return Matches(self.near[rows], self.shares[rows], self.distances[rows])
+
     def mean(self, values: Array) -> Array:
         """Each point's blend of its matches' rows of `values`."""
         return (self.shares[:, None] @ values.take(self.near, axis=0))[:, 0]

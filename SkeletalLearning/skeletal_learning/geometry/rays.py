@@ -69,12 +69,16 @@ def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Points, Indices, Arra
     return points, faces, lines, axes
 
 
-def top_view(mesh: Mesh) -> tuple[Array, Array, Array]:
-    """Each pixel (x, y) that the mesh covers, the face seen from +z, and its corners' shares."""
+def top_view(mesh: Mesh, size: tuple[int, int]) -> tuple[Indices, Indices, Array]:
+    """Each covered pixel of an image, by rows; the face seen there from +z; and its corners' shares."""
     pixels, depth, faces, shares = next(_lattice(mesh, 1, [2]))
-    order = np.lexsort([-depth, *pixels.T])
-    top = order[np.diff(pixels[order], axis=0, prepend=np.nan).any(1)]
-    return pixels[top], faces[top], shares[top]
+    x, y = pixels.T
+    shown = np.flatnonzero((x >= 0) & (x < size[0]) & (y >= 0) & (y < size[1]))
+    shown = shown[np.argsort(depth[shown])]
+    top = np.full(size[0] * size[1], -1)
+    top[y[shown] * size[0] + x[shown]] = shown  # the last to be written is the nearest
+    covered = np.flatnonzero(top >= 0)
+    return covered, faces[top[covered]], shares[top[covered]]
 
 
 def voxelised(mesh: Mesh, margin: int) -> Voxels:

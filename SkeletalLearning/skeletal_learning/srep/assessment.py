@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.arrays import dot, unit
+from ..geometry.arrays import Vector, dot, norm, unit
 from ..geometry.branches import longest_side_branch
 from ..geometry.cleaning import count_handles
 from ..geometry.distance import ClosestPoints
@@ -19,40 +19,74 @@ from .model import SRep
 from .quality import Quality
 from .verdicts import sheet_findings
 
+ROUGHEST = 1.35  # roughness alone makes a ball in the surface at most this many times smaller
+
 
 def assessed(srep: SRep, posed: PosedSurface) -> SRep:
     """The s-rep with its `quality` and `distances`."""
     surface = posed.surface.mesh
     boundary = srep.boundary
-    closest = ClosestPoints(surface)
-    coarse = posed.samples.thinned(2)
-    probes = posed.pose.to_world(coarse.points)
+    on_surface = ClosestPoints(surface)
+    on_boundary = ClosestPoints(boundary)
+    coarse = posed.samples.thinned(3)
 
-    to_surface = closest.distances(boundary.vertices)
-    to_surface_mean = float(to_surface[boundary.faces].mean(1) @ boundary.areas / boundary.area)
-    to_surface_max = float(to_surface.max())
-    from_surface, from_surface_max = ClosestPoints(boundary).from_surface(probes, surface.vertices)
-    from_surface_mean = float(from_surface @ coarse.weights)
+    to_surface = on_surface.distances(boundary.vertices)
+    to_surface_mean = float(to_surface @ boundary.vertex_areas / boundary.area)
+    probes = np.concatenate(
+        [posed.pose.to_world(coarse.points), on_boundary.farthest(surface.vertices)]
+    )
+    from_surface = on_boundary.distances(probes)
+    from_surface_mean = float(from_surface[: len(coarse.weights)] @ coarse.weights)
+    distances = np.concatenate([to_surface, from_surface])
+    worst_point = np.concatenate([boundary.vertices, probes])[distances.argmax()]
     sheet = distinct(srep.sheet, srep.grid.sheet_index)
 
     quality = Quality(
         mean_distance_mm=(to_surface_mean + from_surface_mean) / 2,
-        max_distance_mm=max(to_surface_max, from_surface_max),
+        max_distance_mm=float(distances.max()),
         to_surface_mean_mm=to_surface_mean,
-        to_surface_max_mm=to_surface_max,
+        to_surface_max_mm=float(to_surface.max()),
         from_surface_mean_mm=from_surface_mean,
-        from_surface_max_mm=from_surface_max,
-        spoke_angle_deg=_spoke_angle(srep, surface, closest),
+        from_surface_max_mm=float(from_surface.max()),
+        spoke_angle_deg=_spoke_angle(srep, surface, on_surface),
         asymmetry=_asymmetry(srep),
         crossed_cells=int(crossed_cells(srep.bases, srep.tips).sum()),
         sheet_points_outside=int(np.sum(~contains(surface, sheet))),
         surface_volume_mm3=surface.volume,
         handles=count_handles(surface),
-        side_branch=longest_side_branch(probes),
+        side_branch=longest_side_branch(coarse.points),
+        thickness_ratio=_thickness_ratio(srep, on_surface, on_boundary),
+ROUGHEST * _thickness_ratio(srep, on_boundary)
+        ),
     )
-    findings = sheet_findings(quality, srep.grid, srep.volume, posed.pose.scale)
+    findings = sheet_findings(
+        quality, srep.grid, srep.volume, posed.pose.scale, _place(srep, worst_point)
+    )
     quality = quality.with_findings([*findings, *posed.surface.findings])
     return replace(srep, quality=quality, distances=to_surface)
+
+
+def _thickness_ratio(srep: SRep, on_surface: ClosestPoints, on_boundary: ClosestPoints) -> float:
+    """The median of thickness over the diameter of the largest ball about the same sheet point."""
+    index = srep.grid.sheet_index
+
+    def inside(closest: ClosestPoints) -> float:
+        radii = closest.distances(distinct(srep.sheet, index))[index]
+        return float(np.median(srep.thickness / np.maximum(2 * radii, 1e-300)))
+
+    ratio = inside(on_surface)
+    return ratio if ratio < ROUGHEST else min(ratio, ROUGHEST * inside(on_boundary))
+
+
+def _place(srep: SRep, point: Vector) -> str:
+    """Where a point is, in words that hold in any pose and however the grid is labelled."""
+    gaps = norm(srep.tips - point)
+    line, column = np.unravel_index(gaps.argmin(), gaps.shape)
+    towards_line_0 = -np.cos(srep.grid.angles)
+    if abs(towards_line_0[line]) < 0.8:
+        return "along an edge" if abs(column - srep.grid.crest) <= 1 else "on a face"
+    is_thicker = towards_line_0[line] * (towards_line_0 @ srep.thickness.mean(1)) > 0
+    return f"at the {'thicker' if is_thicker else 'thinner'} end"
 
 
 def _spoke_angle(srep: SRep, surface: Mesh, closest: ClosestPoints) -> float:

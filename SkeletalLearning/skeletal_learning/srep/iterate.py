@@ -17,7 +17,7 @@ from .layout import layout_of
 FACING = 0.03  # in matching, a reversed normal counts as twice this much distance
 FOOT_NEIGHBOURS = 4
 BACK_NEIGHBOURS = 3
-NORMAL_NEIGHBOURS = 24  # normals at the tips are averaged over these, and so over any staircase
+NORMAL_NEIGHBOURS = 32  # normals at the tips are averaged over these, and so over any staircase
 FAR = 0.04  # a sample is missed if the boundary is further off than this
 MISSED_COUNT = 40  # the most samples' worth that pull as missed ones
 

@@ -26,9 +26,20 @@ class NormalEquations:
     def add_dense(self, basis: Array, stiffness: Array, force: Vectors) -> None:
         """Add a term, with its own K (3, 3) and f, for each row of `basis` times the last moves."""
         first = self._size - basis.shape[1]
-        stiffness = stiffness.astype(np.float32)
+        blocks = self._stiffness[:, first:, :, first:]
+
+        def along(*axes: int) -> Array:
+            """K along the sum of these axes.
+
+            A matrix times its own transpose takes half the work.
+            """
+            weights = stiffness[:, axes][:, :, axes].sum((1, 2))
+            rows = basis * np.sqrt(np.abs(weights), dtype=np.float32)[:, None]
+            return rows.T @ rows
+
+        own = [along(axis) for axis in range(3)]
         for a, b in zip(*np.triu_indices(3)):
-            self._stiffness[a, first:, b, first:] += basis.T @ (basis * stiffness[:, a, b, None])
+            blocks[a, :, b] += own[a] if a == b else (along(a, b) - own[a] - own[b]) / 2
         self.force[first:] += basis.T @ force.astype(np.float32)
 
     def add_vectors(self, points: Array, shares: Scalars, stiffness: Array, force: Vectors) -> None:
@@ -49,10 +60,12 @@ class NormalEquations:
         self.force += sum_by(points.ravel(), forces.reshape(-1, 3), self._size)
 
     def add_isotropic(self, stiffness: Array, force: Vectors) -> None:
-        """Add a term that treats each coordinate alike, with K (points, points)."""
+        """Add a term in the last moves that treats each coordinate alike, with K (points, points)."""
+        last = slice(self._size - len(force), None)
+        stiffness = stiffness.astype(np.float32)
         for axis in range(3):
-            self._stiffness[axis, :, axis] += stiffness
-        self.force += force
+            self._stiffness[axis, last, axis, last] += stiffness
+        self.force[last] += force
 
     def solve(self) -> Vectors:
         """The moves that minimise the sum, by Cholesky's factorisation."""

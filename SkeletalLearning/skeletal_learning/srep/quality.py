@@ -8,7 +8,7 @@ from typing import Any
 
 from ..findings import Finding, Verdict, verdict_of
 
-ELSEWHERE = "skeletal points and an RBF surface take shapes of any form"
+ELSEWHERE = "the thickness map, skeletal points and an RBF surface take shapes of any form"
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Quality:
     surface_volume_mm3: float
     handles: int
     side_branch: float
+    thickness_ratio: float | None = None
     findings: tuple[Finding, ...] = ()
 
     @property
@@ -41,7 +42,7 @@ class Quality:
         if self.verdict == "good":
             return (
                 f"the boundary is {self.mean_distance_mm:.2g} mm from the surface on average, "
-                "no spokes cross, and the sheet is inside"
+                "and no spokes cross"
             )
         doubts = [finding for finding in self.findings if finding.severity != "note"]
         faults = [finding for finding in doubts if finding.topic == "sheet"]
@@ -51,7 +52,8 @@ class Quality:
                 "cannot describe" if verdict_of(faults) == "failed" else "may not describe all of"
             )
             causes = ", ".join(fault.message for fault in faults)
-            reasons = [f"one sheet {extent} this shape: {causes}", ELSEWHERE, *reasons]
+            elsewhere = [ELSEWHERE] if verdict_of(faults) == "failed" else []
+            reasons = [f"one sheet {extent} this shape: {causes}", *elsewhere, *reasons]
         return "; ".join(reasons)
 
     @property
@@ -63,7 +65,7 @@ class Quality:
         """The same figures with further findings."""
         return replace(self, findings=(*self.findings, *findings))
 
-    def figures(self) -> dict[str, float]:
+    def figures(self) -> dict[str, float | None]:
         """The figures under the names that files and tables give them."""
         return {
             "mean_distance_mm": self.mean_distance_mm,
@@ -79,6 +81,7 @@ class Quality:
             "surface_volume_mm3": self.surface_volume_mm3,
             "handles": self.handles,
             "side_branch": self.side_branch,
+            "thickness_ratio": self.thickness_ratio,
         }
 
     def record(self) -> dict[str, Any]:
@@ -111,6 +114,7 @@ class Quality:
             surface_volume_mm3=stored["surface_volume_mm3"],
             handles=stored["handles"],
             side_branch=stored["side_branch"],
+            thickness_ratio=stored.get("thickness_ratio"),
             findings=findings,
         )
 

@@ -17,7 +17,7 @@ from .iterate import Iterate, Problem
 from .normal_equations import NormalEquations
 from .terms import LENGTH_TERMS, TERMS
 
-STEPS = 4
+STEPS = 3
 LENGTH_STEPS = 3
 SHORTEST_SHARE = 0.05  # of its starting length, for a spoke whose direction is fixed
 BARRIER = 0.02  # for each spoke, cell or sheet point that is near to illegal

@@ -25,17 +25,17 @@ Term = Callable[[Iterate, NormalEquations], Energy]
 
 # Weights of mean squares, with the boundary's distance to the surface as 1.
 TIP_WEIGHT = 0.3
-SPACING_WEIGHT = 0.0019
-NORMAL_WEIGHT = 0.12
+SPACING_WEIGHT = 0.0023
+NORMAL_WEIGHT = 0.16
 BALANCE_WEIGHT = 0.3
 TIP_ROUGHNESS_WEIGHT = 0.02
-SHEET_ROUGHNESS_WEIGHT = 0.012
+SHEET_ROUGHNESS_WEIGHT = 0.03
 PREDICTION_WEIGHT = 0.004
 MISSED_WEIGHT = 0.004  # for each sample
 
 BY_AREA = 0.8  # the share of the boundary's weight that goes by area; the rest goes by vertex
 OWN_NORMAL = 0.9  # how much the boundary's own normal counts beside the surface's
-SMALL_DISTANCE = 0.009  # beyond this, a distance counts as its size rather than its square,
+SMALL_DISTANCE = 0.03  # beyond this, a distance counts as its size rather than its square,
 SQUARED_SHARE = 0.1  # but for this share
 SMALL_ANGLE = 0.15  # the same for a spoke's angle, in radians
 USUAL_SPOKE = 0.12  # thinner shapes get more weight on their spokes, for the same angles
@@ -92,9 +92,14 @@ def missed_samples(iterate: Iterate, equations: NormalEquations) -> Energy:
     nearest = Matches.of(tree(iterate.boundary.vertices), targets, BACK_NEIGHBOURS)
     excess = np.maximum(1 - FAR / np.maximum(nearest.distances[:, 0], 1e-9), 0)
     weights = MISSED_WEIGHT * iterate.problem.missed_weights * excess
-    basis = nearest.mean(iterate.problem.layout.basis).astype(np.float32)
-    force = weights[:, None] * (targets - nearest.mean(iterate.boundary.vertices))
-    equations.add_dense(basis, weights[:, None, None] * np.eye(3), force)
+    pulling = weights > 0
+    targets = targets[pulling]
+    weights = weights[pulling]
+    basis = nearest.of_rows(pulling).mean(iterate.problem.layout.basis)
+    weighted = basis.T * weights
+    equations.add_isotropic(
+        weighted @ basis, weighted @ (targets - basis @ iterate.tips_of(iterate.points))
+    )
     return lambda points: float(weights @ norm(targets - basis @ iterate.tips_of(points)) ** 2)
 
 

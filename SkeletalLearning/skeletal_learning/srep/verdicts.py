@@ -5,9 +5,15 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from ..errors import counted
 from ..findings import Code, Finding
 from .grid import Grid
 from .quality import Quality
+
+WIDEST_PINHOLE = (
+    0.08  # how far the boundary may be from the surface over one, as a share of the size
+)
+FINER_GRID = "more lines and steps may follow it better"
 
 
 class Rule(NamedTuple):
@@ -20,64 +26,79 @@ class Rule(NamedTuple):
     message: str
 
 
-def sheet_findings(quality: Quality, grid: Grid, volume: float, size: float) -> list[Finding]:
+def sheet_findings(
+    quality: Quality, grid: Grid, volume: float, size: float, worst_place: str
+) -> list[Finding]:
     """Where an s-rep of this `volume` does not describe a surface of this `size`."""
-    return [
+    findings = [
         Finding(rule.code, "check" if rule.value <= rule.usable else "failed", rule.message)
-        for rule in _rules(quality, grid, volume, size)
+        for rule in _rules(quality, grid, volume, size, worst_place)
         if not rule.value <= rule.good
     ]
+    if quality.handles and quality.to_surface_max_mm <= WIDEST_PINHOLE * size:
+        message = f"closed the s-rep over {counted(quality.handles, 'pinhole')} in the surface"
+        findings.append(Finding("input.pinholes", "note", message))
+    return findings
 
 
-def _rules(quality: Quality, grid: Grid, volume: float, size: float) -> list[Rule]:
+def _rules(
+    quality: Quality, grid: Grid, volume: float, size: float, worst_place: str
+) -> list[Rule]:
     mean = quality.mean_distance_mm
     worst = quality.max_distance_mm
+    ratio = quality.thickness_ratio or 1
     volume_error = abs(volume / quality.surface_volume_mm3 - 1)
     cells = grid.lines * 2 * (grid.steps + 1)
+    advice = f" ({FINER_GRID})" if grid.spoke_count <= Grid().spoke_count else ""
     return [
         Rule(
-            "sheet.handles",
-            quality.handles,
-            good=0,
-            usable=math.inf,
-            message=f"the surface has {quality.handles} handle(s) or tunnel(s), "
-            "which a sheet cannot have",
+            "sheet.thickness",
+            ratio,
+            good=1.75,
+            usable=1.75,
+            message=f"its thickness is {ratio:.1f} times that of the balls that fit inside",
         ),
-        Rule("sheet.branch", quality.side_branch, 0.06, math.inf, "the shape branches"),
+        Rule(
+            "sheet.handles",
+            quality.to_surface_max_mm / size if quality.handles else 0,
+            good=WIDEST_PINHOLE,
+            usable=math.inf,
+            message=f"the surface has {counted(quality.handles, 'tunnel')}, which a sheet cannot have",
+        ),
+        Rule("sheet.branch", quality.side_branch, 0.1, math.inf, "the shape branches"),
         Rule(
             "sheet.mean_distance",
             mean / size,
-            good=0.01,
+            good=0.016,
             usable=0.03,
-            message=f"the boundary is {mean:.2g} mm from the surface on average",
+            message=f"the boundary is {mean:.2g} mm from the surface on average{advice}",
         ),
         Rule(
             "sheet.max_distance",
             worst / size,
-            good=0.12,
+            good=0.16,
             usable=0.4,
-            message=f"part of the boundary is {worst:.2g} mm from the surface",
+            message=f"the boundary is {worst:.2g} mm from the surface {worst_place}",
         ),
-        Rule("sheet.volume", volume_error, 0.06, 0.25, f"the volume is off by {volume_error:.0%}"),
         Rule(
-            "sheet.angle",
-            quality.spoke_angle_deg,
-            good=20,
-            usable=40,
-            message=f"spokes are {quality.spoke_angle_deg:.0f} degrees off the normal on average",
+            "sheet.volume",
+            volume_error,
+            0.06,
+            0.25,
+            f"the volume is off by {volume_error:.0%}{advice}",
         ),
         Rule(
             "sheet.crossed",
             quality.crossed_cells / cells,
             good=0,
             usable=0.1,
-            message=f"spokes cross in {quality.crossed_cells} cell(s)",
+            message=f"spokes cross in {counted(quality.crossed_cells, 'cell')}",
         ),
         Rule(
             "sheet.outside",
             quality.sheet_points_outside / grid.sheet_size,
-            good=0,
+            good=0.035,
             usable=0.1,
-            message=f"{quality.sheet_points_outside} sheet point(s) lie outside the surface",
+            message=f"{quality.sheet_points_outside} sheet points lie outside the surface",
         ),
     ]

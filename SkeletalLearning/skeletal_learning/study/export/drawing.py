@@ -10,7 +10,7 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkIOImage import vtkJPEGWriter
 
-from ...geometry.arrays import Affine, Array, Matrix3, Points, dot, unit
+from ...geometry.arrays import Affine, Array, Matrix3, Points, unit
 from ...geometry.mesh import Mesh
 from ...geometry.rays import top_view
 from ...geometry.spaces import affine, transform_points
@@ -49,18 +49,21 @@ class Camera:
 class Raster:
     """What a camera sees of one mesh."""
 
-    def __init__(self, camera: Camera, mesh: Mesh) -> None:
+    def __init__(self, camera: Camera, mesh: Mesh, closed: bool = True) -> None:
         self.camera = camera
-        mesh = mesh.transformed(camera.to_pixels)
-        pixels, faces, shares = top_view(mesh)
-        shown = ((pixels >= 0) & (pixels < camera.size)).all(1)
-        self._pixels = pixels[shown, 1], pixels[shown, 0]
-        self._corners = mesh.faces[faces[shown]]
-        self._shares = shares[shown]
-        self._light = np.abs(dot(unit(self._interpolated(mesh.vertex_normals)), LIGHT))
+        towards_viewer = unit(camera.to_pixels[2, :3])
+        faces = mesh.faces[mesh.area_vectors @ towards_viewer > 0] if closed else mesh.faces
+        vertices = transform_points(mesh.vertices, camera.to_pixels).astype(np.float32)
+        pixels, seen, shares = top_view(Mesh(vertices, faces), camera.size)
+        self._pixels = np.divmod(pixels, camera.size[0])
+        self._corners = faces[seen]
+        self._shares = shares
+        self._light = np.abs(
+            self._interpolated(mesh.vertex_normals @ unit(LIGHT @ camera.to_pixels[:3, :3]))
+        )
 
     def _interpolated(self, values: Array) -> Array:
-        return np.einsum("pc,pc...->p...", self._shares, values[self._corners])
+        return np.einsum("pc,pc...->p...", self._shares, values.take(self._corners, axis=0))
 
     def values(self, at_vertices: Array) -> Array:
         """An image of one number for each vertex, with NaN off the mesh."""

@@ -24,7 +24,7 @@ def sheet_in(surface: Mesh, srep: SRep, camera: Camera, scale: Array) -> Array:
     sheet, thickness = smooth_sheet(srep.grid, srep.sheet, srep.thickness)
     image = Raster(camera, surface).painted(GREY, shading=0.6)
     colours = coloured(thickness, scale.min(), scale.max(), THICKNESS_RAMP)
-    return Raster(camera, sheet).painted(colours, shading=0.15, image=image)
+    return Raster(camera, sheet, closed=False).painted(colours, shading=0.15, image=image)
 
 
 def case_picture(surface: Mesh, srep: SRep, from_up: Matrix3, scale: Array) -> bytes:

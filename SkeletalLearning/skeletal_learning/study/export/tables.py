@@ -17,6 +17,7 @@ QUALITY = (
     "asymmetry",
     "crossed_cells",
     "sheet_points_outside",
+    "thickness_ratio",
 )
 Rows = list[list[Any]]
 
