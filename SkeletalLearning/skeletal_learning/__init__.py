@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from .comparison import Comparison, compare
     from .errors import InputError
     from .loading import load
+    from .local_thickness.measuring import thickness
+    from .local_thickness.model import ThicknessMap
     from .points.fitting import fit_skeletal_points
     from .points.model import SkeletalPoints
     from .rbf.fitting import fit_rbf, fit_rbf_to_classes
@@ -49,6 +51,7 @@ _HOMES = {
     "SkeletalPoints": "points.model",
     "Studies": "study.model",
     "Study": "study.model",
+    "ThicknessMap": "local_thickness.model",
     "analyse": "study.analysis.questions",
     "classify": "study.analysis.questions",
     "compare": "comparison",
@@ -62,6 +65,7 @@ _HOMES = {
     "reliability": "study.analysis.questions",
     "sample_shape": "sample",
     "save_statistics": "study.analysis.export.folder",
+    "thickness": "local_thickness.measuring",
 }
 __all__ = list(_HOMES)
 

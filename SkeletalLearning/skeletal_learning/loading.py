@@ -24,12 +24,13 @@ def load(path: PathLike) -> Result | Study | Studies:
 
 
 def load_result(path: PathLike) -> Result:
-    """Read an s-rep, skeletal points or an RBF model, in LPS."""
+    """Read an s-rep, skeletal points, an RBF model or a thickness map, in LPS."""
+    from .local_thickness.model import ThicknessMap
     from .points.model import SkeletalPoints
     from .rbf.model import RbfShape
     from .srep.model import SRep
 
-    for result_class in (SRep, SkeletalPoints, RbfShape):
+    for result_class in (SRep, SkeletalPoints, RbfShape, ThicknessMap):
         if result_class.kind == kind_of_file(path):
             return result_class.load(path)
     endings = ", ".join(kind.own_suffix for kind in KINDS.values())

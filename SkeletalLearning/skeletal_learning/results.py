@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeVar
 
 from .findings import Finding
-from .io.names import POINTS_SUFFIX, RBF_SUFFIX, SREP_SUFFIX
+from .io.names import POINTS_SUFFIX, RBF_SUFFIX, SREP_SUFFIX, THICKNESS_SUFFIX
 
 if TYPE_CHECKING:
     from vtkmodules.vtkCommonDataModel import vtkPolyData
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from .io.overwriting import ResultFiles
     from .io.storage import PathLike
 
-Kind = Literal["srep", "points", "rbf"]
+Kind = Literal["srep", "points", "rbf", "thickness"]
 Self = TypeVar("Self")
 
 
 class Result(Protocol):
-    """An s-rep, a set of skeletal points or an RBF surface."""
+    """An s-rep, a set of skeletal points, an RBF surface or a thickness map."""
 
     kind: ClassVar[Kind]
 
@@ -104,6 +104,9 @@ KINDS: dict[Kind, KindOfResult] = {
         ".points.json",
     ),
     "rbf": KindOfResult("RBF surface", "fit_rbf", (RBF_SUFFIX, ".rbf.vtk"), ".rbf.json"),
+    "thickness": KindOfResult(
+        "Thickness map", "thickness", (THICKNESS_SUFFIX, ".thickness.csv"), ".thickness.json"
+    ),
 }
 
 

@@ -19,7 +19,7 @@ LAYERS = [
     {"comparison", "sample"},
     {"loading"},
     {"study", "training"},
-    {"srep", "points", "rbf"},
+    {"srep", "points", "rbf", "local_thickness"},
     {"results", "network", "surface", "stats"},
     {"io", "parallel"},
     {"geometry"},

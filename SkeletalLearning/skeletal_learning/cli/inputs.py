@@ -47,7 +47,7 @@ def fit_each(
     selection = Selection.of(vars(args))
     paths = list({os.path.abspath(path): path for path in args.inputs}.values())
     console.findings(selection.among(paths))
-    also_read = [vars(args).get("reference"), vars(args).get("model")]
+    also_read = map(vars(args).get, ("reference", "model", "regions", "lut"))
     protection = Protection([*paths, *also_read], args.overwrite)
     written = 0
     for number, (path, stem) in enumerate(zip(paths, distinct_names(paths)), 1):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array, Cloud, Indices, Points, Scalars, Vectors, dot, unit
+from .arrays import Array, Cloud, Indices, Mask, Points, Scalars, Vectors, dot, unit
 from .mesh import Mesh
 from .rays import lattice_crossings
 
@@ -41,9 +41,13 @@ class Samples:
         weights = shares[own][kept] / (shares.sum(1) * cosines[own])[kept]
         return cls(points[kept], normals[kept], weights / weights.sum(), lines[kept])
 
+    def on_wider_lattice(self, stride: int) -> Mask:
+        """Which samples `thinned` keeps."""
+        return ~(self._lines % stride).any(1)
+
     def thinned(self, stride: int) -> Samples:
         """The samples of a lattice `stride` times as wide: about one in `stride` squared."""
-        keep = ~(self._lines % stride).any(1)
+        keep = self.on_wider_lattice(stride)
         weights = self.weights[keep]
         lines = self._lines[keep] // stride
         return Samples(self.points[keep], self.normals[keep], weights / weights.sum(), lines)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ from ..geometry.spaces import Space
 from .limits import require_declared_size, require_mesh_size
 from .names import suffix
 from .ply import read_ply
-from .storage import PathLike, opened, replacing
+from .storage import PathLike, opened, replacing, require_version
 
 READERS = {
     ".vtk": ("vtkIOLegacy", "vtkDataSetReader"),
@@ -101,6 +102,13 @@ def read_polydata(path: Path) -> tuple[vtkPolyData, Space]:
     if not data.IsA("vtkPolyData"):
         raise InputError("the file holds an image, not a mesh; save it as .nrrd or .nii.gz")
     return data, "RAS" if is_ras else "LPS"
+
+
+def require_titled_version(path: Path, what: str, newest: int) -> None:
+    """Refuse a newer format, as a .vtk file's title gives it. Slicer saves one again without."""
+    with opened(path) as file:
+        version = re.search(rb"format version (\d+)", file.read(256))
+    require_version(what, int(version[1]) if version else 1, newest)
 
 
 def write_polydata(path: PathLike, polydata: vtkPolyData, title: str = "output") -> None:

@@ -16,6 +16,7 @@ IMAGE_SUFFIXES = (".nii.gz", ".nii", ".seg.nrrd", ".nrrd", ".mgz")
 SHAPE_SUFFIXES = MESH_SUFFIXES + IMAGE_SUFFIXES
 SREP_SUFFIX = ".srep.json"
 POINTS_SUFFIX = ".points.vtk"
+THICKNESS_SUFFIX = ".thickness.vtk"
 RBF_SUFFIX = ".rbf.npz"
 RESERVED_NAMES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows
 OUTPUT_SUFFIXES = (
@@ -23,6 +24,7 @@ OUTPUT_SUFFIXES = (
     ".sheet.vtk",
     ".spokes.vtk",
     POINTS_SUFFIX,
+    THICKNESS_SUFFIX,
     ".spheres.vtk",
     ".rbf.vtk",
     ".distance.vtk",

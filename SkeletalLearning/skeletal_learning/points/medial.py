@@ -10,7 +10,8 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ..errors import InputError
-from ..geometry.arrays import Array, Points, Scalars, Vectors, dot, norm, sum_by, unit
+from ..geometry.arrays import Array, Points, Scalars, norm, sum_by, unit
+from ..geometry.balls import grow_balls
 from ..geometry.distance import ClosestPoints
 from ..geometry.mesh import Mesh
 from ..geometry.rays import contains
@@ -20,26 +21,6 @@ ROUGHNESS = 0.1  # of volume over area: how deep a ball may cut, past the voxel 
 ROUNDS = 18
 DEPTH_POWER = 1.5
 NUDGE = 0.01  # of the radius, towards the chosen contact, which makes it the one closest point
-
-
-def grow_balls(feet: Points, inward: Vectors, surface: Points, slack: float) -> tuple[Array, Array]:
-    """The shrinking ball at each foot, along `inward`: its radius, and the point that stops it.
-
-    A point at offset d allows a radius of |d|^2 / (2 d.n), and both of those are products of small
-    matrices.
-    """
-    ones = np.ones(len(feet))
-    columns = np.vstack([surface.T, np.ones(len(surface)), dot(surface, surface)]).astype(
-        np.float32
-    )
-    depths = np.column_stack([inward, -dot(feet, inward) - slack, 0 * ones]).astype(np.float32)
-    squares = np.column_stack([-2 * feet, dot(feet, feet) + 1e-5, ones]).astype(np.float32)
-    chunks = (slice(start, start + 32) for start in range(0, len(feet), 32))
-    stops = np.concatenate(
-        [((depths[rows] @ columns) / (squares[rows] @ columns)).argmax(1) for rows in chunks]
-    )
-    offsets = surface[stops] - feet
-    return dot(offsets, offsets) / (2 * np.maximum(dot(offsets, inward), 1e-9)), stops
 
 
 def spread_over(centres: Points, axis: Points, weights: Scalars) -> Points:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,9 +22,9 @@ from ..geometry.polydata import (
     to_polydata,
 )
 from ..geometry.spaces import InSpace, Space, transform_points, uniform_scale
-from ..io.mesh_files import read_polydata, write_polydata
+from ..io.mesh_files import read_polydata, require_titled_version, write_polydata
 from ..io.names import POINTS_SUFFIX, require_ending
-from ..io.storage import PathLike, report_header, require_version
+from ..io.storage import PathLike, report_header
 from ..results import Kind
 from .envelope import envelope
 
@@ -139,8 +138,7 @@ class SkeletalPoints(InSpace):
         """Read a `.points.vtk` file, in LPS. One that Slicer has saved again is read too."""
         path = Path(path)
         polydata, space = read_polydata(path)
-        version = re.search(rb"format version (\d+)", path.read_bytes()[:256])
-        require_version("skeletal points file", int(version[1]) if version else 1, FORMAT_VERSION)
+        require_titled_version(path, "skeletal points file", FORMAT_VERSION)
         points = from_polydata(polydata).vertices
         radii = point_array(polydata, "Radius")
         spokes = point_array(polydata, "Spoke")

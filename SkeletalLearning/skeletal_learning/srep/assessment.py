@@ -30,7 +30,8 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
     on_boundary = ClosestPoints(boundary)
     coarse = posed.samples.thinned(3)
 
-    to_surface = on_surface.distances(boundary.vertices)
+    feet, faces = on_surface(boundary.vertices)
+    to_surface = norm(feet - boundary.vertices)
     to_surface_mean = float(to_surface @ boundary.vertex_areas / boundary.area)
     probes = np.concatenate(
         [posed.pose.to_world(coarse.points), on_boundary.farthest(surface.vertices)]
@@ -56,14 +57,14 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
         handles=count_handles(surface),
         side_branch=longest_side_branch(coarse.points),
         thickness_ratio=_thickness_ratio(srep, on_surface, on_boundary),
-ROUGHEST * _thickness_ratio(srep, on_boundary)
-        ),
     )
     findings = sheet_findings(
         quality, srep.grid, srep.volume, posed.pose.scale, _place(srep, worst_point)
     )
     quality = quality.with_findings([*findings, *posed.surface.findings])
-    return replace(srep, quality=quality, distances=to_surface)
+    regions = posed.surface.regions and posed.surface.regions.at(surface.faces[faces, 0])
+    regional = regions.means(srep.boundary_thickness, boundary.vertex_areas) if regions else {}
+    return replace(srep, quality=quality, distances=to_surface, regional_thickness=regional)
 
 
 def _thickness_ratio(srep: SRep, on_surface: ClosestPoints, on_boundary: ClosestPoints) -> float:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -55,6 +55,7 @@ class SRep(InSpace):
         quality: How well a fit matches its surface, with the verdict.
         distances: For a fit, the distance from each vertex of `boundary` to the surface.
         display: SlicerSALT's display settings, kept from a file that had them.
+        regional_thickness: For a fit to several joined labels, the mean thickness under each.
     """
 
     bases: SpokeTable
@@ -63,6 +64,7 @@ class SRep(InSpace):
     quality: Quality | None = None
     distances: Scalars | None = None
     display: Any = None
+    regional_thickness: Mapping[str, float] = field(default_factory=dict)
 
     kind: ClassVar[Kind] = "srep"
 
@@ -155,7 +157,14 @@ class SRep(InSpace):
             "mean_thickness_mm": self.mean_thickness,
             "max_thickness_mm": float(self.thickness.max()),
             "volume_mm3": self.volume,
+            **{measures.REGIONAL + name: value for name, value in self.regional_thickness.items()},
         }
+
+    def profiles(self) -> dict[str, Scalars]:
+        """The position, the thickness and the width at each spine point, from line 0's end."""
+        positions, widths = measures.positions_and_widths(self.sheet, self.crest_tips)
+        thickness = self.thickness[: self.grid.spine_size, 0]
+        return {"position_mm": positions, "thickness_mm": thickness, "width_mm": widths}
 
     @property
     def _density(self) -> int:
@@ -235,14 +244,18 @@ class SRep(InSpace):
     def transformed(self, matrix: Affine) -> SRep:
         """The s-rep under a 4 x 4 matrix. A mirror image keeps its up side, and reverses its lines.
 
-        `quality` and `distances` are kept only if the matrix keeps lengths.
+        What was measured against the surface is kept only if the matrix keeps lengths.
         """
         matrix = np.asarray(matrix, dtype=float)
         bases = transform_points(self.bases, matrix)
         tips = transform_points(self.tips, matrix)
         moved = replace(self, bases=bases, tips=tips)._clockwise()
         keeps_lengths = np.allclose(matrix[:3, :3].T @ matrix[:3, :3], np.eye(3))
-        return moved if keeps_lengths else replace(moved, quality=None, distances=None)
+        return (
+            moved
+            if keeps_lengths
+            else SRep(moved.bases, moved.tips, self.space, display=self.display)
+        )
 
     def boundary_polydata(self) -> vtkPolyData:
         """`boundary` with the point arrays Thickness and, for a fit, Distance."""
@@ -273,7 +286,7 @@ class SRep(InSpace):
 
     def titled_measures(self) -> dict[str, float]:
         """The measures and the fit's errors, under titles for people."""
-        rows = {measures.TITLES[name]: value for name, value in self.measures().items()}
+        rows = {measures.title(name): value for name, value in self.measures().items()}
         if self.quality:
             rows["Boundary error, mean (mm)"] = self.quality.mean_distance_mm
             rows["Boundary error, worst (mm)"] = self.quality.max_distance_mm
@@ -288,6 +301,7 @@ class SRep(InSpace):
         """The content of STEM.report.json. A failed fit has no measures."""
         quality = self.quality
         measured = {**self.measures(), "thickness_mm": self.thickness.tolist()}
+        profiles = {name: values.tolist() for name, values in self.profiles().items()}
         return {
             **report_header("s-rep report", REPORT_VERSION),
             "verdict": quality and quality.verdict,
@@ -296,6 +310,7 @@ class SRep(InSpace):
             "findings": [finding.record() for finding in self.findings],
             "quality": quality.figures() if quality else {},
             "measures": None if self._has_failed else measured,
+            "profiles": None if self._has_failed else profiles,
         }
 
     def write(self, paths: list[Path]) -> None:
@@ -318,6 +333,7 @@ class SRep(InSpace):
         require_ending(path, SREP_SUFFIX)
         srep = self.to_space("LPS")
         ours = self.quality.record() if self.quality else {}
+        ours["regional_thickness"] = dict(self.regional_thickness)
         write_srep(path, srep.bases, srep.tips, ours, self.display)
 
     @classmethod
@@ -329,4 +345,5 @@ class SRep(InSpace):
         except (TypeError, KeyError) as error:
             message = f"{Path(path).name} is damaged: its record of the fit is incomplete"
             raise InputError(message) from error
-        return cls(bases, tips, "LPS", quality, display=display)._clockwise()
+        regional = ours.get("regional_thickness", {})
+        return cls(bases, tips, "LPS", quality, None, display, regional)._clockwise()

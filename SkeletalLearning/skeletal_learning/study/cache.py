@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ..srep.grid import ControlPoints
 from ..srep.model import SRep
 from ..srep.quality import Quality
 from ..surface.model import Surface
+from ..surface.regions import Regions
 
 FORMAT = "cohort fit"
 DRAFT = "cohort draft"
@@ -79,9 +81,12 @@ class FitCache:
 
     def put_draft(self, key: str, points: ControlPoints, surface: Surface) -> None:
         """Keep a draft, and until the run ends its surface, so that no file is read again."""
-        findings = {"findings": [finding.record() for finding in surface.findings]}
+        header: dict[str, Any] = {"findings": [finding.record() for finding in surface.findings]}
         mesh = {"vertices": surface.mesh.vertices, "faces": surface.mesh.faces.astype(np.int32)}
-        write_archive(self._path(key, "surface"), SURFACE, FORMAT_VERSION, findings, mesh, False)
+        if surface.regions:
+            header["regions"] = surface.regions.names
+            mesh["regions"] = surface.regions.of_vertex
+        write_archive(self._path(key, "surface"), SURFACE, FORMAT_VERSION, header, mesh, False)
         write_archive(
             self._path(key, "draft"), DRAFT, FORMAT_VERSION, {}, {"points": points}, False
         )
@@ -94,7 +99,11 @@ class FitCache:
         """A draft's surface."""
         header, arrays = read_archive(self._path(key, "surface"), SURFACE, FORMAT_VERSION)
         mesh = Mesh(arrays["vertices"], arrays["faces"].astype(np.intp))
-        return Surface(mesh, "LPS", tuple(map(Finding.from_record, header["findings"])))
+        findings = tuple(map(Finding.from_record, header["findings"]))
+        regions = (
+            Regions(tuple(header["regions"]), arrays["regions"]) if "regions" in header else None
+        )
+        return Surface(mesh, "LPS", findings, regions=regions)
 
     def get(self, key: str) -> Fit | None:
         """The fit under this key, unless it is missing or damaged."""
@@ -103,7 +112,15 @@ class FitCache:
         except (FileNotFoundError, InputError):
             return None
         quality = Quality.from_record(header)
-        srep = SRep(arrays["bases"], arrays["tips"], "LPS", quality, arrays["distances"])
+        srep = SRep(
+            arrays["bases"],
+            arrays["tips"],
+            "LPS",
+            quality,
+            arrays["distances"],
+            None,
+            header.get("regional_thickness", {}),
+        )
         return Fit(srep, arrays["picture"].tobytes(), header["mirrored"], header.get("measures"))
 
     def put(self, key: str, fit: Fit) -> Fit:
@@ -117,9 +134,9 @@ class FitCache:
             "picture": np.frombuffer(fit.picture, np.uint8),
         }
         header = {**fit.quality.record(), "mirrored": fit.mirrored, "left_out": fit.left_out}
-        header["measures"] = fit.measures
+        header |= {"measures": fit.measures, "regional_thickness": fit.srep.regional_thickness}
         write_archive(self._path(key), FORMAT, FORMAT_VERSION, header, arrays)
-        srep = SRep(fit.srep.bases, fit.srep.tips, "LPS", fit.quality, distances)
+        srep = replace(fit.srep, distances=distances)
         return replace(fit, srep=srep, stored_measures=fit.measures)
 
     def keep_only(self, keys: Iterable[str]) -> None:

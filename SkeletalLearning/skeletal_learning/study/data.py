@@ -56,7 +56,7 @@ class StudyData:
         mean: The study's mean s-rep.
         control_points: Aligned to the mean, (cases, control points, 3).
         thickness: At the distinct grid points, which `mean.grid.sheet_names` names.
-        measures: Each whole-shape measure, (cases,).
+        measures: Each measure that every case has, (cases,).
     """
 
     ids: list[str]
@@ -80,7 +80,12 @@ class StudyData:
                 table = grid.relabel_table(table, REVERSED_LINES)
             thickness[row] = distinct(table, grid.sheet_index)
         sheet = Mesh(mean.control_points[: grid.sheet_size], grid.sheet_faces)
-        measures = {name: np.array([case[3][name] for case in cases]) for name in TITLES}
+        names = [
+            name
+            for name in (cases[0][3] if cases else TITLES)
+            if all(name in case[3] for case in cases)
+        ]
+        measures = {name: np.array([case[3][name] for case in cases]) for name in names}
         ids = [case[0] for case in cases]
         return cls(ids, mean, control_points, PointData(Field(thickness), sheet), measures)
 

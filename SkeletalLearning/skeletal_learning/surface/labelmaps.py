@@ -8,7 +8,7 @@ from vtkmodules.vtkFiltersGeneral import vtkDiscreteFlyingEdges3D
 
 from ..findings import Finding
 from ..geometry.arrays import Points, Voxels
-from ..geometry.contour import contoured
+from ..geometry.contour import contoured, zero_surface
 from ..geometry.mesh import Mesh
 from ..geometry.neighbours import tree
 from ..geometry.polydata import from_polydata
@@ -27,8 +27,7 @@ FLAT_END = "the object ends flat, as if the scan's border cut it; that border is
 def mask_surface(mask: Voxels) -> Mesh:
     """Slicer's default closed surface (flying edges, smoothing factor 0.5), in voxel indices."""
     padded = np.pad(mask, 1)
-    voxel_faces = sum(int(np.count_nonzero(np.diff(padded, axis=axis))) for axis in range(3))
-    require_mesh_size(0, 2 * voxel_faces)
+    _require_surface_size(padded)
     contour = contoured(vtkDiscreteFlyingEdges3D(), padded.view(np.uint8), 1)
     smoother = vtkWindowedSincPolyDataFilter()
     smoother.SetInputConnection(contour.GetOutputPort())
@@ -42,9 +41,17 @@ def mask_surface(mask: Voxels) -> Mesh:
     return Mesh(mesh.vertices - 1, mesh.faces)
 
 
+def _require_surface_size(padded: Voxels) -> None:
+    voxel_faces = sum(int(np.count_nonzero(np.diff(padded, axis=axis))) for axis in range(3))
+    require_mesh_size(0, 2 * voxel_faces)
+
+
 def object_surface(image: Image, mask: ObjectMask) -> Mesh:
-    """The object's surface in the image's space."""
-    if image.segments or np.linalg.det(image.matrix) > 0:
+    """The object's surface in the image's space. A graded image places it within each voxel."""
+    if mask.levels is not None:
+        _require_surface_size(mask.levels > 0)
+        mesh = zero_surface(mask.levels).transformed(affine(np.eye(3), -np.ones(3)))
+    elif image.segments or np.linalg.det(image.matrix) > 0:
         mesh = mask_surface(mask.voxels)
     else:
         # Slicer reverses a left-handed volume's slices as it loads it, which changes the triangles.
@@ -94,7 +101,7 @@ def _row_ends(mask: ObjectMask) -> Points:
 def smoothing_findings(image: Image, mask: ObjectMask, kept: Mesh) -> list[Finding]:
     """How much smoothing took from the pieces that were kept. Those dropped do not count."""
     voxels_left = kept.volume / abs(np.linalg.det(image.matrix))
-    if 1 - voxels_left / np.count_nonzero(mask.voxels) <= NOTED_LOSS:
+    if mask.levels is not None or 1 - voxels_left / np.count_nonzero(mask.voxels) <= NOTED_LOSS:
         return []
     from scipy import ndimage
 

@@ -23,9 +23,10 @@ from ..io.mesh_files import read_polydata
 from ..io.names import MESH_SUFFIXES, suffix
 from ..io.storage import PathLike, patiently
 from . import labelmaps
-from .masks import object_mask
+from .masks import joined_segments, object_mask
 from .model import Surface
 from .parts import solid
+from .regions import Regions
 from .selection import NOT_AN_IMAGE, Selection
 
 SMALLEST_IN_MM = 0.5
@@ -118,7 +119,9 @@ def _of_image(image: Image, selection: Selection, whole: bool) -> Surface:
         *labelmaps.smoothing_findings(image, mask, mesh),
         *_unit_findings(mesh),
     )
-    return Surface(mesh, image.space, findings)
+    joined = joined_segments(image, selection)
+    regions = Regions.of(mesh, image, joined) if len(joined) > 1 else None
+    return Surface(mesh, image.space, findings, regions=regions)
 
 
 def _unit_findings(mesh: Mesh) -> list[Finding]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -16,14 +16,19 @@ from .selection import Selection
 
 Box = tuple[slice, ...]
 SLAB_VOXELS = 2**19
+GRADES = 8  # distinct values on each side of the boundary, in an image that is graded there
 
 
 @dataclass(frozen=True, eq=False)
 class ObjectMask:
-    """An object's voxels, cropped to their box, and the image's index of the box's first corner."""
+    """An object's voxels, cropped to their box, and the image's index of the box's first corner.
+
+    A graded image also gives `levels`: positive inside, over the box and one voxel round it.
+    """
 
     voxels: Voxels
     corner: Vector
+    levels: Voxels | None = None
 
     @classmethod
     def in_box(cls, voxels: Voxels, box: Box) -> ObjectMask:
@@ -51,6 +56,16 @@ def object_mask(image: Image, selection: Selection) -> ObjectMask:
         return _thresholded(image.layers[0], selection.threshold)
     masks = (_labelled(image.layers[layer], labels) for layer, labels in labels_by_layer.items())
     return reduce(ObjectMask.joined, masks)
+
+
+def joined_segments(image: Image, selection: Selection) -> list[Segment]:
+    """What a selection joins. A label that has no name is named by its number."""
+    names = {(segment.layer, segment.label): segment.name for segment in image.segments}
+    return [
+        Segment(names.get((layer, label), str(label)), layer, label)
+        for layer, labels in _labels_by_layer(image, selection).items()
+        for label in dict.fromkeys(labels)
+    ]
 
 
 def _labels_by_layer(image: Image, selection: Selection) -> dict[int, Sequence[int]]:
@@ -138,4 +153,30 @@ def _thresholded(voxels: Voxels, level: float) -> ObjectMask:
     box = _box(voxels, lambda part: side(part, level))
     if box is None:
         raise InputError(f"no object is left at threshold {level:g}")
-    return ObjectMask.in_box(side(voxels[box], level), box)
+    mask = ObjectMask.in_box(side(voxels[box], level), box)
+    return replace(mask, levels=_levels(voxels, box, level, 1 if side is np.greater else -1))
+
+
+def _levels(voxels: Voxels, box: Box, level: float, sign: int) -> Voxels | None:
+    """How far each voxel is past the level, unless the image steps there, as a label map does."""
+    wider = tuple(slice(max(span.start - 1, 0), span.stop + 1) for span in box)
+    levels = sign * (voxels[wider] - np.float32(level))
+    levels = np.nan_to_num(levels.astype(np.float32), nan=np.nanmin(levels))
+    inside = levels > 0
+    steps = np.concatenate([_across_boundary(levels, inside, axis) for axis in range(3)])
+    if min(len(np.unique(steps[steps > 0])), len(np.unique(steps[steps <= 0]))) < GRADES:
+        return None
+    # A surface through a voxel's centre would have triangles with no area.
+    least = 1e-3 * np.median(np.abs(steps))
+    levels = np.where(inside, 1, -1) * np.maximum(np.abs(levels), least)
+    # Past the scan's border, the object ends half a voxel out.
+    margins = [
+        (int(span.start == 0), int(span.stop == size)) for span, size in zip(box, voxels.shape)
+    ]
+    return np.where(np.pad(inside, margins), 1, -1) * np.abs(np.pad(levels, margins, "edge"))
+
+
+def _across_boundary(levels: Voxels, inside: Voxels, axis: int) -> Array:
+    levels = np.moveaxis(levels, axis, 0)
+    crosses = np.diff(np.moveaxis(inside, axis, 0), axis=0)
+    return np.concatenate([levels[:-1][crosses], levels[1:][crosses]])

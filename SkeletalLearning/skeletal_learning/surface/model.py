@@ -10,18 +10,23 @@ from ..geometry.mesh import Mesh
 from ..geometry.pose import Pose
 from ..geometry.sampling import Samples
 from ..geometry.spaces import Space
+from .regions import Regions
 
 SAMPLE_COUNT = 6000
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """A closed, outward-facing mesh, or a bare point cloud with any normals that it came with."""
+    """A closed, outward-facing mesh, or a bare point cloud with any normals that it came with.
+
+    One that joins several labels has `regions`.
+    """
 
     mesh: Mesh
     space: Space | None
     findings: tuple[Finding, ...] = ()
     normals: Vectors | None = None
+    regions: Regions | None = None
 
 
 @dataclass(frozen=True, eq=False)

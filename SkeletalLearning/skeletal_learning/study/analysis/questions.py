@@ -14,7 +14,6 @@ from ...findings import Finding
 from ...geometry.arrays import Array, Mask
 from ...io.storage import PathLike
 from ...options import takes
-from ...srep.measures import TITLES
 from ...stats import classification
 from ...stats.features import EuclideanFeatures
 from ...stats.flipping import Effects, sign_flips, tested_together
@@ -61,7 +60,8 @@ def analyse(study: StudyLike, formula: str, **options: Any) -> Analysis | dict[s
         return dict(zip(models, tested_together(maps, signs)))
 
     maps = {name: tested(name) for name in MAPS}
-    measures = {name: tested(name) for name in TITLES}
+    known = [model.sample.study.data.measures for model in models.values()]
+    measures = {name: tested(name) for name in known[0] if all(name in own for own in known)}
     too_few = f"with so few subjects or permutations, no p can be below {1 / len(signs):.2g}"
     findings = (
         [Finding("model.too_few", "check", too_few)] if 1 / len(signs) > settings.alpha else []
@@ -208,5 +208,7 @@ def _reliability(sample: Sample, options: TableOptions) -> Reliability:
         return agreement(values, sample.subjects.series)
 
     maps = {name: within_sides(sample.field(name).values()) for name in MAPS}
-    measures = {name: within_sides(sample.field(name).values()[:, 0]) for name in TITLES}
+    measures = {
+        name: within_sides(sample.field(name).values()[:, 0]) for name in sample.study.data.measures
+    }
     return Reliability(maps, measures, sample, options)

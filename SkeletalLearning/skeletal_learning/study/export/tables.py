@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from ...srep.measures import TITLES
 from ..change import changes
 from ..model import CaseResult, Study
 
-TABLE_NAMES = ("measures.csv", "thickness.csv", "transforms.csv", "change.csv")
+TABLE_NAMES = ("measures.csv", "thickness.csv", "transforms.csv", "profiles.csv", "change.csv")
 QUALITY = (
     "surface_volume_mm3",
     "mean_distance_mm",
@@ -25,13 +26,24 @@ Rows = list[list[Any]]
 def table_names(study: Study) -> list[str]:
     """Those that this study has."""
     has_visits = any(result.fit and result.fit.shares_a_sheet for result in study.results)
-    return [name for name in TABLE_NAMES if has_visits or name != "change.csv"]
+    optional = {"change.csv": has_visits, "profiles.csv": study.format_version != 1}
+    return [name for name in TABLE_NAMES if optional.get(name, True)]
 
 
 def study_tables(study: Study) -> dict[str, Rows]:
     """Each table by its file's name, with its header first."""
-    makers = dict(zip(TABLE_NAMES, (_measures, _thickness, _transforms, _change)))
+    makers = dict(zip(TABLE_NAMES, (_measures, _thickness, _transforms, _profiles, _change)))
     return {name: makers[name](study) for name in table_names(study)}
+
+
+def _profiles(study: Study) -> Rows:
+    rows: Rows = [["id", "spine_point", "position_mm", "thickness_mm", "width_mm"]]
+    for result in study.results:
+        native = result.native
+        if native and result.included:
+            columns = zip(*native.profiles().values())
+            rows += [[result.case.id, point, *values] for point, values in enumerate(columns)]
+    return rows
 
 
 def _change(study: Study) -> Rows:
@@ -56,7 +68,10 @@ def _measures(study: Study) -> Rows:
         "labelling": [case.labelling for case in cases],
     }
     columns = {name: cells for name, cells in given.items() if any(cells)}
-    outcomes = list(map(_outcome, study.results))
+    measures = dict.fromkeys(
+        [*TITLES, *(name for result in study.results for name in result.measures)]
+    )
+    outcomes = [_outcome(result, measures) for result in study.results]
     taken = {*outcomes[0], *study.grid.sheet_names}
     for name in dict.fromkeys(name for case in cases for name in case.covariates):
         heading = f"input_{name}" if name.casefold() in taken else name
@@ -65,11 +80,11 @@ def _measures(study: Study) -> Rows:
     return [[*columns, *outcomes[0]], *rows]
 
 
-def _outcome(result: CaseResult) -> dict[str, Any]:
+def _outcome(result: CaseResult, measures: Iterable[str]) -> dict[str, Any]:
     figures = result.fit.quality.figures() if result.fit else {}
     return {
         "verdict": result.verdict,
-        **{name: result.measures.get(name) for name in TITLES},
+        **{name: result.measures.get(name) for name in measures},
         **{name: figures.get(name) for name in QUALITY},
         "distance_to_mean_mm": result.distance_to_mean_mm,
         "outlier": result.outlier,

@@ -21,7 +21,7 @@ from ....io.storage import (
     write_text,
 )
 from ....io.tables import write_table
-from ....srep.measures import TITLES
+from ....srep.measures import title
 from ...export.pages import page
 from ...model import Study
 from ..results import Answer
@@ -89,7 +89,7 @@ def _writers(parts: Sequence[Section]) -> dict[str, Callable[[Path], None]]:
                 writers[f"figures/{section.file_name(name)}.{kind}"] = partial(
                     write_bytes, content=content
                 )
-    report = page("statistics.html", figures=figures, tables=tables, methods=methods, titles=TITLES)
+    report = page("statistics.html", figures=figures, tables=tables, methods=methods, title=title)
     return writers | {REPORT: partial(write_text, text=report)}
 
 

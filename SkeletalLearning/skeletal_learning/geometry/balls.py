@@ -1,0 +1,67 @@
+"""Medial balls, by the shrinking-ball method."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .arrays import Indices, Points, Scalars, Vectors, dot, norm
+from .neighbours import tree
+
+FEET_AT_ONCE = 32
+DIRECT = 8000  # a surface of more points is searched first coarsely, and then only nearby
+COARSE = 1500
+NEIGHBOURING_FEET = 96
+
+
+def grow_balls(
+    feet: Points, inward: Vectors, surface: Points, slack: float
+) -> tuple[Scalars, Indices]:
+    """The largest ball at each foot, along `inward`: its radius, and the point that stops it.
+
+    A point that lies less than `slack` under the foot stops nothing.
+    """
+    if len(surface) <= DIRECT:
+        stops = _stops(feet, inward, surface, slack)
+    else:
+        stops = _stops_nearby(feet, inward, surface, slack)
+    return _radii(surface[stops] - feet, inward), stops
+
+
+def _radii(offsets: Vectors, inward: Vectors) -> Scalars:
+    return dot(offsets, offsets) / (2 * np.maximum(dot(offsets, inward), 1e-9))
+
+
+def _stops(feet: Points, inward: Vectors, surface: Points, slack: float) -> Indices:
+    """A point at offset d allows a radius of |d|^2 / (2 d.n).
+
+    Both are products of small matrices.
+    """
+    origin = feet.mean(0)
+    feet = feet - origin
+    surface = surface - origin
+    ones = np.ones(len(feet))
+    columns = np.vstack([surface.T, np.ones(len(surface)), dot(surface, surface)]).astype("f4")
+    depths = np.column_stack([inward, -dot(feet, inward) - slack, 0 * ones]).astype("f4")
+    least = 1e-6 * columns[-1].max()  # keeps rounding from making a square negative
+    squares = np.column_stack([-2 * feet, dot(feet, feet) + least, ones]).astype("f4")
+    chunks = (slice(start, start + FEET_AT_ONCE) for start in range(0, len(feet), FEET_AT_ONCE))
+    return np.concatenate(
+        [((depths[rows] @ columns) / (squares[rows] @ columns)).argmax(1) for rows in chunks]
+    )
+
+
+def _stops_nearby(feet: Points, inward: Vectors, surface: Points, slack: float) -> Indices:
+    """A ball only shrinks as points are added, so only points inside a coarse ball can stop it."""
+    shuffled = np.random.default_rng(0).permutation(len(surface))
+    stops = shuffled[_stops(feet, inward, surface[shuffled[:COARSE]], slack)]
+    radii = np.minimum(_radii(surface[stops] - feet, inward), 1)
+    centres = feet + radii[:, None] * inward
+    index = tree(surface)
+    order = tree(np.hstack([feet, np.median(radii) * inward])).indices
+    for rows in np.array_split(order, 1 + len(order) // NEIGHBOURING_FEET):
+        middle = centres[rows].mean(0)
+        reach = (norm(centres[rows] - middle) + radii[rows]).max()
+        near = np.array(index.query_ball_point(middle, reach, return_sorted=False), dtype=np.intp)
+        near = np.concatenate([near, stops[rows]])
+        stops[rows] = near[_stops(feet[rows], inward[rows], surface[near], slack)]
+    return stops

@@ -1,0 +1,1 @@
+"""Thickness at every vertex of any closed shape."""

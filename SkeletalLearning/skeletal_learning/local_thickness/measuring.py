@@ -1,0 +1,62 @@
+"""From a shape to its thickness map."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..geometry.pose import Pose
+from ..geometry.spaces import Space, conversion
+from ..io.images import Image, Segment
+from ..options import takes
+from ..parallel.threads import one_thread
+from ..surface.loading import Shape, load_surface, read_shape
+from ..surface.masks import labels_present
+from ..surface.model import Surface
+from ..surface.naming import names_in
+from ..surface.regions import Regions
+from ..surface.selection import Selection
+from .diameters import local_thickness
+from .model import ThicknessMap
+from .options import ThicknessOptions
+
+
+@takes(Selection, ThicknessOptions)
+def thickness(shape: Shape, *, space: Space | None = None, **options: Any) -> ThicknessMap:
+    """Measure thickness at every vertex of a closed shape of any form, with its parts and cavities.
+
+    `shape` and `space` are those of `fit_srep`.
+    """
+    selection = Selection.of(options)
+    surface = load_surface(shape, selection, space, whole=True)
+    label_map = ThicknessOptions.of(options).regions
+    regions = (
+        _regions(surface, Path(label_map), selection.lookup_table) if label_map else surface.regions
+    )
+    pose = Pose.of(surface.mesh)
+    with one_thread():
+        values = pose.scale * local_thickness(pose.local_mesh(surface.mesh))
+    return ThicknessMap(surface.mesh, values, surface.space, regions, surface.findings)
+
+
+def _regions(surface: Surface, path: Path, lookup_table: str | None) -> Regions:
+    if surface.space is None:
+        raise InputError("regions need to know the shape's space", "space")
+    try:
+        image = read_shape(path)
+        if not isinstance(image, Image):
+            raise InputError("regions come from a label map, and this is a mesh")
+        names = {label: name for name, label in (names_in(path, lookup_table) or {}).items()}
+        segments = image.segments or [
+            Segment(names.get(label, str(label)), 0, label)
+            for label in labels_present(image.layers[0])
+        ]
+    except InputError as error:
+        raise InputError(f"{path.name}: {error.message}", "regions") from error
+    regions = Regions.of(
+        surface.mesh.transformed(conversion(surface.space, "LPS")), image, segments
+    )
+    if regions.of_vertex.max() < 0:
+        raise InputError(f"no label of {path.name} touches the shape", "regions")
+    return regions
