@@ -8,10 +8,11 @@ from __future__ import annotations
 import numpy as np
 
 from ..errors import InputError
-from ..geometry.arrays import Mask, Points, Scalars, Vectors, dot, norm, unit
+from ..geometry.arrays import Indices, Mask, Points, Scalars, Vectors, dot, norm, unit
 from ..geometry.balls import grow_balls
 from ..geometry.mesh import Mesh
 from ..geometry.neighbours import Matches, tree
+from ..geometry.rays import contains
 from ..geometry.sampling import Samples
 
 # Lengths are in depths: the volume over the area, which is half of a plate's thickness.
@@ -20,8 +21,8 @@ SLACK = 0.15
 FACING = 0.7  # in matching, a reversed normal counts as twice this much distance
 SAMPLE_COUNTS = (6000, 300_000)
 SMOOTHING_NEIGHBOURS = 8
-STEEPEST = 0.5  # a ball in a wedge of over twice this sine's angle belongs to an edge
-SWALLOWING = 1.15  # how far a ball reaches for those of its edges, in radii
+STEEPEST = 0.35  # radii that grow faster than this with distance are those of an edge
+REACHES = (1.2, 1.8)  # in radii: how far a ball looks for those of its edges, first and then
 
 
 def local_thickness(mesh: Mesh) -> Scalars:
@@ -41,7 +42,7 @@ def local_thickness(mesh: Mesh) -> Scalars:
     feet = feet[inside]
     outward = outward[inside]
     radii = radii[inside]
-    radii = _past_edges(feet - radii[:, None] * outward, radii)
+    radii = _past_edges(feet - radii[:, None] * outward, radii, mesh)
     index = tree(np.hstack([feet, FACING * depth * outward]))
     nearby = Matches.of(index, np.hstack([mesh.vertices, FACING * depth * mesh.vertex_normals]), 3)
     return 2 * nearby.mean(radii[:, None])[:, 0]
@@ -76,15 +77,27 @@ def _radii(
     return np.where(opposition > 0.5, np.minimum(radii, to_plane), radii), inside
 
 
-def _past_edges(centres: Points, radii: Scalars) -> Scalars:
+def _past_edges(centres: Points, radii: Scalars, mesh: Mesh) -> Scalars:
     """Each ball's radius or, if it sits in an edge or a bump, that of the ball which it leads to."""
-    reaches = SWALLOWING * radii
-    lifted = np.column_stack([centres, np.sqrt(reaches.max() ** 2 - reaches**2)])
-    # The nearest in the lifted space is the ball that holds a centre most deeply.
-    larger = tree(lifted).query(np.column_stack([centres, np.zeros(len(radii))]))[1]
-    gaps = norm(centres[larger] - centres)
-    leads = (radii[larger] - radii > STEEPEST * gaps) & (gaps < radii[larger] + 2 * radii)
-    following = np.where(leads, larger, np.arange(len(radii)))
+    following = np.arange(len(radii))
+    for reach in REACHES:
+        own = np.flatnonzero(following == np.arange(len(radii)))
+        larger = _larger_balls(centres[own], radii[own], reach, mesh)
+        following[own] = own[larger]
     while (following[following] != following).any():
         following = following[following]
     return radii[following]
+
+
+def _larger_balls(centres: Points, radii: Scalars, reach: float, mesh: Mesh) -> Indices:
+    """The ball that each one leads to, which may be itself."""
+    lifted = np.column_stack([centres, reach * np.sqrt(radii.max() ** 2 - radii**2)])
+    # The nearest in the lifted space is the enlarged ball that holds a centre most deeply.
+    larger = tree(lifted).query(np.column_stack([centres, np.zeros(len(radii))]))[1]
+    ways = centres[larger] - centres
+    leads = radii[larger] - radii > STEEPEST * norm(ways)
+    gaps = norm(ways) - radii[larger] - radii
+    apart = leads & (gaps > 0)
+    between = centres + (radii + gaps / 2)[:, None] * unit(ways)
+    leads[apart] = contains(mesh, between[apart])
+    return np.where(leads, larger, np.arange(len(radii)))

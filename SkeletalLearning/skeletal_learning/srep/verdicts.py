@@ -13,6 +13,8 @@ from .quality import Quality
 WIDEST_PINHOLE = (
     0.08  # how far the boundary may be from the surface over one, as a share of the size
 )
+THICKEST = 1.75  # the thickness ratio that a rough or blunt shape can have,
+THICKEST_IN_DOUBT = 1.45  # and that one can have if another rule doubts its fit
 FINER_GRID = "more lines and steps may follow it better"
 
 
@@ -35,6 +37,10 @@ def sheet_findings(
         for rule in _rules(quality, grid, volume, size, worst_place)
         if not rule.value <= rule.good
     ]
+    ratio = quality.thickness_ratio or 1
+    if ratio > (THICKEST_IN_DOUBT if findings else THICKEST):
+        message = f"its thickness is {ratio:.1f} times that of the balls that fit inside"
+        findings.insert(0, Finding("sheet.thickness", "failed", message))
     if quality.handles and quality.to_surface_max_mm <= WIDEST_PINHOLE * size:
         message = f"closed the s-rep over {counted(quality.handles, 'pinhole')} in the surface"
         findings.append(Finding("input.pinholes", "note", message))
@@ -46,18 +52,10 @@ def _rules(
 ) -> list[Rule]:
     mean = quality.mean_distance_mm
     worst = quality.max_distance_mm
-    ratio = quality.thickness_ratio or 1
     volume_error = abs(volume / quality.surface_volume_mm3 - 1)
     cells = grid.lines * 2 * (grid.steps + 1)
     advice = f" ({FINER_GRID})" if grid.spoke_count <= Grid().spoke_count else ""
     return [
-        Rule(
-            "sheet.thickness",
-            ratio,
-            good=1.75,
-            usable=1.75,
-            message=f"its thickness is {ratio:.1f} times that of the balls that fit inside",
-        ),
         Rule(
             "sheet.handles",
             quality.to_surface_max_mm / size if quality.handles else 0,
