@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,7 +55,7 @@ def dent_depths() -> Scalars:
 class SampleScan:
     """A generated person's row of the table, their mask, and its matrix to LPS."""
 
-    row: dict[str, object]
+    row: Mapping[str, object]
     mask: Voxels
     matrix: Affine
 

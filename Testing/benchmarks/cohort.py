@@ -14,8 +14,9 @@ from scipy.spatial import cKDTree
 
 import skeletal_learning as sl
 from shapes import motion, subject, write_mesh
+from studies import write_table
 
-args = arguments(__doc__, largest=2000)
+args = arguments(__doc__, largest=10_000)
 MODES = 10
 
 
@@ -61,34 +62,48 @@ def models(scratch):
         )
 
 
+def watched(*words):
+    """A command's seconds, and its largest process in MB."""
+    start, peak = time.perf_counter(), 0
+    command = [sys.executable, "-m", "skeletal_learning", *map(str, words)]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, *(own.memory_info().rss for own in (process, *process.children())))
+        time.sleep(0.2)
+    assert process.returncode == 0
+    return time.perf_counter() - start, round(peak / 1e6)
+
+
 def growth(scratch):
-    paths = [
-        write_mesh(scratch / f"{i}.vtk", subject(i).transformed(motion(i)))
-        for i in range(args.largest)
-    ]
-    for count in (args.largest // 10, args.largest):
-        command = [
-            sys.executable,
-            "-m",
-            "skeletal_learning",
-            "cohort",
-            *paths[:count],
-            "-o",
-            scratch / f"study{count}",
-        ]
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(
-                    peak, *(each.memory_info().rss for each in (process, *process.children()))
-                )
-            time.sleep(0.2)
-        seconds, page = (
-            time.perf_counter() - start,
-            (scratch / f"study{count}" / "report.html").stat().st_size,
+    rng, lines = np.random.default_rng(0), []
+    for index in range(args.largest + 10):
+        path = write_mesh(
+            scratch / f"{index}.vtk", subject(index, index % 2 / 10).transformed(motion(index))
         )
-        yield count, round(seconds), seconds / count, round(peak / 1e6), page / 1e6
+        lines.append([path, "ab"[index % 2], rng.uniform(40, 80), rng.choice(["f", "m"])])
+    jobs = {
+        "a study": args.largest // 50,
+        "a large study": args.largest,
+        "ten cases more": args.largest + 10,
+    }
+    for name, count in jobs.items():
+        study = scratch / ("small" if name == "a study" else "large")
+        cases = write_table(
+            scratch / f"{study.name}.csv", ["path", "group", "age", "sex"], *lines[:count]
+        )
+        seconds, peak = watched("cohort", cases, "-o", study)
+        yield name, count, round(seconds), peak, (study / "report.html").stat().st_size / 1e6
+    seconds, peak = watched(
+        "stats", study, "--formula", "group + age + sex", "-o", scratch / "finding"
+    )
+    yield (
+        "its statistics",
+        count,
+        round(seconds),
+        peak,
+        (scratch / "finding/report.html").stat().st_size / 1e6,
+    )
 
 
 with tempfile.TemporaryDirectory() as name:
@@ -101,4 +116,4 @@ with tempfile.TemporaryDirectory() as name:
         "To surfaces, mm",
     ]
     table(header, models(Path(name)))
-    table(["Cases", "Seconds", "A case", "Largest process, MB", "Report, MB"], growth(Path(name)))
+    table(["Job", "Cases", "Seconds", "Largest process, MB", "Report, MB"], growth(Path(name)))

@@ -1,18 +1,17 @@
 """Table 1 of the skeletal points paper: six trainings on its ellipsoids, and our default output on the same test shapes.
 
-Runs are checkpointed in --runs, so the command can be stopped and repeated.
+Runs are checkpointed in --runs, so the command can be stopped and repeated. With --model, it scores those weights alone.
 """
 
 from pathlib import Path
 
 import numpy as np
-import torch
 from common import arguments, table
 from paper_metrics import scores
 
 import skeletal_learning as sl
 from shapes import polydata
-from skeletal_learning.network.points_net import PointsNet, predict_spheres
+from skeletal_learning.network.points_net import PointsNet
 from skeletal_learning.network.weights_file import load_network
 from skeletal_learning.srep.grid import Grid
 from skeletal_learning.training.from_scratch import train
@@ -21,7 +20,9 @@ from skeletal_learning.training.options import Schedule, ScratchOptions
 from skeletal_learning.training.points_loss import LossWeights
 from skeletal_learning.training.points_training import paper_cloud
 
-args = arguments(__doc__, runs=Path("runs/table1"), steps=2400, training=4500, testing=500)
+args = arguments(
+    __doc__, runs=Path("runs/table1"), steps=2400, training=4500, testing=500, model=""
+)
 TRUTH = Grid(192, 65)
 SETTINGS = {
     "both, and our tip term": LossWeights(),
@@ -53,13 +54,17 @@ def rows():
         )
 
     def raw(mesh, cloud):
-        spheres = predict_spheres(network, torch.from_numpy(cloud)[None])
-        return spheres.centres[0].numpy(), (spheres.centres + spheres.spokes)[0].numpy()
+        spheres = network(cloud[None])
+        return spheres.centres[0], (spheres.centres + spheres.spokes)[0]
 
     def default(mesh, cloud):
         result = sl.fit_skeletal_points(polydata(mesh))
         return result.points, result.tips
 
+    if args.model:
+        network = load_network("points", PointsNet, args.model, "cpu")
+        yield args.model, *score(raw)
+        return
     options = ScratchOptions(
         "points", steps=args.steps, rate=3e-3, shapes=args.training, family="paper"
     )

@@ -12,11 +12,15 @@ from common import arguments, table, timed
 import skeletal_learning as sl
 from shapes import motion, polydata, subject, voxelised, write_mesh, write_nifti
 from skeletal_learning.geometry.mesh import Mesh
-from skeletal_learning.network.devices import choose_device
 from skeletal_learning.training.generator import random_warp
 
 args = arguments(__doc__, repeats=3)
-FITS = {"fit": "fit_srep", "points": "fit_skeletal_points", "rbf": "fit_rbf"}
+FITS = {
+    "fit": "fit_srep",
+    "points": "fit_skeletal_points",
+    "rbf": "fit_rbf",
+    "thickness": "thickness",
+}
 PEAK = "; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 
 
@@ -54,11 +58,11 @@ def features(scratch):
         path, data = write_mesh(scratch / "organ.vtk", mesh), polydata(mesh)
         node = scene.add_model(data, size)
         for name, call in FITS.items():
-            api, kind = warm(lambda: getattr(sl, call)(data).boundary), name.replace("fit", "srep")
+            api = warm(lambda: getattr(sl, call)(data).boundary)
             shown = getattr(logic, call)(node)
             in_slicer = (
                 warm(lambda: getattr(logic, call)(node)),
-                warm(lambda: display.show(shown.record, kind, shown.result)),
+                warm(lambda: display.show(shown.record, shown.result)),
             )
             yield name, size, api, command(name, path, "-o", scratch), *in_slicer
         other = scratch / "organ.boundary.vtk"
@@ -81,6 +85,19 @@ def features(scratch):
         )
     )[1]
     yield "cohort", "40 label maps", api, line, "", ""
+    yield (
+        "demo --study",
+        "",
+        "",
+        timed(lambda: python("-m", "skeletal_learning", "demo", "--study", "-o", scratch / "demo"))[
+            1
+        ],
+        "",
+        "",
+    )
+    study = scratch / "demo/study"
+    line = command("stats", study, "--formula", "group + age", "-o", scratch / "finding")
+    yield "stats", "40 cases", warm(lambda: sl.analyse(study, "group + age")), line, "", ""
 
 
 def files(scratch):
@@ -97,11 +114,6 @@ def files(scratch):
 
 def extremes(scratch):
     yield "`--help`", command("--help"), ""
-    yield (
-        "`import torch` alone",
-        cold("-c", "import torch"),
-        round(int(python("-c", "import torch" + PEAK)) / 1000),
-    )
     mask, matrix = voxelised(organ(5000))
     volume = np.zeros((512, 512, 1000), np.uint8, order="F")
     volume[50:450, 50:450, 50:950] = 2
@@ -129,7 +141,6 @@ def extremes(scratch):
 
 with tempfile.TemporaryDirectory() as name:
     (Path(name) / "study").mkdir()
-    print(f"The networks run on: {choose_device()}")
     table(
         ["Seconds", "Triangles", "Python, warm", "Command, cold", "Slicer logic", "Showing alone"],
         features(Path(name)),

@@ -89,13 +89,13 @@ def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_results(
         text=True,
         preexec_fn=lambda: signal.signal(2, signal.SIG_DFL),
     ) as process:
-        wait_for(lambda: len(list(tmp_path.glob("fits/*.npz"))) >= 2)
+        wait_for(lambda: len(list(tmp_path.glob("fits/*.draft.npz"))) >= 2)
         children = psutil.Process(process.pid).children()
         process.send_signal(getattr(signal, stop))
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode in (130, -9)
     wait_for(lambda: all(map(ended, children)))
-    finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("fits/*.npz")}
+    finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("fits/*.draft.npz")}
     assert run(*command[3:])[0] == 0
     assert results(tmp_path) == expected
     assert all(path.stat().st_mtime_ns == stamp for path, stamp in finished.items())
@@ -103,7 +103,7 @@ def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_results(
 
 def test_a_full_disk_is_one_line_and_the_run_resumes(run, shapes, expected, tmp_path, monkeypatch):
     def full(path, *args, write=store.write_archive):
-        if len(list(path.parent.glob("*"))) == COUNT + 2:
+        if len(list(path.parent.glob("*"))) >= COUNT + 2:
             raise OSError(errno.ENOSPC, "No space left on device", str(path))
         write(path, *args)
 
@@ -112,7 +112,7 @@ def test_a_full_disk_is_one_line_and_the_run_resumes(run, shapes, expected, tmp_
     assert code == 1
     assert err.splitlines()[-1].startswith("error: No space left")
     monkeypatch.undo()
-    next(tmp_path.glob("fits/*.npz")).write_bytes(b"half a file")
+    next(tmp_path.glob("fits/*.draft.npz")).write_bytes(b"half a file")
     assert run("cohort", shapes, "-o", tmp_path)[0] == 0
     assert results(tmp_path) == expected
 

@@ -17,16 +17,22 @@ from shapes import (
     moved,
     polydata,
     remeshed,
+    sample,
     torus,
     voxelised,
     write_nifti,
 )
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.cleaning import is_watertight
+from skeletal_learning.geometry.contour import zero_surface
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.polydata import from_polydata
+from skeletal_learning.srep.assessment import assessed
 from skeletal_learning.srep.grid import Grid
+from skeletal_learning.surface.labelmaps import mask_surface
+from skeletal_learning.surface.loading import load_surface
+from skeletal_learning.surface.model import PosedSurface
 from skeletal_learning.training.generator import random_shape
 
 
@@ -183,7 +189,40 @@ def test_scaling_drops_a_quality_that_no_longer_holds(srep):
 def test_what_one_sheet_cannot_describe_is_never_good(make):
     quality = fit(make()).quality
     assert quality.verdict != "good"
-    assert all(word in quality.reason for word in ("one sheet", "points", "RBF"))
+    assert "one sheet" in quality.reason
+    assert ("thickness map" in quality.reason) == (quality.verdict == "failed")
+
+
+def test_a_staircase_and_a_pinhole_are_no_reason_for_doubt():
+    mask, matrix = voxelised(sample(), np.diag([0.6, 0.6, 2]))
+    assert fit(zero_surface(mask - 0.5).transformed(matrix)).quality.verdict == "good"
+    mask = voxelised(ellipsoid((40, 25, 3)))[0]
+    mask[40:42, 26:28] = False
+    quality = fit(mask_surface(mask)).quality
+    assert (quality.verdict, quality.notes) == (
+        "good",
+        ("closed the s-rep over 1 pinhole in the surface",),
+    )
+
+
+def test_a_doubt_says_where_to_look(srep):
+    mesh = sample()
+    tail = mesh.vertices[mesh.vertices[:, 1].argmin()]
+    spike = 9 * np.exp(-(norm(mesh.vertices - tail) ** 2) / 0.3)[:, None] * [0, 0, 1]
+    spiked = load_surface(polydata(Mesh(mesh.vertices + spike, mesh.faces)), space="LPS")
+    quality = assessed(srep, PosedSurface.of(spiked)).quality
+    assert "from the surface at the thinner end" in quality.reason
+
+
+def test_a_thin_shell_bent_through_half_a_turn_is_fitted():
+    flat = ellipsoid((36, 14, 1.2), density=10)
+    x, y, z = flat.vertices.T
+    radius = 20 + z + y**2 / 60
+    srep = fit(
+        Mesh(np.column_stack([radius * np.sin(x / 20), y, radius * np.cos(x / 20)]), flat.faces)
+    )
+    assert srep.quality.verdict == "good"
+    assert srep.thickness.max() == pytest.approx(2.4, rel=0.08)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

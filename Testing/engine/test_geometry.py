@@ -59,7 +59,7 @@ def test_crossings_match_solving_each_ray_against_each_face():
 
 
 def test_rays_through_edges_and_corners_cross_evenly():
-    points, _, _ = lattice_crossings(box((4, 4, 4)), 1.0)
+    points = lattice_crossings(box((4, 4, 4)), 1.0)[0]
     assert len(points) == 3 * 2 * 16
 
 
@@ -68,7 +68,7 @@ def test_sample_weights_integrate_the_surface(shape):
     assert shape.area * dot(samples.points, samples.normals) @ samples.weights / 3 == pytest.approx(
         shape.volume, rel=0.01
     )
-    assert len(samples.thinned(2).points) == pytest.approx(1500, rel=0.05)
+    assert len(samples.thinned(2).points) == pytest.approx(len(samples.points) / 4, rel=0.05)
 
 
 def test_contains_matches_the_winding_number():

@@ -152,27 +152,53 @@ def test_handles_and_a_side_branch_are_measured():
 @pytest.mark.parametrize(
     ("figure", "code", "good", "usable"),
     [
-        ("mean_distance_mm", "sheet.mean_distance", 1, 3),
-        ("max_distance_mm", "sheet.max_distance", 12, 40),
+        ("mean_distance_mm", "sheet.mean_distance", 1.6, 3),
+        ("max_distance_mm", "sheet.max_distance", 16, 40),
         ("volume", "sheet.volume", 1060, 1250),
-        ("spoke_angle_deg", "sheet.angle", 20, 40),
         ("crossed_cells", "sheet.crossed", 0, 14.4),
-        ("sheet_points_outside", "sheet.outside", 0, 6.1),
-        ("handles", "sheet.handles", 0, None),
-        ("side_branch", "sheet.branch", 0.06, None),
+        ("sheet_points_outside", "sheet.outside", 0.035 * 61, 6.1),
+        ("side_branch", "sheet.branch", 0.1, None),
     ],
 )
 def test_each_verdict_rule_is_the_manuals(srep, figure, code, good, usable):
     def verdict(value):
         changes = {"surface_volume_mm3": 1000, **({} if figure == "volume" else {figure: value})}
         quality = replace(srep.quality, **changes)
-        findings = sheet_findings(quality, GRID, value if figure == "volume" else 1000, size=100)
+        findings = sheet_findings(quality, GRID, value if figure == "volume" else 1000, 100, "")
         assert {finding.code for finding in findings} <= {code}
         return quality.with_findings(findings).verdict
 
     assert [verdict(0.999 * good), verdict(1.001 * good + 0.001)] == ["good", "check"]
     assert verdict(0.999 * (usable or 1e9)) == "check"
     assert not usable or verdict(1.001 * usable) == "failed"
+
+
+@pytest.mark.parametrize(
+    ("figures", "verdict"),
+    [
+        ({"thickness_ratio": 1.74}, "good"),
+        ({"thickness_ratio": 1.76}, "failed"),
+        ({"thickness_ratio": 1.44, "side_branch": 0.2}, "check"),
+        ({"thickness_ratio": 1.46, "side_branch": 0.2}, "failed"),
+        ({"handles": 1, "to_surface_max_mm": 7.9}, "good"),
+        ({"handles": 1, "to_surface_max_mm": 8.1}, "check"),
+        ({"handles": 0, "to_surface_max_mm": 8.1}, "good"),
+    ],
+)
+def test_the_rules_for_thickness_and_tunnels_are_the_manuals(srep, figures, verdict):
+    quality = replace(srep.quality, **figures)
+    findings = sheet_findings(quality, GRID, quality.surface_volume_mm3, 100, "")
+    assert quality.with_findings(findings).verdict == verdict
+
+
+def test_the_thickness_ratio_is_one_if_medial_and_else_the_spokes_over_the_ball():
+    assert quality_of(exact_srep(), ellipsoid(AXES)).thickness_ratio == pytest.approx(1, abs=0.01)
+    # From 4 mm off a sphere's centre, the ball's radius is 6 mm.
+    srep = sphere_srep(10, 4)
+    known = np.median(srep.thickness) / 12
+    assert quality_of(srep, ellipsoid((10, 10, 10), density=12)).thickness_ratio == pytest.approx(
+        known, rel=0.01
+    )
 
 
 @pytest.mark.parametrize(("share", "severity"), [(0.04, "note"), (0.06, "check")])

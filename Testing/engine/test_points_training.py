@@ -8,6 +8,7 @@ import torch
 
 import skeletal_learning as sl
 from skeletal_learning.network.points_net import PointsNet, Spheres, spheres_from_weights
+from skeletal_learning.network.torch_backend import TorchBackend
 from skeletal_learning.srep.grid import Grid
 from skeletal_learning.training import points_loss as losses
 from skeletal_learning.training.generator import random_shape
@@ -105,7 +106,9 @@ def test_known_values_for_a_small_sphere_inside_a_large_one():
 
 def test_radii_and_spokes_follow_the_weights():
     points, weights = torch.tensor([[[0.0, 0, 1], [0, 0, -3]]]), torch.tensor([[[0.75, 0.25]]])
-    spheres = spheres_from_weights(points, weights @ points, weights)
+    spheres = spheres_from_weights(
+        TorchBackend(torch.device("cpu")), points, weights @ points, weights
+    )
     assert spheres.radii.item() == pytest.approx(0.75 * 1 + 0.25 * 3)
     assert spheres.spokes.flatten().tolist() == pytest.approx([0, 0, 1.5])
 
@@ -117,9 +120,9 @@ def test_the_papers_shapes_are_u_shaped_and_normalised():
 
 
 def test_the_published_size_trains_and_predicts(run, tmp_path):
-    assert sum(each.numel() for each in PointsNet("paper").parameters()) == pytest.approx(
-        630_000, rel=0.01
-    )
+    assert sum(
+        array.size for array in PointsNet("paper", 100).with_weights({}, 0).arrays().values()
+    ) == pytest.approx(640_000, rel=0.01)
     options = [
         "--preset",
         "paper",

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import skeletal_learning as sl
+from shapes import gap, motion, polydata, write_mesh
 
 STORED = Path(__file__).resolve().parent.parent / "stored" / "version-1"
 
@@ -34,3 +35,20 @@ def test_a_study():
         ("b", {"age": "67"}, "good"),
     ]
     assert study.results[0].aligned.volume == pytest.approx(study.mean_srep.volume, rel=0.1)
+
+
+def test_weights(shape):
+    srep = sl.fit_srep(polydata(shape), model=STORED / "srep.npz", refine=False)
+    assert srep.quality.mean_distance_mm < 0.1
+
+
+def test_a_first_study_is_extended_without_moving_its_cases(tmp_path):
+    old = sl.load(STORED / "study")
+    mesh = old.results[0].native.boundary.transformed(motion(3))
+    options = {"lines": old.grid.lines, "steps": old.grid.steps}
+    new = sl.fit_cohort(
+        write_mesh(tmp_path / "c.vtk", mesh), tmp_path / "new", reference=old.folder, **options
+    )
+    assert new.data.ids == ["a", "b", "c"]
+    assert new.data.control_points[:2] == pytest.approx(old.data.control_points)
+    assert gap(new.data.control_points[2], old.data.control_points[0]) < 2

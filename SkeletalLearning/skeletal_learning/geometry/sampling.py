@@ -43,7 +43,7 @@ class Samples:
 
     def on_wider_lattice(self, stride: int) -> Mask:
         """Which samples `thinned` keeps."""
-        return ~(self._lines % stride).any(1)
+        return (self._lines % stride).sum(1) == 0
 
     def thinned(self, stride: int) -> Samples:
         """The samples of a lattice `stride` times as wide: about one in `stride` squared."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import combinations_with_replacement
+
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
@@ -38,7 +40,7 @@ class NormalEquations:
             return rows.T @ rows
 
         own = [along(axis) for axis in range(3)]
-        for a, b in zip(*np.triu_indices(3)):
+        for a, b in combinations_with_replacement(range(3), 2):
             blocks[a, :, b] += own[a] if a == b else (along(a, b) - own[a] - own[b]) / 2
         self.force[first:] += basis.T @ force.astype(np.float32)
 

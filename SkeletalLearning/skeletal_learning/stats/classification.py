@@ -34,7 +34,7 @@ def held_out_scores(features: Array, labels: Array, subjects: Subjects, seed: in
     """Each row's score from its folds, for each column of labels (rows, labellings)."""
     features = features - features.mean(0)
     if features.shape[1] > len(features):
-        features = np.linalg.qr(features.T, mode="r").T  # the same distances in fewer columns
+        features = np.linalg.qr(features.T)[1].T  # the same distances in fewer columns
     scores = np.zeros(labels.shape)
     for held_out in folds(subjects, seed):
         weights = _ridge(features[~held_out], labels[~held_out])

@@ -15,7 +15,7 @@ from .subjects import Subjects
 
 CONFIDENCE = 0.95
 CORRELATION_POINTS = 200  # enough to find the rows' usual correlation
-CORRELATION_ROUNDS = 2
+CORRELATION_ROUNDS = 3
 ROUNDING = 1e-20  # of a sum of squares: residuals below it are rounding errors
 ENTRIES_AT_ONCE = 2_000_000
 

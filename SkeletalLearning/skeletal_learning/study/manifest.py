@@ -168,7 +168,9 @@ def _first_template(content: Mapping[str, Any], results: Sequence[CaseResult]) -
         return None
     rotations = nearest_orthogonal(unmirrored(np.array(matrices)))
     points = np.array(content["template"], dtype=float)
-    return Template(points, shared_rotation(rotations), content["side"], len(matrices))
+    return Template(
+        points, shared_rotation(rotations, rotations[:, None]), content["side"], len(matrices)
+    )
 
 
 def _case_record(result: CaseResult) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from ..io.storage import array_digest, digest
 from ..parallel.executors import Task, Workers
 from ..progress import Progress
 from ..srep.grid import Grid
+from ..surface.naming import Side
 from .cache import Fit, FitCache
 from .cases import Case
 from .continuity import Inheritance
@@ -100,7 +101,7 @@ class Pipeline:
         shapes = np.array([draft.points for draft in drafts])
         sides = [draft.case.side for draft in drafts]
         if plan.template is None:
-            side = min(filter(None, sides), default="")
+            side: Side = min(filter(None, sides), default="")
             plan.template = find_template(Cohort.of(self.grid, shapes, sides, side), side)
         else:
             plan.template = adopted(plan.template, self.grid, shapes, sides)

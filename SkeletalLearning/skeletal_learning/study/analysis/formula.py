@@ -154,7 +154,7 @@ def _require_estimable(values: Array, places: dict[Any, list[int]], sample: Samp
         if faulty.any():
             raise InputError(f"{term} is not a finite number for {sample.ids[faulty.argmax()]}")
     lengths = np.linalg.norm(values, axis=0)
-    news = np.abs(np.linalg.qr(values, mode="r").diagonal())
+    news = np.abs(np.linalg.qr(values)[1].diagonal())
     earlier: list[str] = []
     for term, own in places.items():
         if (news[own] <= 1e-8 * lengths[own]).any():

@@ -22,6 +22,7 @@ from .procrustes import MIRROR
 from .template import Template
 
 CELLS = 40  # across the table of the template's nearest points
+STRIDES = CELLS ** np.arange(3)[::-1]
 REACH = 1.5  # of that table, in the canonical frame
 ROUNDS = 8
 DAMPING = 0.003  # keeps a round shape from spinning
@@ -90,7 +91,7 @@ class Placer:
             stretches = (self._spreads / spreads) ** (STRETCH / 2)
             moved = tips @ (matrices.swapaxes(1, 2) * stretches[:, None]) + shifts
             cells = np.clip((moved + REACH) * (CELLS / 2 / REACH), 0, CELLS - 1).astype(np.intp)
-            planes = self._planes.take(cells @ [CELLS**2, CELLS, 1], axis=0)
+            planes = self._planes.take(cells @ STRIDES, axis=0)
             normals = planes[..., :3]
             gaps = planes[..., 3] - dot(moved, normals)
             levers = rigid_levers(moved, normals)

@@ -30,6 +30,9 @@ NEIGHBOUR_SHARE = 0.15
 SAME_POSE = 40  # degrees
 SHARED_BY_BEST_MATCH = 0.5  # the shares of a cohort that lie alike, if its poses agree
 SHARED_BY_ANY_MATCH = 0.7
+AS_GOOD = 1.1  # a labelling whose misfit is within this factor of the best,
+SYMMETRIC = 0.02  # and this share of the size, is as good,
+ENOUGH = 8  # in a cohort whose cases are too many to agree by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,8 +118,10 @@ class Cohort:
         """The rotation from the scanner to the mean that most cases share, if there is one."""
         matrices, misfits = self.matches(mean)
         rotations = np.where(np.isfinite(misfits)[..., None, None], unmirrored(matrices), 0)
+        least = misfits.min(1, keepdims=True)
+        plausible = misfits <= (AS_GOOD * least + SYMMETRIC if len(least) >= ENOUGH else least)
         best = rotations[np.arange(len(rotations)), misfits.argmin(1)]
-        pose = shared_rotation(best)
+        pose = shared_rotation(best, np.where(plausible[..., None, None], rotations, 0))
         if pose is None:
             return None
         lie_alike = degrees_between(rotations, pose).min(1) < SAME_POSE
@@ -137,12 +142,15 @@ class Cohort:
         return mean, HANDS[labelling]
 
 
-def shared_rotation(rotations: Array) -> Matrix3 | None:
-    """The mean of the rotations (n, 3, 3) that lie together, if most of them do."""
-    candidates = rotations[:: -(-len(rotations) // (4 * CANDIDATES))]
-    nearness = _fading(degrees_between(candidates[:, None], rotations) / SAME_POSE)
-    pose = nearest_orthogonal(np.tensordot(nearness[nearness.sum(1).argmax()], rotations, 1))
-    share = np.mean(degrees_between(rotations, pose) < SAME_POSE)
+def shared_rotation(best: Array, choices: Array) -> Matrix3 | None:
+    """The rotation that most cases have among their choices (cases, k, 3, 3), if there is one.
+
+    It is looked for near the cases' `best` ones.
+    """
+    candidates = best[:: -(-len(best) // (4 * CANDIDATES))]
+    nearness = _fading(degrees_between(candidates[:, None, None], choices) / SAME_POSE)
+    pose = nearest_orthogonal(np.tensordot(nearness[nearness.max(2).sum(1).argmax()], choices, 2))
+    share = np.mean(degrees_between(choices, pose).min(1) < SAME_POSE)
     return pose if share > SHARED_BY_BEST_MATCH else None
 
 

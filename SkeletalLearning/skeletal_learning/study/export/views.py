@@ -40,7 +40,9 @@ def views(mean: SRep, anatomy: Anatomy) -> list[View]:
     """From the up side, the down side and both edges."""
     axes = grid_axes(mean.grid, mean.control_points)
     directions = anatomy.directions
-    named = [name for name in ("anterior", "superior", "lateral", "left") if name in directions]
+    named: list[str] = [
+        name for name in ("anterior", "superior", "lateral", "left") if name in directions
+    ]
     found = []
     for side, turn in TURNS.items():
         rotation = turn @ axes.T

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -88,9 +89,8 @@ def _by_group(axes: Axes, values: Scalars, groups: dict[str, Scalars]) -> None:
         medianprops=line,
     )
     is_crowded = sum(map(len, groups)) > 22
-    axes.set_xticks(
-        range(len(groups)), list(groups), **({"rotation": 35, "ha": "right"} if is_crowded else {})
-    )
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if is_crowded else {}
+    axes.set_xticks(range(len(groups)), list(groups), **slant)
 
 
 def _against(
@@ -125,7 +125,7 @@ def _against(
     axes.set_xlabel(str(column.name))
 
 
-def _dots(count: int) -> dict[str, float]:
+def _dots(count: int) -> dict[str, Any]:
     return {"s": float(np.clip(1000 / count, 1, 12)), "alpha": 0.65, "linewidths": 0}
 
 

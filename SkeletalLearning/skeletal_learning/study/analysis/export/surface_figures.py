@@ -117,4 +117,5 @@ def _compass(axes: Axes, view: View) -> None:
         sideways, upward = np.rint(1.2 * direction).astype(int) + 1
         across = ("right", "center", "left")[sideways]
         level = ("top", "center", "bottom")[upward]
-        axes.text(*tip + 4 * direction, name, ha=across, va=level, fontsize="x-small", color="0.25")
+        x, y = tip + 4 * direction
+        axes.text(x, y, name, ha=across, va=level, fontsize="x-small", color="0.25")

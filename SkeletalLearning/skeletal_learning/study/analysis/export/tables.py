@@ -25,7 +25,7 @@ def tables(sections: Sequence[Section]) -> dict[str, list[list[Any]]]:
         "vertices.csv": _vertex_records,
         "cases.csv": _case_records,
     }
-    found = {}
+    found: dict[str, list[list[Any]]] = {}
     for name, make in makers.items():
         records = [
             {"structure": section.structure, **record} if section.structure else record
