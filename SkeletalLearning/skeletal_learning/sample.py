@@ -26,9 +26,8 @@ WARP = Warp(
     cupping=np.array([0.2, 0.1, 0, 0, 0]),
     turning=np.array([[0.2, 0, 0, 0, 0], [0.15, -0.3, 0, 0, 0], [0.8, 0, 0.3, 0, 0]]),
 )
-TO_SCANNER = Rotation.from_euler("z", 180, degrees=True)  # its head is then anterior
 VOXEL = 0.8  # mm
-DENT_PLACE = 11  # mm from the middle towards the head, on the upper side
+DENT_PLACE = -11  # mm along y: towards the head, which is anterior, and on the upper side
 DENT_DEPTH = 0.8  # mm
 DENT_RADIUS = 3.5  # mm: the Gaussian's deviation
 PEOPLE = 40
@@ -80,7 +79,7 @@ def sample_scans(people: int = PEOPLE, seed: int = 0) -> Iterator[SampleScan]:
         shape = _shape(own)
         vertices = shape.vertices - is_patient * depths[:, None] * shape.vertex_normals
         size = random.normal(1 - 0.002 * (age - 65), 0.025)
-        pose = Rotation.from_rotvec(random.normal(0, 0.08, 3)) * TO_SCANNER
+        pose = Rotation.from_rotvec(random.normal(0, 0.08, 3))
         in_voxels = size * pose.apply(vertices) / VOXEL
         corner = np.floor(in_voxels.min(0)) - 3
         mask = voxelised(Mesh(in_voxels - corner, shape.faces), margin=3)

@@ -1,5 +1,6 @@
 """The shape model of the real hippocampi with and without the refit, and a study's time and memory as it grows."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -63,8 +64,8 @@ def models(scratch):
 
 
 def watched(*words):
-    """A command's seconds, and its largest process in MB."""
-    start, peak = time.perf_counter(), 0
+    """A command's CPU seconds, with its workers', and its largest process in MB."""
+    start, peak = os.times().children_user + os.times().children_system, 0
     command = [sys.executable, "-m", "skeletal_learning", *map(str, words)]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
@@ -72,7 +73,7 @@ def watched(*words):
             peak = max(peak, *(own.memory_info().rss for own in (process, *process.children())))
         time.sleep(0.2)
     assert process.returncode == 0
-    return time.perf_counter() - start, round(peak / 1e6)
+    return os.times().children_user + os.times().children_system - start, round(peak / 1e6)
 
 
 def growth(scratch):
@@ -116,4 +117,4 @@ with tempfile.TemporaryDirectory() as name:
         "To surfaces, mm",
     ]
     table(header, models(Path(name)))
-    table(["Job", "Cases", "Seconds", "Largest process, MB", "Report, MB"], growth(Path(name)))
+    table(["Job", "Cases", "CPU s", "Largest process, MB", "Report, MB"], growth(Path(name)))

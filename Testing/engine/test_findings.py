@@ -14,7 +14,7 @@ from skeletal_learning.cli.main import main
 from skeletal_learning.geometry.arrays import dot, norm
 from skeletal_learning.geometry.polydata import from_polydata, point_array
 from skeletal_learning.io.mesh_files import read_polydata
-from skeletal_learning.sample import DENT_DEPTH, TO_SCANNER, dent_depths
+from skeletal_learning.sample import DENT_DEPTH, dent_depths
 from studies import records, snapshot, write_table
 
 
@@ -37,7 +37,7 @@ def columns(path, study, **cells):
 def test_the_planted_thinning_is_found_at_its_place_and_nowhere_else(study):
     result = sl.analyse(study, "group + age")
     vertices = study.mean_srep.boundary.vertices - study.mean_srep.boundary.centre
-    from_dent = norm(vertices - TO_SCANNER.apply(sample().vertices[dent_depths().argmax()]))
+    from_dent = norm(vertices - sample().vertices[dent_depths().argmax()])
     for name in ("displacement", "thickness"):
         effects = result.maps[name]
         assert effects.p[from_dent.argmin()] < 0.01

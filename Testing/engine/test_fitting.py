@@ -207,7 +207,7 @@ def test_a_staircase_and_a_pinhole_are_no_reason_for_doubt():
 
 def test_a_doubt_says_where_to_look(srep):
     mesh = sample()
-    tail = mesh.vertices[mesh.vertices[:, 1].argmin()]
+    tail = mesh.vertices[mesh.vertices[:, 1].argmax()]
     spike = 9 * np.exp(-(norm(mesh.vertices - tail) ** 2) / 0.3)[:, None] * [0, 0, 1]
     spiked = load_surface(polydata(Mesh(mesh.vertices + spike, mesh.faces)), space="LPS")
     quality = assessed(srep, PosedSurface.of(spiked)).quality

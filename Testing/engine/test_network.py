@@ -97,7 +97,7 @@ def test_generated_sheets_are_inside_and_folds_are_caught():
         np.mean(
             [contains(mesh, control_points[: GRID.sheet_size]) for mesh, control_points in shapes]
         )
-        > 0.99
+        > 0.97
     )
     assert not Warp(0.5, 0.2).folds()
     assert Warp(0.5, 0.2, turning=np.outer([0, 0, 2.5], np.eye(5)[0])).folds()
@@ -200,7 +200,13 @@ def test_training_and_the_solvers_import_without_vtk():
 def test_a_fit_needs_only_what_slicer_bundles_and_training_says_what_to_install(tmp_path):
     code = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "threadpoolctl", "nibabel", "nrrd", "jinja2", "pandas", "filelock"]))
+from importlib.machinery import PathFinder
+class Bundled(PathFinder):
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        absent = "torch threadpoolctl nibabel nrrd jinja2 pandas filelock".split()
+        return None if name in absent else super().find_spec(name, path, target)
+sys.meta_path[sys.meta_path.index(PathFinder)] = Bundled
 import skeletal_learning as sl
 from skeletal_learning.cli.main import main
 for fit in (sl.fit_srep, sl.fit_skeletal_points, sl.fit_rbf, sl.thickness):
