@@ -25,11 +25,14 @@ def workspace(tmp_path, monkeypatch, shape):
         )
         labels = np.where(np.arange(len(mask)) + matrix[0, 3] < -25, 53, 17)[:, None, None] * mask
         (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / "scans/dseg.tsv").write_text(
+            "index\tname\n17\tLeft-Hippocampus\n53\tRight-Hippocampus\n"
+        )
         write_nifti(tmp_path / f"{name}.nii.gz", labels.astype(np.uint8), matrix)
 
 
 @pytest.mark.usefixtures("workspace")
-@pytest.mark.parametrize("page", ["reference.md", "study.md"])
+@pytest.mark.parametrize("page", ["reference.md", "study.md", "tutorial.md"])
 def test_every_example_runs(run, page):
     commands = [shlex.split(line) for block in blocks(page, "sh") for line in block.splitlines()]
     assert commands
