@@ -16,6 +16,7 @@ from ...geometry.rays import top_view
 from ...geometry.spaces import affine, transform_points
 
 LIGHT = unit(np.array([-0.3, 0.4, 1.0]))
+FILL = 0.94  # of an image's width or height
 Size = tuple[int, int]  # width and height in pixels
 
 
@@ -27,7 +28,7 @@ class Camera:
     to_pixels: Affine
 
     @classmethod
-    def framing(cls, points: Points, rotation: Matrix3, size: Size, fill: float = 0.94) -> Camera:
+    def framing(cls, points: Points, rotation: Matrix3, size: Size, fill: float = FILL) -> Camera:
         """Looking down the rotation's third row, with these points in the middle."""
         turned = points @ rotation.T
         low = turned.min(0)

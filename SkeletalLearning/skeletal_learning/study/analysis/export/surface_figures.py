@@ -10,16 +10,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import Figure
 
 from ....geometry.arrays import Scalars
-from ...export.drawing import Camera, Raster
+from ...export.drawing import FILL, Camera, Raster
 from ...export.views import View, views
 from ...model import Study
 
 PAGE_WIDTH = 7.1  # inches: two columns of a journal
 PIXELS = 520  # across a view
-COMPASS = 0.36  # of a view's width, below it
+VIEW_WIDTH = 1.55  # inches,
+TITLES = 0.38  # and the room above a view,
+COMPASS = 0.56  # and below the last
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,62 +51,63 @@ class SurfacePainter:
         self._views = views(study.data.mean, study.anatomy)
         extents = np.ptp(boundary.vertices @ self._views[0].rotation.T, axis=0)
         size = PIXELS, int(PIXELS * extents[1:].max() / extents[0]) + 2
-        self._pixels_in_a_mm = 0.94 * PIXELS / extents[0]
+        self._inches_in_a_mm = FILL * VIEW_WIDTH / extents[0]
         self._rasters = [
             Raster(Camera.framing(boundary.vertices, view.rotation, size), boundary)
             for view in self._views
         ]
-        self._aspect = size[1] / size[0]
+        self._height = VIEW_WIDTH * size[1] / size[0]
 
     def figure(self, maps: Sequence[SurfaceMap]) -> Figure:
         """A row of views for each map, and under the last the anatomical axes and a scale."""
-        view_width = 0.85 * PAGE_WIDTH / len(self._views)
-        heights = [view_width * self._aspect + 0.45] * len(maps)
-        heights[-1] += view_width * COMPASS
-        figure = Figure((PAGE_WIDTH, sum(heights)), layout="constrained")
-        rows = figure.subfigures(len(maps), squeeze=False, height_ratios=heights)[:, 0]
-        for row, shown in zip(rows, maps):
-            panels = self._paint(row, shown)
-        for axes, view in zip(panels, self._views):
-            axes.set_ylim(bottom=-COMPASS * PIXELS)
-            _compass(axes, view)
-        self._scale_bar(panels[0])
+        row_height = self._height + TITLES
+        figure = Figure((PAGE_WIDTH, COMPASS + len(maps) * row_height))
+        for row, shown in enumerate(reversed(maps)):
+            self._paint(figure, COMPASS + row * row_height, shown)
+        footer = _placed(figure, 0, 0, PAGE_WIDTH, COMPASS)
+        footer.set(xlim=(0, PAGE_WIDTH), ylim=(0, COMPASS))
+        footer.set_axis_off()
+        for column, view in enumerate(self._views):
+            _compass(footer, np.array([(column + 0.55) * VIEW_WIDTH, COMPASS / 2]), view)
+        self._scale_bar(footer)
         return figure
 
-    def _paint(self, row: SubFigure, shown: SurfaceMap) -> list[Axes]:
+    def _paint(self, figure: Figure, bottom: float, shown: SurfaceMap) -> None:
         reach = max(float(np.abs(shown.values).max()), 1e-9)
         ramp = matplotlib.colormaps["viridis" if shown.limits else "RdBu_r"]
         scale = ScalarMappable(Normalize(*shown.limits or (-reach, reach)), ramp)
         colours = 255 * scale.to_rgba(shown.values)[:, :3]
-        panels = list(row.subplots(1, len(self._views)))
-        for axes, view, raster in zip(panels, self._views, self._rasters):
+        for column, (view, raster) in enumerate(zip(self._views, self._rasters)):
+            axes = _placed(figure, column * VIEW_WIDTH, bottom, VIEW_WIDTH, self._height)
             axes.imshow(raster.painted(colours, shading=0.45).astype(np.uint8), origin="lower")
             inside = None if shown.outline is None else raster.values(shown.outline)
             if inside is not None and np.nanmin(inside) < 0 < np.nanmax(inside):
                 axes.contour(inside, [0], colors="black", linewidths=0.8)
             axes.set_title(view.title, fontsize="small", pad=2)
             axes.set_axis_off()
-        row.suptitle(shown.title, x=0.005, ha="left", fontweight="bold", fontsize="medium")
-        row.colorbar(scale, ax=panels, label=shown.label, fraction=0.04, pad=0.02, aspect=12)
-        return panels
-
-    def _scale_bar(self, axes: Axes) -> None:
-        length = 10 ** np.floor(np.log10(0.3 * PIXELS / self._pixels_in_a_mm))
-        axes.plot(
-            [0, length * self._pixels_in_a_mm],
-            [-0.02 * PIXELS] * 2,
-            color="black",
-            linewidth=1.2,
-            scalex=False,
-            scaley=False,
+        top = bottom + self._height
+        figure.text(0.04, top + 0.2, shown.title, transform=figure.dpi_scale_trans, weight="bold")
+        bar = _placed(
+            figure, len(self._views) * VIEW_WIDTH + 0.08, bottom + 0.03, 0.08, self._height + 0.15
         )
-        axes.text(0, -0.04 * PIXELS, f"{length:g} mm", va="top", fontsize="x-small")
+        figure.colorbar(scale, bar, label=shown.label)
+
+    def _scale_bar(self, footer: Axes) -> None:
+        length = 10 ** np.floor(np.log10(0.5 * VIEW_WIDTH / self._inches_in_a_mm))
+        left = len(self._views) * VIEW_WIDTH + 0.08
+        footer.plot([left, left + length * self._inches_in_a_mm], [COMPASS / 2] * 2, color="black")
+        footer.text(left, COMPASS / 2 - 0.04, f"{length:g} mm", va="top", fontsize="small")
 
 
-def _compass(axes: Axes, view: View) -> None:
-    centre = PIXELS * np.array([0.55, -COMPASS / 2])
+def _placed(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    """Axes at a place that is given in inches."""
+    across, up = figure.get_size_inches()
+    return figure.add_axes((left / across, bottom / up, width / across, height / up))
+
+
+def _compass(axes: Axes, centre: Scalars, view: View) -> None:
     for name, direction in view.arrows.items():
-        tip = centre + 0.1 * PIXELS * direction
+        tip = centre + 0.15 * direction
         arrow = {
             "arrowstyle": "-|>",
             "color": "0.25",
@@ -117,5 +120,5 @@ def _compass(axes: Axes, view: View) -> None:
         sideways, upward = np.rint(1.2 * direction).astype(int) + 1
         across = ("right", "center", "left")[sideways]
         level = ("top", "center", "bottom")[upward]
-        x, y = tip + 4 * direction
+        x, y = tip + 0.015 * direction
         axes.text(x, y, name, ha=across, va=level, fontsize="x-small", color="0.25")
