@@ -250,6 +250,22 @@ def test_a_sheet_that_could_lie_across_the_others_follows_them_or_is_left_out(tm
     assert not odd.included or gap(odd.native.tips, usual[0].native.tips) < 2
 
 
+def test_without_the_refit_a_strongly_bent_shape_is_still_labelled_alike(tmp_path):
+    """Its bend, not its grid, decides how two of its labellings align."""
+    for seed in range(6):
+        x, y, z = subject(seed).vertices.T
+        bent = Mesh(np.column_stack([x + y**2 / 30, y, z]), subject(seed).faces)
+        write_mesh(tmp_path / f"{seed}.vtk", bent.transformed(np.diag([1, 1, 1 + seed / 50, 1])))
+    study = sl.fit_cohort(tmp_path, tmp_path / "out", refit=False)
+    template = study.template.points
+    for order in study.grid.symmetries:
+        ((surface, draft),) = jobs.draft_file(tmp_path / "0.vtk", [Selection()], StudyOptions())
+        case = jobs.PlacedCase(surface, draft[order], Placing(np.eye(3)))
+        fit = jobs.finish_cases([case], template, StudyOptions(refit=False))[0]
+        assert gap(fit.srep.control_points, template) < 1.5
+    assert max(result.distance_to_mean_mm for result in study.results) < 1.5
+
+
 def finished(path, template):
     """One case's fit from a template that lies on it."""
     ((surface, draft),) = jobs.draft_file(path, [Selection()], StudyOptions())

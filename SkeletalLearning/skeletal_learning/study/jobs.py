@@ -121,17 +121,15 @@ class _CaseFitter:
     def _own_fit(self) -> SRep:
         """The network's grid, in the labelling that lies most as the template's does."""
         labellings = self.draft[self.grid.symmetries]
-        rotations = np.array(
-            [alignment(points, self.template, False)[:3, :3] for points in labellings]
-        )
-        angles = degrees_between(rotations, self.to_aligned)
-        points = labellings[angles.argmin()]
+        placed = labellings @ self.to_aligned.T
+        points = labellings[(placed - self.template).var(1).sum(1).argmin()]
+        turn = degrees_between(alignment(points, self.template, False)[:3, :3], self.to_aligned)
         srep = (
             self._refined(self.posed.pose.to_local(points), 0)
             if self.settings.refine
             else self.assessed(points)
         )
-        lies_across = angles.min() > SAME_SHEET and self.placing.belongs
+        lies_across = turn > SAME_SHEET and self.placing.belongs
         return srep.with_findings([OTHER_SHEET] if lies_across else [])
 
     def _refined(self, start: ControlPoints, approach: int) -> SRep:

@@ -53,7 +53,9 @@ def case_plots(analysis: Analysis) -> Figure:
             _by_group(axes, values, groups)
         axes.set_ylabel(label)
     if numeric and 1 < len(groups) <= MOST_LEVELS:
-        panels[0].legend(panels[0].collections, list(groups), frameon=False)
+        figure.legend(
+            panels[0].collections, list(groups), frameon=False, loc="outside upper center", ncols=6
+        )
     return figure
 
 
