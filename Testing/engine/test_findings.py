@@ -159,6 +159,7 @@ def test_categories_interactions_and_odd_names_are_those_of_statsmodels(study, d
         ("group + age + months", {}, "months cannot be estimated: it is collinear with group, age"),
         ("group + id", {}, "40 cases are too few"),
         ("group + weight", {}, "the weight of sub-03 is 'unknown', in a column of numbers"),
+        ("rare + age", {}, "only one subject is 'yes'"),
         ("group +", {}, "cannot be read"),
         ("volume_mm3 ~ group", {}, "no left side"),
         ("group + (1|subject)", {}, "subjects are always"),
@@ -173,7 +174,14 @@ def test_a_model_that_cannot_be_estimated_gets_one_message(
 ):
     months = [12 * float(result.case.covariates["age"]) for result in study.results]
     weights = [70, 81, "unknown", *range(60, 97)]
-    table = columns(tmp_path / "t.csv", study, one=[1] * 40, months=months, weight=weights)
+    table = columns(
+        tmp_path / "t.csv",
+        study,
+        one=[1] * 40,
+        months=months,
+        weight=weights,
+        rare=["yes"] + ["no"] * 39,
+    )
     with pytest.raises(sl.InputError, match=words):
         sl.analyse(study, formula, table=table, **options)
 

@@ -50,6 +50,6 @@ class ClosestPoints:
         return norm(self(points)[0] - points)
 
     def farthest(self, vertices: Points) -> Points:
-        """Those of another mesh's vertices that may be farthest away: a spike can fall between samples."""
+        """Another mesh's vertices that may be farthest away. A spike can fall between samples."""
         vertices = vertices[:: 1 + len(vertices) // MOST_SEARCHED]
         return vertices[np.argsort(tree(self._vertices).query(vertices, eps=0.2)[0])[-SUSPECTS:]]

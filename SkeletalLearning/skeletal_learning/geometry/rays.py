@@ -70,7 +70,7 @@ def lattice_crossings(mesh: Mesh, spacing: float) -> tuple[Points, Indices, Arra
 
 
 def top_view(mesh: Mesh, size: tuple[int, int]) -> tuple[Indices, Indices, Array]:
-    """Each covered pixel of an image, by rows; the face seen there from +z; and its corners' shares."""
+    """Each covered pixel's flat index, the face seen there from +z, and its corners' shares."""
     pixels, depth, faces, shares = next(_lattice(mesh, 1, [2]))
     x, y = pixels.T
     shown = np.flatnonzero((x >= 0) & (x < size[0]) & (y >= 0) & (y < size[1]))
@@ -82,7 +82,7 @@ def top_view(mesh: Mesh, size: tuple[int, int]) -> tuple[Indices, Indices, Array
 
 
 def voxelised(mesh: Mesh, margin: int) -> Voxels:
-    """Which whole-numbered points lie inside a closed mesh, from the origin to `margin` beyond it."""
+    """Which whole-numbered points are inside a mesh, from the origin to `margin` beyond it."""
     columns, depth, faces, _ = next(_lattice(mesh, 1, [2]))
     entries = np.zeros(np.ceil(mesh.vertices.max(0)).astype(int) + margin + 1, dtype=np.int8)
     inward = -np.sign(mesh.area_vectors[faces, 2]).astype(np.int8)

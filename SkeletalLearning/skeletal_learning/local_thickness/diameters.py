@@ -78,7 +78,7 @@ def _radii(
 
 
 def _past_edges(centres: Points, radii: Scalars, mesh: Mesh) -> Scalars:
-    """Each ball's radius or, if it sits in an edge or a bump, that of the ball which it leads to."""
+    """Each ball's radius or, if it sits in an edge or a bump, that of the ball it leads to."""
     following = np.arange(len(radii))
     for reach in REACHES:
         own = np.flatnonzero(following == np.arange(len(radii)))

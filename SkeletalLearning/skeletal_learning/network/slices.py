@@ -16,7 +16,7 @@ HIGHEST_FREQUENCY = 5.0  # radians a unit, at the start of training
 
 
 def encode(layers: Layers, width: int, cloud: Tensor, log_weights: Tensor) -> Tensor:
-    """Each point's features, from a cloud (batch, n, 6) and its points' log weights (batch, n, 1)."""
+    """Each point's features, from a cloud (batch, n, 6) and its log weights (batch, n, 1)."""
     backend = layers.backend
     xp = backend.xp
     points = cloud[..., :3]

@@ -62,7 +62,7 @@ class NormalEquations:
         self.force += sum_by(points.ravel(), forces.reshape(-1, 3), self._size)
 
     def add_isotropic(self, stiffness: Array, force: Vectors) -> None:
-        """Add a term in the last moves that treats each coordinate alike, with K (points, points)."""
+        """Add a term in the last moves that is alike on each axis, with K (points, points)."""
         last = slice(self._size - len(force), None)
         stiffness = stiffness.astype(np.float32)
         for axis in range(3):

@@ -61,7 +61,7 @@ def _rules(
             quality.to_surface_max_mm / size if quality.handles else 0,
             good=WIDEST_PINHOLE,
             usable=math.inf,
-            message=f"the surface has {counted(quality.handles, 'tunnel')}, which a sheet cannot have",
+            message=f"the surface has {counted(quality.handles, 'tunnel')}, which no sheet has",
         ),
         Rule("sheet.branch", quality.side_branch, 0.1, math.inf, "the shape branches"),
         Rule(

@@ -9,7 +9,7 @@ from ..geometry.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """Values (rows, points) as `weights` (rows, k) times `basis` (k, points), or as `weights` alone.
+    """Values (rows, points) as `weights` (rows, k) times `basis` (k, points), or `weights` alone.
 
     An s-rep's boundary is linear in its spokes. Sums over rows are far cheaper on the weights.
     """

@@ -22,7 +22,7 @@ ENTRIES_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The columns (rows, k) that are tested, those that are adjusted for, and whose the rows are."""
+    """The tested columns (rows, k), those that are adjusted for, and whose the rows are."""
 
     tested: Array
     nuisance: Array
@@ -108,7 +108,7 @@ class LinearModel:
         return np.maximum(_ratio((own - lost).sum(1) ** 2, squares), 1)
 
     def variance_weights(self) -> Array:
-        """The rows' weights (rows, columns of `basis`) in a refit's sandwich variance (equation 6)."""
+        """The rows' weights (rows, as `basis`) in a refit's sandwich variance (equation 6)."""
         fitted = self.subjects.sums(self._influences, self.basis)
         own = np.einsum("nc,cnk->nk", self._influences, fitted[:, self.subjects.ranks])
         return self.basis @ np.einsum("csj,csk->jk", fitted, fitted) - 2 * own

@@ -1,4 +1,4 @@
-"""Test-retest reliability: the one-way intraclass correlation, ICC(1,1), for any numbers of scans."""
+"""Test-retest reliability: the one-way intraclass correlation, ICC(1,1)."""
 
 from __future__ import annotations
 

@@ -37,7 +37,7 @@ class Subjects:
         return np.searchsorted(self.numbers, self.of_row)
 
     def sums(self, weights: Array, values: Array) -> Array:
-        """Each subject's sums of weights (rows, k) times values (rows, points): (k, subjects, points)."""
+        """Sums (k, subjects, points) of weights (rows, k) times values (rows, points)."""
         places = self.ranks, np.arange(len(self.ranks))
         return np.stack([sparse.csr_matrix((column, places)) @ values for column in weights.T])
 
@@ -48,7 +48,7 @@ class Subjects:
         return (order[sizes == size].reshape(-1, size) for size in np.unique(sizes))
 
     def inverse_root(self, block_of: Callable[[Array], Array]) -> sparse.csr_matrix:
-        """The pseudo-inverse square root of a matrix that has one symmetric block for each subject."""
+        """The pseudo-inverse square root of a matrix with a symmetric block for each subject."""
         root = sparse.csr_matrix((len(self.ranks),) * 2)
         for rows in self.blocks():
             values, vectors = np.linalg.eigh(block_of(rows))

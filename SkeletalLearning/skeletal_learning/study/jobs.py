@@ -90,7 +90,7 @@ def finish_cases(
 
 
 class _CaseFitter:
-    """Works on the template's side: a case of the other is mirrored, and mirrored back at the end."""
+    """Works on the template's side: a case of the other is mirrored, and then mirrored back."""
 
     def __init__(self, case: PlacedCase, template: ControlPoints, settings: StudyOptions) -> None:
         self.template = template

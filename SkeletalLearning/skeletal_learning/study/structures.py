@@ -64,5 +64,4 @@ def _expanded(wanted: Sequence[str], names: Names) -> list[str]:
 
 def folder_of(root: Path, structure: str) -> Path:
     """Where a structure's study goes. A run that has no structures uses the root itself."""
-
     return root / safe_name(structure) if structure else root

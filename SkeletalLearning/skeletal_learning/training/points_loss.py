@@ -16,7 +16,6 @@ _TORCH = TorchBackend(torch.device("cpu"))  # what is used of it works on any de
 gather = _TORCH.gather
 nearest = _TORCH.nearest
 squared_distances = _TORCH.squared_distances
-from ..srep.grid import AXIS_SIGNS
 
 
 @dataclass(frozen=True)

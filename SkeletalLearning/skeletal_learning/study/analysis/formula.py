@@ -17,8 +17,9 @@ from ...errors import InputError, counted, listed
 from ...findings import Finding
 from ...geometry.arrays import Array
 from ...stats.linear import Design
+from .covariates import covariates
 from .options import ModelOptions
-from .sample import Sample, require_baselines
+from .sample import Sample
 
 SPARE_CASES = 2  # beyond the model's columns
 SPARE_SUBJECTS = 2  # beyond the tested columns
@@ -57,13 +58,11 @@ def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
     columns = set(map(str, parsed.required_variables))
     sample = sample.complete_in(columns)
     categories = re.findall(r"\bC\(\s*`?(.+?)`?\s*[,)]", formula)
-    frame = sample.frame(columns, categories, options.baseline)
-    require_baselines(frame, options.baseline)
+    frame = covariates(sample, columns, categories, options.baseline)
     for name in frame:
         if frame[name].nunique() < 2:
-            raise InputError(
-                f"{name} is {sample.cells[sample.column_named(name)][0]} in every case, so it has no effect to estimate"
-            )
+            value = sample.cells[sample.column_named(name)][0]
+            raise InputError(f"{name} is {value} in every case, so it has no effect to estimate")
 
     matrix = _model_matrix(parsed, frame)
     values = matrix.to_numpy(dtype=float)
@@ -72,7 +71,7 @@ def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
     design = Design(
         values[:, places[tested]], np.delete(values, places[tested], 1), sample.subjects
     )
-    _require_enough_subjects(design)
+    _require_enough_subjects(design, frame[_variables(tested)].select_dtypes("category"))
     contrasts = [_in_words(name, frame) for name in matrix.columns[places[tested]]]
     findings = (*sample.findings, *_conditions(tested, terms, frame))
     return Model(
@@ -164,16 +163,20 @@ def _require_estimable(values: Array, places: dict[Any, list[int]], sample: Samp
         earlier += [str(term)] if term.degree else []
 
 
-def _require_enough_subjects(design: Design) -> None:
+def _require_enough_subjects(design: Design, categories: pd.DataFrame) -> None:
     count = len(design.subjects.numbers)
     if count < design.tested.shape[1] + SPARE_SUBJECTS:
-        raise InputError(
-            f"there are too few subjects for this term: {count}. Without a subject column, the cases of one file count as one"
-        )
+        hint = "without a subject column, the cases of one file count as one"
+        raise InputError(f"there are too few subjects for this term: {count}; {hint}")
+    if len(categories.columns):
+        cells = [categories[name] for name in categories]
+        sizes = pd.Series(design.subjects.of_row).groupby(cells, observed=True).nunique()
+        if sizes.min() < 2:
+            raise InputError(f"only one subject is {sizes.idxmin()!r}, so its variance is unknown")
 
 
 def _in_words(column: str, frame: pd.DataFrame) -> str:
-    """A design's column, such as group[T.patient]:time, as "patient minus control, per unit of time"."""
+    """A column such as group[T.b]:time, as "b minus a, per unit of time"."""
     parts = []
     for factor in re.split(r":(?![^\[]*\])", column):
         level = re.fullmatch(r"(?:C\(`?)?(.*?)`?\)?\[T\.(.*)\]", factor)

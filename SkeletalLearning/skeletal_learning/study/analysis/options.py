@@ -24,7 +24,8 @@ class InferenceOptions(TableOptions):
         "baseline",
         (),
         names("LEVEL"),
-        "the level that the others are compared with, as LEVEL or COLUMN=LEVEL; if not given, the first in alphabetical order",
+        "the level that the others are compared with, as LEVEL or COLUMN=LEVEL; if not given, "
+        "the first in alphabetical order",
     )
     permutations: int = option("permutations", 5000, whole(19, 1_000_000), "how many p rests on")
     seed: int = option("seed", 0, whole(0), "of the permutations and the folds")

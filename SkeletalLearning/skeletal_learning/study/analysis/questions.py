@@ -2,34 +2,30 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, Union
 
 import numpy as np
 
-from ...errors import InputError, counted, listed
+from ...errors import InputError
 from ...findings import Finding
-from ...geometry.arrays import Array, Mask
+from ...geometry.arrays import Array
 from ...io.storage import PathLike
 from ...options import takes
-from ...stats import classification
-from ...stats.features import EuclideanFeatures
 from ...stats.flipping import Effects, sign_flips, tested_together
 from ...stats.reliability import Agreement, agreement
 from ..manifest import read_folder
 from ..model import Studies, Study
+from .classifying import classified
 from .formula import build_model
 from .options import InferenceOptions, ModelOptions, TableOptions
-from .results import Analysis, Classification, Classifier, Reliability
-from .sample import MAPS, Sample, require_baselines, samples
+from .results import Analysis, Classification, Reliability
+from .sample import MAPS, Sample, samples
 
 StudyLike = Union[Study, Studies, PathLike]
 Made = TypeVar("Made")
-LEAST_IN_A_CLASS = 4  # subjects
 LEAST_REPEATED = 3  # objects
-LABELLINGS_AT_ONCE = 2500
 
 
 @takes(ModelOptions)
@@ -49,11 +45,7 @@ def analyse(study: StudyLike, formula: str, **options: Any) -> Analysis | dict[s
     """
     settings = ModelOptions.of(options)
     models = _for_each(study, settings, lambda sample: build_model(sample, formula, settings))
-    subjects = np.unique(
-        np.concatenate([model.sample.subject_numbers for model in models.values()])
-    )
-    signs = sign_flips(len(subjects), settings.permutations, settings.seed)
-    signs = signs.take(np.searchsorted(subjects, np.arange(subjects[-1] + 1)), axis=1)
+    signs = _signs([model.sample for model in models.values()], settings)
 
     def tested(name: str) -> dict[str, Effects]:
         maps = [(model.design, model.sample.field(name)) for model in models.values()]
@@ -82,6 +74,13 @@ def analyse(study: StudyLike, formula: str, **options: Any) -> Analysis | dict[s
     )
 
 
+def _signs(used: list[Sample], options: ModelOptions) -> Array:
+    """The flips, with a column for each subject's number. All structures share them."""
+    subjects = np.unique(np.concatenate([sample.subject_numbers for sample in used]))
+    signs = sign_flips(len(subjects), options.permutations, options.seed)
+    return signs.take(np.searchsorted(subjects, np.arange(subjects[-1] + 1)), axis=1)
+
+
 @takes(InferenceOptions)
 def classify(
     study: StudyLike, column: str, **options: Any
@@ -101,13 +100,13 @@ def classify(
     """
     settings = InferenceOptions.of(options)
     return _as_asked(
-        _for_each(study, settings, lambda sample: _classified(sample, column, settings))
+        _for_each(study, settings, lambda sample: classified(sample, column, settings))
     )
 
 
 @takes(TableOptions)
 def reliability(study: StudyLike, **options: Any) -> Reliability | dict[str, Reliability]:
-    """The intraclass correlation of a subject's repeated scans, at every point and for each measure.
+    """The intraclass correlation of a subject's repeated scans, for each map and measure.
 
     Args:
         study: A study, the studies of several structures, or their folder.
@@ -126,15 +125,12 @@ def reliability(study: StudyLike, **options: Any) -> Reliability | dict[str, Rel
 def _for_each(
     study: StudyLike, options: TableOptions, make: Callable[[Sample], Made]
 ) -> dict[str, Made]:
-    whole = (
-        study if isinstance(study, (Study, Studies)) else read_folder(Path(os.path.abspath(study)))
-    )
+    if not isinstance(study, (Study, Studies)):
+        study = read_folder(Path(study).absolute())
     made = {}
-    for structure, sample in samples(whole, options.table).items():
+    for structure, sample in samples(study, options.table).items():
         try:
-            made[structure] = make(
-                sample.without([result.why_left_out for result in sample.results])
-            )
+            made[structure] = make(sample.included)
         except InputError as error:
             raise (error.about(structure) if structure else error) from None
     return made
@@ -142,50 +138,6 @@ def _for_each(
 
 def _as_asked(answers: Mapping[str, Made]) -> Made | dict[str, Made]:
     return answers[""] if "" in answers else dict(answers)
-
-
-def _classified(sample: Sample, column: str, options: InferenceOptions) -> Classification:
-    sample = sample.complete_in([column])
-    frame = sample.frame([column], [column], options.baseline)
-    require_baselines(frame, options.baseline)
-    classes = tuple(frame[column].cat.categories)
-    if len(classes) != 2:
-        raise InputError(
-            f"to be classified, {column} must have two values, and it has {len(classes)}: {listed(classes, 6)}"
-        )
-    labels = frame[column].cat.codes.to_numpy() == 1
-    for name, members in zip(classes, (~labels, labels)):
-        count = len(np.unique(sample.subject_numbers[members]))
-        if count < LEAST_IN_A_CLASS:
-            raise InputError(
-                f"{name!r} has {counted(count, 'subject')}, and a class needs {LEAST_IN_A_CLASS}"
-            )
-
-    data = sample.study.data
-    points = sample.rows_of(data.control_points)
-    features = EuclideanFeatures.of(points, data.grid.base_index).encode(points)
-    shape = _classifier(features, labels, sample, options)
-    volume = _classifier(sample.field("volume_mm3").values(), labels, sample, options)
-    standard = (shape.scores - shape.scores.mean()) / max(shape.scores.std(), 1e-300)
-    patterns = {name: standard @ sample.field(name).values() / len(standard) for name in MAPS}
-    return Classification(column, classes, labels, shape, volume, patterns, sample, options)
-
-
-def _classifier(
-    features: Array, labels: Mask, sample: Sample, options: InferenceOptions
-) -> Classifier:
-    subjects = sample.subjects
-    labellings = classification.relabellings(labels, subjects, options.permutations, options.seed)
-    aucs: list[float] = []
-    for some in np.array_split(labellings, 1 + options.permutations // LABELLINGS_AT_ONCE, axis=1)[
-        ::-1
-    ]:
-        scores = classification.held_out_scores(features, some, subjects, options.seed)
-        aucs[:0] = map(classification.auc, scores.T, some.T)
-    interval = classification.auc_interval(scores[:, 0], labels, subjects, options.seed)
-    return Classifier(
-        aucs[0], interval, float(np.mean(np.array(aucs) >= aucs[0])), scores[:, 0].copy()
-    )
 
 
 def _reliability(sample: Sample, options: TableOptions) -> Reliability:

@@ -64,13 +64,13 @@ class Analysis:
 
     def summary(self) -> str:
         """The finding, in a line."""
-        shares = [
-            f"{name} differs over {100 * self.share(name):.1f} % of the surface (p = {effects.p.min():.2g})"
-            if self.share(name)
-            else f"{name} differs nowhere (least p = {effects.p.min():.2g})"
-            for name, effects in self.maps.items()
-        ]
-        return f"{self.model.term} in {len(self.sample.ids)} cases: {'; '.join(shares)}"
+        outcomes = "; ".join(map(self._outcome, self.maps))
+        return f"{self.model.term} in {len(self.sample.ids)} cases: {outcomes}"
+
+    def _outcome(self, name: str) -> str:
+        share = self.share(name)
+        where = f"over {100 * share:.1f} % of the surface" if share else "nowhere"
+        return f"{name} differs {where} (least p = {self.maps[name].p.min():.2g})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +137,8 @@ class Classification:
         low, high = self.shape.interval
         return (
             f"{self.classes[1]} against {self.classes[0]}: held-out AUC {self.auc:.2f} "
-            f"({low:.2f} to {high:.2f}, p = {self.shape.p:.2g}); by volume alone {self.volume_auc:.2f}"
+            f"({low:.2f} to {high:.2f}, p = {self.shape.p:.2g}); "
+            f"by volume alone {self.volume_auc:.2f}"
         )
 
 

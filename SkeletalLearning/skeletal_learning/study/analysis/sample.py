@@ -1,31 +1,25 @@
-"""The cases that an analysis uses, and their columns as numbers or categories."""
+"""The cases that an analysis uses."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from ...errors import InputError, listed
 from ...findings import Finding
-from ...geometry.arrays import Array, Indices, Scalars
-from ...io.tables import NUMBER, heading_key, is_missing
+from ...geometry.arrays import Array, Indices
+from ...io.tables import heading_key, is_missing
 from ...stats.fields import Field
 from ...stats.subjects import Subjects
-from ..cases import is_date, parse_time
-from ..columns import HEADINGS, one_spelling
+from ..columns import HEADINGS
 from ..joining import joined
 from ..model import CaseResult, Studies, Study, by_structure
 
 MAPS = ("displacement", "thickness")
-CATEGORIES = ("id", "subject", "session", "side", "group")  # even where they are written as numbers
-STARTS_LIKE_A_NUMBER = re.compile(r"[<>~]?\s*[-+]?\d")
-MOST_CODES = 10  # texts such as "3T" are categories, unless there are more kinds than this
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +44,11 @@ class Sample:
     def ids(self) -> list[str]:
         """The cases'."""
         return [result.case.id for result in self.results]
+
+    @property
+    def included(self) -> Sample:
+        """Less the cases that the study, or the further table, leaves out."""
+        return self.without([result.why_left_out for result in self.results])
 
     @cached_property
     def subjects(self) -> Subjects:
@@ -76,7 +75,9 @@ class Sample:
             {
                 **{name: repr(value) for name, value in result.measures.items()},
                 **result.case.covariates,
-                **{"id": result.case.id, "side": result.case.side, "group": result.case.group},
+                "id": result.case.id,
+                "side": result.case.side,
+                "group": result.case.group,
             }
             for result in self.results
         ]
@@ -119,65 +120,6 @@ class Sample:
             [f"it has no value for {', '.join(names)}" if names else "" for names in lacking]
         )
 
-    def frame(
-        self, columns: Iterable[str], categories: Collection[str], baseline: Sequence[str]
-    ) -> pd.DataFrame:
-        """Complete columns, each as numbers or as a category whose first level is its baseline."""
-        named = {
-            self.column_named(choice.partition("=")[0]) for choice in baseline if "=" in choice
-        }
-        frame = pd.DataFrame(index=range(len(self.results)))
-        for written in sorted(columns):
-            name = self.column_named(written)
-            numbers = (
-                None
-                if written in categories or name in {*CATEGORIES, *named}
-                else self.numbers(name)
-            )
-            frame[written] = self._category(name, baseline) if numbers is None else numbers
-        return frame
-
-    def numbers(self, name: str) -> Scalars | None:
-        """A complete column's numbers, unless it is of words. Dates are in years."""
-        cells = self.cells[name]
-        is_dated = 2 * sum(map(is_date, cells)) >= len(cells)
-        is_number = [is_date(cell) if is_dated else bool(NUMBER.fullmatch(cell)) for cell in cells]
-        like_numbers = {cell for cell in cells if STARTS_LIKE_A_NUMBER.match(cell)}
-        if 2 * sum(is_number) < len(cells) and len(like_numbers) <= MOST_CODES:
-            return None
-        numbers = np.empty(len(cells))
-        for row, cell in enumerate(cells):
-            try:
-                numbers[row] = parse_time(cell if is_number[row] else "")
-            except ValueError:
-                raise InputError(
-                    f"the {name} of {self.ids[row]} is {cell!r}, in a column of {'dates' if is_dated else 'numbers'}; "
-                    f"mend it, or write C({name}) if these are categories"
-                ) from None
-        if is_dated and name == "time" and self.subjects.repeat:
-            numbers -= pd.Series(numbers).groupby(self.subject_numbers).transform("min").to_numpy()
-        return numbers
-
-    def _category(self, name: str, baseline: Sequence[str]) -> pd.Categorical:
-        cells = self.cells[name]
-        if name not in ("id", "subject"):
-            cells = list(one_spelling(dict(enumerate(cells))).values())
-        chosen = [choice.rpartition("=") for choice in baseline]
-        firsts = {
-            level.casefold()
-            for column, _, level in chosen
-            if not column or self.column_named(column) == name
-        }
-
-        def order(level: str) -> tuple[bool, float, str]:
-            return (
-                level.casefold() not in firsts,
-                float(level) if NUMBER.fullmatch(level) else np.inf,
-                level.casefold(),
-            )
-
-        return pd.Categorical(cells, sorted(set(cells), key=order))
-
 
 def samples(whole: Study | Studies, table: str | None) -> dict[str, Sample]:
     """Each structure's cases. Those of one file count as one subject, if none is named."""
@@ -192,21 +134,6 @@ def samples(whole: Study | Studies, table: str | None) -> dict[str, Sample]:
         described = [replace(results[row][1], case=cases[row]) for row in rows]
         found[name] = Sample(study, described, subject_numbers[rows], {}, tuple(findings))
     return found
-
-
-def require_baselines(frame: pd.DataFrame, baseline: Sequence[str]) -> None:
-    """Refuse a baseline that is the first level of none of the frame's categories."""
-    firsts = {frame[name].cat.categories[0].casefold() for name in frame.select_dtypes("category")}
-    for choice in baseline:
-        if choice.rpartition("=")[2].casefold() not in firsts:
-            levels = [
-                level
-                for name in frame.select_dtypes("category")
-                for level in frame[name].cat.categories
-            ]
-            raise InputError(
-                f"the baseline {choice!r} is not among the levels: {listed(levels)}", "baseline"
-            )
 
 
 def _numbered(keys: Iterable[Hashable]) -> Indices:

@@ -51,7 +51,8 @@ WRONG_SIDE = _doubt(
 )
 STRANGER = _doubt(
     "case.stranger",
-    "its shape is unlike the others', so it is left out of the statistics; is it another structure?",
+    "its shape is unlike the others', so it is left out of the statistics; "
+    "is it another structure?",
 )
 OTHER_SIZE = _doubt(
     "case.size",

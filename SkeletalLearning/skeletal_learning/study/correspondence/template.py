@@ -75,7 +75,7 @@ class Cohort:
         )
 
     def matches(self, mean: ControlPoints) -> tuple[Array, Array]:
-        """For each case and each of the eight labellings, the matrix onto a mean, and the misfit."""
+        """For each case and each of eight labellings, the matrix onto a mean, and the misfit."""
         centred = mean - mean.mean(0)
         targets = (centred / norm(centred.std(0)))[self._relabellings]
         covariances = targets.swapaxes(1, 2) @ self.shapes[:, None] / len(mean)

@@ -118,7 +118,7 @@ class ModePanels:
 
         self.panels = [
             Panel.of(
-                f"Mode {mode}: {modes.explained[mode - 1]:.0%} of the variance. Minus is at the left; the lower row is edge on.",
+                f"Mode {mode}: {modes.explained[mode - 1]:.0%} of the variance",
                 np.hstack([column((mode, end)) for end in ENDS.values()]),
                 from_up,
             )

@@ -34,7 +34,8 @@ def report_html(study: Study, lists: Sequence[str], remarks: Sequence[str]) -> s
             for note in result.fit.quality.notes
         ],
         salt=[*(f"slicersalt/{name}" for name in lists), *remarks],
-        method=f"{method(study)} {sum(result.included for result in results)} of {len(results)} cases are included in the statistics.",
+        method=method(study),
+        included=sum(result.included for result in results),
         columns=[
             name
             for name in ("subject", "side", "group")
@@ -74,18 +75,19 @@ def method(study: Study) -> str:
     settings = study.settings
     mirrored = sum(result.mirrored for result in study.results)
     has_visits = any(result.fit and result.fit.shares_a_sheet for result in study.results)
+    size = "removed" if settings.scale else "kept"
     version = study.provenance.get("SkeletalLearning", "")
     sentences = [
-        f"S-reps of {settings.lines} lines and {settings.steps} steps were predicted by a neural network"
+        f"S-reps of {settings.lines} lines and {settings.steps} steps were predicted by a network"
         + (" and refined against each surface" if settings.refine else "")
         + f" (SkeletalLearning {version}).",
         "Each grid was labelled to match the cohort's mean"
         + (", and fitted again starting from it." if settings.refit and settings.refine else "."),
         f"Mirror images were used for {counted(mirrored, 'case')}." if mirrored else "",
-        "A subject's visits shared one sheet and its spokes' directions, and differed in spoke lengths."
+        "A subject's visits shared one sheet and one set of spoke directions."
         if has_visits
         else "",
-        f"The s-reps were aligned by Procrustes analysis, with size {'removed' if settings.scale else 'kept'}.",
+        f"The s-reps were aligned by Procrustes analysis, with size {size}.",
         "Thickness is the sum of the up and down spokes' lengths.",
     ]
     return " ".join(filter(None, sentences))

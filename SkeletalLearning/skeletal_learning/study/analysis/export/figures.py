@@ -76,7 +76,8 @@ def _figures(section: Section) -> Iterator[tuple[str, Figure, str]]:
             "cases",
             case_plots(analysis),
             (
-                "Each case's values, not adjusted for other terms. A region was chosen by this same test, "
+                "Each case's values, not adjusted for other terms. "
+                "A region was chosen by this same test, "
                 "so its plot describes the effect and overstates its size."
             ),
         )
@@ -94,7 +95,8 @@ def _figures(section: Section) -> Iterator[tuple[str, Figure, str]]:
         yield (
             "pattern",
             painter.figure(rows),
-            "What tells them apart: how the shape changes with one standard deviation of the held-out score.",
+            "What tells them apart: how the shape changes with one standard deviation of the "
+            "held-out score.",
         )
     if section.reliability:
         maps = section.reliability.maps

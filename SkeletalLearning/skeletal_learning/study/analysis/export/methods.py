@@ -10,7 +10,7 @@ from ..results import Analysis, Classification, Reliability
 from ..sample import Sample
 from .sections import Section
 
-DISPLACEMENT = "Displacement is a boundary point's offset from the mean shape, along the mean's outward normal."
+DISPLACEMENT = "Displacement is a boundary point's offset from the mean, along its outward normal."
 
 
 def methods(section: Section) -> list[str]:
@@ -38,7 +38,8 @@ def _of_model(analysis: Analysis) -> str:
     options = analysis.options
     points = len(analysis.maps["displacement"].p)
     fitting = (
-        "generalised least squares, with the correlation between a subject's cases estimated for each map and measure"
+        "generalised least squares, with the correlation between a subject's cases estimated for "
+        "each map and measure"
         if model.design.subjects.repeat
         else "least squares"
     )
@@ -50,13 +51,19 @@ def _of_model(analysis: Analysis) -> str:
     together = f" in all {analysis.structures} structures" if analysis.structures > 1 else ""
     measures = "corrected for the structures, but not" if together else "not corrected"
     return (
-        f"In {_cases(analysis.sample)}, the linear model “{model.formula}” was fitted by {fitting}, "
-        f"to displacement and thickness at {points:,} boundary points and to each whole-shape measure. "
-        f"The term {model.term} was tested by {flips} of each subject's residuals under the null model, "
+        f"In {_cases(analysis.sample)}, the linear model “{model.formula}” was fitted by "
+        f"{fitting}, "
+        f"to displacement and thickness at {points:,} boundary points and to each whole-shape "
+        "measure. "
+        f"The term {model.term} was tested by {flips} of each subject's residuals under the null "
+        "model, "
         "with a sandwich statistic that does not assume equal variances. "
-        f"Each map's p-values were corrected for all of its points{together} by the maximum statistic, "
-        f"and regions are reported at p ≤ {options.alpha:g}. The measures' p-values were {measures} for each other. "
-        "The 95 % intervals use the bias-reduced sandwich variance with Satterthwaite's degrees of freedom, and are not corrected."
+        f"Each map's p-values were corrected for all of its points{together} by the maximum "
+        "statistic, "
+        f"and regions are reported at p ≤ {options.alpha:g}. "
+        f"The measures' p-values were {measures} for each other. "
+        "The 95 % intervals use the bias-reduced sandwich variance with Satterthwaite's degrees "
+        "of freedom, and are not corrected."
     )
 
 
@@ -66,12 +73,16 @@ def _of_classification(told: Classification) -> str:
     repeats = classification.repeats_for(subjects)
     averaged = f", averaged over {repeats} repeats" if repeats > 1 else ""
     return (
-        f"In {_cases(told.sample)}, {told.classes[1]} ({told.labels.sum()}) was told from {told.classes[0]} ({(~told.labels).sum()}) "
-        "by ridge regression on s-rep features made Euclidean, and on volume alone, with no adjustment for covariates. "
+        f"In {_cases(told.sample)}, {told.classes[1]} ({told.labels.sum()}) "
+        f"was told from {told.classes[0]} ({(~told.labels).sum()}) "
+        "by ridge regression on s-rep features made Euclidean, and on volume alone, "
+        "with no adjustment for covariates. "
         f"Scores were held out in {folds} folds that kept each subject together{averaged}, "
         "and the penalty was chosen by generalised cross-validation within each training set. "
-        f"The AUC's interval is from {classification.RESAMPLINGS:,} resamplings of subjects' scores, "
-        f"and its p from {told.options.permutations:,} permutations of subjects' labels with retraining (seed {told.options.seed})."
+        f"The AUC's interval is from {classification.RESAMPLINGS:,} resamplings of subjects' "
+        "scores, "
+        f"and its p from {told.options.permutations:,} permutations of subjects' labels with "
+        f"retraining (seed {told.options.seed})."
     )
 
 
@@ -79,6 +90,7 @@ def _of_reliability(reliability: Reliability) -> str:
     has_both_sides = len({result.mirrored for result in reliability.sample.results}) > 1
     sides = ", after each side's mean was removed" if has_both_sides else ""
     return (
-        f"In {_cases(reliability.sample)}, reliability was measured as the one-way intraclass correlation, "
+        f"In {_cases(reliability.sample)}, reliability was measured as the one-way intraclass "
+        "correlation, "
         f"ICC(1,1), of repeated scans{sides}. Any true change between scans counts as error."
     )

@@ -29,19 +29,7 @@ def case_plots(analysis: Analysis) -> Figure:
     has_visits = analysis.sample.subjects.series.max() + 1 < len(frame)
     times = [name for name in frame if has_visits and analysis.sample.column_named(name) == "time"]
     numeric = [name for name in [*model.variables, *times] if name in frame.select_dtypes("number")]
-    categories = frame[[name for name in model.variables if name not in numeric]]
-    groups = (
-        categories.groupby(list(categories), observed=True).indices
-        if len(categories.columns)
-        else {"": frame.index}
-    )
-    groups = {", ".join(np.atleast_1d(key)): np.asarray(rows) for key, rows in groups.items()}
-    groups = dict(
-        sorted(
-            groups.items(),
-            key=lambda group: [categories[name].cat.codes[group[1][0]] for name in categories],
-        )
-    )
+    groups = _groups(frame[[name for name in model.variables if name not in numeric]])
 
     figure = Figure((PAGE_WIDTH, HEIGHT), layout="constrained")
     panels = figure.subplots(1, 1 + len(MAPS))
@@ -57,6 +45,14 @@ def case_plots(analysis: Analysis) -> Figure:
             panels[0].collections, list(groups), frameon=False, loc="outside upper center", ncols=6
         )
     return figure
+
+
+def _groups(categories: pd.DataFrame) -> dict[str, Scalars]:
+    """The rows of each combination of levels, in the levels' order."""
+    if not len(categories.columns):
+        return {"": np.arange(len(categories))}
+    combinations = categories.groupby(list(categories), observed=True)
+    return {", ".join(levels): rows.index.to_numpy() for levels, rows in combinations}
 
 
 def _plotted(analysis: Analysis) -> Iterator[tuple[str, Scalars]]:
