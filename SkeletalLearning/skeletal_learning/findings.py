@@ -49,6 +49,7 @@ Code = Literal[
     "run.whole_mesh",
     "run.labels",
     "run.table",
+    "run.release",
     # About a statistical model.
     "model.interaction",
     "model.too_few",

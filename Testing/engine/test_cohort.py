@@ -354,7 +354,7 @@ def test_the_report_is_worst_first_and_users_text_stays_text(tmp_path):
         (study.folder / "report.html").read_text(encoding="utf-8"),
         records(study.folder / "measures.csv"),
     )
-    assert page.count("<script") == 1
+    assert page.count("<script") == page.count("<thead>") == 1
     script = page.split("<script>")[1].split("</script>")[0]
     assert f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" in page
     assert "http" not in page.replace("http-equiv", "").split("base64")[0]

@@ -52,3 +52,4 @@ def test_a_first_study_is_extended_without_moving_its_cases(tmp_path):
     assert new.data.ids == ["a", "b", "c"]
     assert new.data.control_points[:2] == pytest.approx(old.data.control_points)
     assert gap(new.data.control_points[2], old.data.control_points[0]) < 2
+    assert "keep the fits of release 0.1.0" in new.findings[0].message

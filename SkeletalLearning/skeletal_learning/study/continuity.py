@@ -14,6 +14,7 @@ from ..io.overwriting import Protection
 from ..srep.grid import ControlPoints, Grid
 from ..srep.interpolation import resample_control_points
 from ..srep.model import SRep
+from ..version import __version__
 from .cases import Case
 from .correspondence.template import Template
 from .gathering import Request
@@ -78,6 +79,11 @@ def from_reference(
                 f"the reference study already has the id {result.case.id!r}, for another object; "
                 "give ids in a table"
             )
+    release = study.provenance.get("SkeletalLearning")
+    if inheritance.kept and release != __version__:
+        origin = f"the reference's cases keep the fits of release {release}"
+        message = f"{origin}, which differ a little from this one's; adjust for that in statistics"
+        inheritance.findings.append(Finding("run.release", "check", message))
     return inheritance
 
 
