@@ -7,6 +7,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError, listed
+from ..io.folders import expanded, shape_files
 from ..io.names import stem
 from ..options import CompareOptions, OutputOptions
 from ..surface.selection import Selection
@@ -30,6 +32,17 @@ def register(commands: Any) -> None:
     add_options(parser, "replacing files", OutputOptions)
 
 
+def _one_file(given: Path) -> Path:
+    """The file that a path, a pattern or a folder names."""
+    paths = expanded([given])
+    if len(paths) == 1 and paths[0].is_dir():
+        paths, _ = shape_files(paths[0])
+    if len(paths) > 1:
+        names = listed([path.name for path in paths])
+        raise InputError(f"{given} names {len(paths)} files, {names}; give one of them")
+    return paths[0]
+
+
 def run(args: argparse.Namespace, console: Console) -> int:
     """Compare two shapes."""
     from ..comparison import compare
@@ -37,6 +50,8 @@ def run(args: argparse.Namespace, console: Console) -> int:
     from ..io.overwriting import Protection, ResultFiles
 
     selection = Selection.of(vars(args))
+    args.a = _one_file(args.a)
+    args.b = _one_file(args.b)
     a = stem(args.a)
     b = stem(args.b)
     if a.casefold() == b.casefold():

@@ -29,7 +29,8 @@ def register(commands: Any) -> None:
     """Add the command."""
     summary = "adapt a network to a folder of your own shapes"
     parser = add_command(commands, "finetune", summary, DETAILS, run)
-    parser.add_argument("folder", type=Path, metavar="FOLDER", help="meshes or images")
+    shapes = "a folder of meshes or images, or a pattern in quotes"
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help=shapes)
     add_options(parser, "training", FinetuneOptions, Schedule)
     add_options(parser, "choosing the object", Selection)
     add_options(parser, "replacing files", OutputOptions)

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..errors import USER_ERRORS
+from ..io.folders import expanded, shape_files
 from ..io.names import SHAPE_SUFFIXES, distinct_names
 from ..options import OutputOptions
 from ..results import KINDS, Kind, Result, write_result
@@ -19,7 +21,7 @@ from .console import Console
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
     """The input files, and the options that choose an object in them."""
-    formats = f"meshes or images: {' '.join(SHAPE_SUFFIXES)}"
+    formats = f"meshes or images ({' '.join(SHAPE_SUFFIXES)}), folders of them, or patterns"
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=formats)
     add_options(parser, "choosing the object", Selection)
     add_options(parser, "replacing files", OutputOptions)
@@ -28,6 +30,26 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
 def source_of(path: Path, selection: Selection) -> dict[str, str]:
     """What a report says of where its result came from."""
     return {"input": os.path.abspath(path), "object": selection.describe()}
+
+
+def named_files(inputs: list[Path], output: Path, console: Console) -> tuple[list[Path], bool]:
+    """The files that paths, patterns and folders name, and whether every folder had some."""
+
+    def is_output(path: Path) -> bool:
+        return os.path.abspath(path) == os.path.abspath(output)
+
+    paths = []
+    all_found = True
+    for path in expanded(inputs):
+        try:
+            files, findings = shape_files(path, is_output) if path.is_dir() else ([path], [])
+        except USER_ERRORS as error:
+            console.error(error)
+            all_found = False
+        else:
+            console.findings(findings)
+            paths += files
+    return list({os.path.abspath(path): path for path in paths}.values()), all_found
 
 
 def fit_each(
@@ -45,7 +67,7 @@ def fit_each(
     from ..io.overwriting import Protection
 
     selection = Selection.of(vars(args))
-    paths = list({os.path.abspath(path): path for path in args.inputs}.values())
+    paths, all_found = named_files(args.inputs, args.output, console)
     console.findings(selection.among(paths))
     also_read = map(vars(args).get, ("reference", "model", "regions", "lut"))
     protection = Protection([*paths, *also_read], args.overwrite)
@@ -67,4 +89,4 @@ def fit_each(
             console.error(error, path)
     if written:
         console.say(f"wrote {written} of {len(paths)} to {args.output}")
-    return int(written < len(paths))
+    return int(written < len(paths) or not all_found)

@@ -6,8 +6,10 @@ import re
 from pathlib import Path
 
 from ..errors import InputError
-from .names import stem
+from .names import NRRD_SUFFIXES, SURFACE_SEGMENTS_SUFFIX, stem, suffix
+from .nrrd_header import read_fields, segment_fields
 from .storage import patiently
+from .surface_segments import read_surface_segments
 from .tables import heading_key, read_table
 
 _PAIRED = {
@@ -28,6 +30,15 @@ FREESURFER = {
     "4th-Ventricle": 15,
     "Brain-Stem": 16,
 }
+
+
+def segment_names(path: Path) -> list[str]:
+    """The names of a Slicer segmentation's segments. No voxels are read."""
+    if suffix(path) == SURFACE_SEGMENTS_SUFFIX:
+        return [segment.name for segment in read_surface_segments(path)]
+    if suffix(path) in NRRD_SUFFIXES:
+        return [fields["Name"] for fields in segment_fields(read_fields(path))]
+    return []
 
 
 def is_freesurfers(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Mesh files, under Slicer's rule: LPS unless the file is marked SPACE=RAS."""
+"""Mesh files, under Slicer's rule: a mark such as SPACE=RAS beats the caller's choice."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import (
     vtkLogger,
     vtkOutputWindow,
@@ -20,9 +21,10 @@ from vtkmodules.vtkCommonDataModel import vtkPolyData
 from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
 
 from ..errors import InputError
-from ..geometry.spaces import Space
+from ..geometry.spaces import SPACES, Space
 from .limits import require_declared_size, require_mesh_size
 from .names import suffix
+from .obj import read_obj
 from .ply import read_ply
 from .storage import PathLike, opened, replacing, require_version
 
@@ -30,8 +32,10 @@ READERS = {
     ".vtk": ("vtkIOLegacy", "vtkDataSetReader"),
     ".vtp": ("vtkIOXML", "vtkXMLPolyDataReader"),
     ".stl": ("vtkIOGeometry", "vtkSTLReader"),
-    ".obj": ("vtkIOGeometry", "vtkOBJReader"),
+    ".vtu": ("vtkIOXML", "vtkXMLUnstructuredGridReader"),
+    ".byu": ("vtkIOGeometry", "vtkBYUReader"),
 }
+OWN_READERS = {".ply": read_ply, ".obj": read_obj}
 HEADER_BYTES = 2048
 _output_window = threading.Lock()
 
@@ -55,14 +59,24 @@ def _complaints() -> Iterator[vtkStringOutputWindow]:
             vtkLogger.SetStderrVerbosity(verbosity)
 
 
-def _read_with_vtk(path: Path, header: bytes) -> Any:
-    if suffix(path) == ".stl" and (
-        b"\0" in header[80:84] or not header.lstrip().lower().startswith(b"solid")
-    ):
-        count = int.from_bytes(header[80:84], "little")
-        if path.stat().st_size < 84 + 50 * count:  # VTK 9.2 would read it as far as it goes
+def _require_counts(path: Path, header: bytes) -> None:
+    """Refuse an STL or BYU file that is shorter than its counts say. VTK would read on."""
+    stored = path.stat().st_size
+    is_text = b"\0" not in header[80:84] and header.lstrip().lower().startswith(b"solid")
+    if suffix(path) == ".stl" and not is_text:
+        faces = int.from_bytes(header[80:84], "little")
+        if stored < 84 + 50 * faces:
             raise ValueError
-        require_mesh_size(0, count)
+        require_mesh_size(0, faces)
+    if suffix(path) == ".byu":
+        _, points, faces, _ = map(int, header.split()[:4])
+        require_mesh_size(points, faces)
+        if stored < 6 * (points + faces):
+            raise ValueError
+
+
+def _read_with_vtk(path: Path, header: bytes) -> Any:
+    _require_counts(path, header)
     module, name = READERS[suffix(path)]
     reader = getattr(import_module(f"vtkmodules.{module}"), name)()
     reader.SetFileName(str(path))
@@ -75,33 +89,51 @@ def _read_with_vtk(path: Path, header: bytes) -> Any:
     return data
 
 
-def read_polydata(path: Path) -> tuple[vtkPolyData, Space]:
-    """A mesh file as it is stored, and its space."""
+def read_polydata(path: Path, unmarked: Space = "LPS") -> tuple[vtkPolyData, Space]:
+    """A mesh file as it is stored, and its space: that of its mark, or else `unmarked`."""
     with opened(path) as file:
         header = file.read(HEADER_BYTES)
-    require_declared_size(header)
+    require_declared_size(path)
     try:
-        data = (
-            read_ply(path.read_bytes()) if suffix(path) == ".ply" else _read_with_vtk(path, header)
-        )
+        own_reader = OWN_READERS.get(suffix(path))
+        data = own_reader(path.read_bytes()) if own_reader else _read_with_vtk(path, header)
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, ArithmeticError, SyntaxError) as error:
         raise InputError(
             f"the file is truncated or damaged, or is not a {suffix(path)} mesh"
         ) from error
-    mark = data.GetFieldData().GetAbstractArray("SPACE") if suffix(path) == ".vtp" else None
-    is_ras = b"SPACE=RAS" in header or (
-        mark is not None and "RAS" in mark.GetVariantValue(0).ToString()
-    )
+    space = _marked_space(data, header) or unmarked
     if data.IsA("vtkUnstructuredGrid"):
-        outside = import_module("vtkmodules.vtkFiltersGeometry").vtkDataSetSurfaceFilter()
-        outside.SetInputData(data)
-        outside.Update()
-        data = outside.GetOutput()
+        data = _outside(data)
     if not data.IsA("vtkPolyData"):
         raise InputError("the file holds an image, not a mesh; save it as .nrrd or .nii.gz")
-    return data, "RAS" if is_ras else "LPS"
+    return data, space
+
+
+def field_text(data: Any, name: str) -> str:
+    """A text in a data set's field data; empty if there is none."""
+    array = data.GetFieldData().GetAbstractArray(name)
+    has_text = array is not None and array.IsA("vtkStringArray") and array.GetNumberOfValues()
+    return str(array.GetValue(0)) if has_text else ""
+
+
+def _marked_space(data: Any, header: bytes) -> Space | None:
+    in_header = [space for space in SPACES if f"SPACE={space}".encode() in header]
+    in_field = [space for space in SPACES if space in field_text(data, "SPACE")]
+    return next(iter(in_header + in_field), None)
+
+
+def _outside(grid: Any) -> Any:
+    """An unstructured grid's surface cells, and the outer faces of its solid ones."""
+    if grid.GetNumberOfCells():
+        corners = vtk_to_numpy(grid.GetCells().GetConnectivityArray())
+        if corners.size and not 0 <= corners.min() <= corners.max() < grid.GetNumberOfPoints():
+            raise InputError("the mesh is damaged: its cells refer to points that it does not have")
+    outside = import_module("vtkmodules.vtkFiltersGeometry").vtkDataSetSurfaceFilter()
+    outside.SetInputData(grid)
+    outside.Update()
+    return outside.GetOutput()
 
 
 def require_titled_version(path: Path, what: str, newest: int) -> None:

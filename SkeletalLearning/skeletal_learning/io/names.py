@@ -11,8 +11,23 @@ from pathlib import Path
 
 from ..errors import InputError
 
-MESH_SUFFIXES = (".vtk", ".vtp", ".stl", ".obj", ".ply")
-IMAGE_SUFFIXES = (".nii.gz", ".nii", ".seg.nrrd", ".nrrd", ".mgz")
+MESH_SUFFIXES = (".vtk", ".vtp", ".vtu", ".stl", ".obj", ".ply", ".byu", ".surf.gii", ".gii")
+PAIR_HEADER_SUFFIXES = (".hdr", ".hdr.gz")
+PAIR_DATA_SUFFIXES = (".img", ".img.gz")
+NRRD_SUFFIXES = (".seg.nrrd", ".nrrd", ".seg.nhdr", ".nhdr")
+MGH_SUFFIXES = (".mgz", ".mgh")
+ITK_SUFFIXES = (".mha", ".mhd", ".gipl", ".gipl.gz")
+SURFACE_SEGMENTS_SUFFIX = ".seg.vtm"
+IMAGE_SUFFIXES = (
+    ".nii.gz",
+    ".nii",
+    *PAIR_HEADER_SUFFIXES,
+    *PAIR_DATA_SUFFIXES,
+    *NRRD_SUFFIXES,
+    *MGH_SUFFIXES,
+    *ITK_SUFFIXES,
+    SURFACE_SEGMENTS_SUFFIX,  # it has no voxels, but like an image it has objects to choose among
+)
 SHAPE_SUFFIXES = MESH_SUFFIXES + IMAGE_SUFFIXES
 SREP_SUFFIX = ".srep.json"
 POINTS_SUFFIX = ".points.vtk"

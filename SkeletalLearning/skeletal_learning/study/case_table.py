@@ -12,6 +12,7 @@ from typing import Any, get_args
 
 from ..errors import InputError, Mistakes
 from ..findings import Finding
+from ..io.foreign import foreign_format
 from ..io.names import SHAPE_SUFFIXES, suffix
 from ..io.tables import Row
 from ..surface.naming import SIDE_WORDS
@@ -40,6 +41,9 @@ def path_fault(path: Path, finished: Container[Path] = ()) -> str | None:
     if not os.path.isfile(path) and path not in finished:
         return f"there is no file {path}"
     if suffix(path) not in SHAPE_SUFFIXES:
+        foreign = foreign_format(path)
+        if foreign:
+            return foreign.refusal().about(path.name).message
         return f"{path.name} is not one of {', '.join(SHAPE_SUFFIXES)}"
     return None
 

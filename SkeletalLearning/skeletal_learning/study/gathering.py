@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..errors import InputError, Mistakes
 from ..findings import Finding
+from ..io.folders import expanded
 from ..io.names import stem
 from ..io.tables import TABLE_SUFFIXES
 from ..surface.selection import Selection
@@ -46,7 +47,7 @@ def gather(
     finished: Container[Path] = (),
 ) -> Request:
     """The cases of one table, or of any files and folders. Only `finished` files may be missing."""
-    inputs = [Path(os.path.abspath(path)) for path in inputs]
+    inputs = [Path(os.path.abspath(path)) for path in expanded(inputs)]
     folders = [path for path in inputs if path.is_dir()]
     if any(path.suffix.lower() in TABLE_SUFFIXES for path in inputs):
         if len(inputs) > 1:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..errors import USER_ERRORS, InputError, as_input_error
+from ..io.detached import content_digest
 from ..io.folders import require_shape_file
-from ..io.storage import file_digest
 from .cases import Case
 from .model import CaseResult
 
@@ -23,7 +23,7 @@ class Contents:
         for path in set(paths):
             try:
                 require_shape_file(path)
-                self.digests[path] = file_digest(path)
+                self.digests[path] = content_digest(path)
             except USER_ERRORS as error:
                 self.errors[path] = as_input_error(error)
 

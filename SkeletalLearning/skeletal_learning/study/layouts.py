@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..errors import InputError, listed
 from ..findings import Finding
+from ..io.detached import without_data_files
 from ..io.folders import shape_files
 from ..io.names import SHAPE_SUFFIXES, stem, suffix
 
@@ -63,7 +64,7 @@ def scans_in(
 
 
 def _shapes(folder: Path) -> list[Path]:
-    paths = sorted(folder.iterdir())
+    paths = without_data_files(sorted(folder.iterdir()))
     return [path for path in paths if suffix(path) in SHAPE_SUFFIXES and path.name[0] != "."]
 
 
@@ -89,7 +90,7 @@ def _bids(folder: Path) -> list[ScanFiles]:
     """Each session's one segmentation in the subject's own space. An aseg comes first."""
     candidates = defaultdict(list)
     for pattern in ("sub-*/anat/*_dseg.*", "sub-*/ses-*/anat/*_dseg.*"):
-        for path in sorted(folder.glob(pattern)):
+        for path in without_data_files(sorted(folder.glob(pattern))):
             if suffix(path) in SHAPE_SUFFIXES and not path.name.startswith("."):
                 candidates[path.parent].append(path)
     scans = []

@@ -10,18 +10,20 @@ from typing import Union
 import numpy as np
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-from ..errors import InputError
+from ..errors import InputError, listed
 from ..findings import Finding
 from ..geometry.arrays import Points
 from ..geometry.mesh import Mesh
 from ..geometry.polydata import from_polydata, point_normals
 from ..geometry.spaces import Space, checked, conversion
 from ..io.folders import require_shape_file
+from ..io.gifti import read_gifti
 from ..io.images import Image, read_image
 from ..io.limits import require_mesh_size
 from ..io.mesh_files import read_polydata
-from ..io.names import MESH_SUFFIXES, suffix
+from ..io.names import MESH_SUFFIXES, SURFACE_SEGMENTS_SUFFIX, suffix
 from ..io.storage import PathLike, patiently
+from ..io.surface_segments import SurfaceSegment, read_surface_segments
 from . import labelmaps
 from .masks import joined_segments, object_mask
 from .model import Surface
@@ -42,6 +44,7 @@ class MovedImage:
 
 
 Shape = Union[vtkPolyData, Image, MovedImage, PathLike]
+Content = Union[Image, Surface, list[SurfaceSegment]]
 
 
 def load_surface(
@@ -66,38 +69,81 @@ def load_surface(
         given = Surface(from_polydata(shape), space, normals=point_normals(shape))
         return _of_mesh(given, selection, whole, bare)
     if space == "RAS":
-        raise InputError("a file says its own space and gives LPS; use to_space on the result")
-    content = read_shape(Path(shape))
-    if isinstance(content, Image):
-        return _of_image(content, selection.resolved(Path(shape)), whole)
-    return _of_mesh(content, selection, whole, bare)
+        raise InputError(
+            "a file gives LPS, so use to_space on the result; an unmarked mesh can be declared RAS",
+            "mesh_space",
+        )
+    path = Path(shape)
+    return _of_file(read_shape(path, selection.mesh_space), path, selection, whole, bare)
 
 
 def load_surfaces(path: Path, selections: Sequence[Selection]) -> list[Surface | InputError]:
     """Several objects of one file, which is read once. A bad selection costs only itself."""
-    content = read_shape(path)
+    spaces = {selection.mesh_space for selection in selections}
+    contents = {space: read_shape(path, space) for space in spaces}
     surfaces: list[Surface | InputError] = []
     for selection in selections:
+        content = contents[selection.mesh_space]
         try:
-            if isinstance(content, Image):
-                surfaces.append(_of_image(content, selection.resolved(path), whole=False))
-            else:
-                surfaces.append(_of_mesh(content, selection, whole=False, bare=False))
+            surfaces.append(_of_file(content, path, selection, whole=False, bare=False))
         except InputError as error:
             surfaces.append(error)
     return surfaces
 
 
-def read_shape(path: Path) -> Image | Surface:
-    """An image, or a mesh in LPS as it is stored."""
+def read_shape(path: Path, mesh_space: Space | None = None) -> Content:
+    """An image, a mesh in LPS as it is stored, or a segmentation of surfaces."""
     require_shape_file(path)
+    if suffix(path) == SURFACE_SEGMENTS_SUFFIX:
+        return read_surface_segments(path)
     if suffix(path) not in MESH_SUFFIXES:
         return patiently(read_image, path)
-    polydata, stored_space = read_polydata(path)
-    to_lps = conversion(stored_space, "LPS")
-    mesh = from_polydata(polydata).transformed(to_lps)
+    if suffix(path).endswith(".gii"):
+        polydata, notes = read_gifti(path)
+        return _in_lps(polydata, "RAS", notes)
+    polydata, space = read_polydata(path, mesh_space or "LPS")
+    overruled = f"the file is marked {space}, so it is not read as {mesh_space}"
+    return _in_lps(polydata, space, [] if mesh_space in (None, space) else [overruled])
+
+
+def _in_lps(polydata: vtkPolyData, space: Space, notes: Sequence[str] = ()) -> Surface:
+    mesh = from_polydata(polydata)
     normals = point_normals(polydata)
-    return Surface(mesh, "LPS", normals=None if normals is None else normals @ to_lps[:3, :3])
+    if space != "LPS":
+        to_lps = conversion(space, "LPS")
+        mesh = mesh.transformed(to_lps)
+        normals = None if normals is None else normals @ to_lps[:3, :3]
+    return Surface(mesh, "LPS", _header_findings(notes), normals)
+
+
+def _header_findings(notes: Sequence[str]) -> tuple[Finding, ...]:
+    return tuple(Finding("input.units", "note", note) for note in notes)
+
+
+def _of_file(
+    content: Content, path: Path, selection: Selection, whole: bool, bare: bool
+) -> Surface:
+    if isinstance(content, Image):
+        return _of_image(content, selection.resolved(path), whole)
+    if isinstance(content, Surface):
+        return _of_mesh(content, selection, whole, bare)
+    segment = _chosen_segment(content, selection.resolved(path))
+    given = _in_lps(segment.polydata, segment.space)
+    return _of_mesh(given, Selection(part=selection.part), whole, bare)
+
+
+def _chosen_segment(segments: Sequence[SurfaceSegment], selection: Selection) -> SurfaceSegment:
+    if len(selection.segments) > 1:
+        raise InputError("only segments that are stored as label maps can be joined")
+    found = [
+        segment
+        for segment in segments
+        if segment.name in selection.segments or not selection.picks_voxels
+    ]
+    if len(found) != 1:
+        names = listed([segment.name for segment in segments])
+        raise InputError(f"choose one of the segments: {names}", "segment")
+    return found[0]
 
 
 def _of_mesh(given: Surface, selection: Selection, whole: bool, bare: bool) -> Surface:
@@ -107,13 +153,14 @@ def _of_mesh(given: Surface, selection: Selection, whole: bool, bare: bool) -> S
     if bare and not len(given.mesh.faces):
         return given
     mesh, findings = solid(given.mesh, selection.part, whole)
-    return Surface(mesh, given.space, (*findings, *_unit_findings(mesh)))
+    return Surface(mesh, given.space, (*given.findings, *findings, *_unit_findings(mesh)))
 
 
 def _of_image(image: Image, selection: Selection, whole: bool) -> Surface:
     mask = object_mask(image, selection)
     mesh, cleaning = solid(labelmaps.object_surface(image, mask), selection.part, whole)
     findings = (
+        *_header_findings(image.notes),
         *labelmaps.border_findings(image, mask),
         *cleaning,
         *labelmaps.smoothing_findings(image, mask, mesh),

@@ -16,6 +16,7 @@ from .selection import Selection
 
 Box = tuple[slice, ...]
 SLAB_VOXELS = 2**19
+LABEL_TOLERANCE = 0.05  # labels that were once rescaled to 16 bits are this far from whole
 GRADES = 8  # distinct values on each side of the boundary, in an image that is graded there
 
 
@@ -122,7 +123,8 @@ def _whole(voxels: Voxels) -> Voxels:
 def labels_present(voxels: Voxels) -> list[int]:
     """The labels among these voxels."""
     whole = _whole(voxels)
-    if voxels.dtype.kind == "f" and (np.abs(voxels - whole) > 1e-3).any():
+    tolerance = LABEL_TOLERANCE if whole.any() else 0
+    if voxels.dtype.kind == "f" and (np.abs(voxels - whole) > tolerance).any():
         span = f"from {np.nanmin(voxels):.3g} to {np.nanmax(voxels):.3g}"
         message = f"the image holds values {span} that are not labels; choose a threshold"
         raise InputError(message, "threshold")

@@ -65,9 +65,8 @@ def matching(wanted: str, names: Iterable[str]) -> dict[Side, str]:
 def names_in(path: Path, lookup_table: str | None) -> Names | None:
     """The names of an image's objects, if it has any or a look-up table gives them."""
     from ..io import label_names
-    from ..io.images import segment_names
 
-    segments = segment_names(path) if lookup_table is None and path.exists() else []
+    segments = label_names.segment_names(path) if lookup_table is None and path.exists() else []
     if segments:
         return {name: name for name in segments}
     table = Path(lookup_table) if lookup_table else label_names.find_lookup_table(path)

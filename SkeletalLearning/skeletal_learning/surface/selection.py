@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import InputError, listed
 from ..findings import Finding
+from ..geometry.spaces import Space, checked
 from ..io.names import MESH_SUFFIXES, suffix
 from ..options import Check, Options, number, option, path, whole, whole_number
 from .naming import checked_freesurfer_names, matching, names_in
@@ -63,6 +64,12 @@ class Selection(Options):
     lookup_table: str | None = option(
         "lut", None, path("FILE"), "the labels' names, in BIDS's, FreeSurfer's or Slicer's form"
     )
+    mesh_space: Space | None = option(
+        "mesh_space",
+        None,
+        Check(checked, "LPS or RAS", "{LPS,RAS}"),
+        "the space of mesh files that do not say; LPS unless given, and RAS for ITK-SNAP's",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -93,7 +100,9 @@ class Selection(Options):
 
     def suited_to(self, path: Path) -> Selection:
         """As much of the selection as applies to this file."""
-        return Selection(part=self.part) if suffix(path) in MESH_SUFFIXES else self
+        if suffix(path) in MESH_SUFFIXES:
+            return Selection(part=self.part, mesh_space=self.mesh_space)
+        return replace(self, mesh_space=None)
 
     def resolved(self, path: Path) -> Selection:
         """The same object of this file, with numbers or segments in place of the labels' names."""
