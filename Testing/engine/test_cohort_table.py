@@ -1,12 +1,15 @@
 """Study tables as people save them."""
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skeletal_learning import InputError
+from skeletal_learning.io import limits
 from skeletal_learning.study import gathering
 from skeletal_learning.study.cases import Case, named
+from skeletal_learning.study.options import CaseOptions
 from skeletal_learning.surface.selection import Selection
 
 CLEAN = 'id,path,label,side,group,Âge\nMüller,sub 1/aseg.mgz,"1,2",left,A,1.5\n007,sub 2/aseg.mgz,53,right,B,-20\n'
@@ -14,7 +17,7 @@ SEMICOLONS = "id;path;label;side;group;Âge\nMüller;sub 1/aseg.mgz;1,2;left;A;1
 
 
 def gather(inputs, selection):
-    return gathering.gather(inputs, selection).cases
+    return gathering.gather(inputs, selection).cases[""]
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +52,9 @@ def test_a_clean_table(folder):
     [
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        '"",' + CLEAN.replace("\nM", '\n"1",M').replace("\n007", '\n"2",007'),
+        "," + CLEAN.replace("\nM", "\n0,M").replace("\n007", "\n1,007"),
+        CLEAN.replace("path", "File name").replace("side", "hemi"),
         SEMICOLONS,
         "sep=;\n" + SEMICOLONS.replace("\n", ";;\n"),
         SEMICOLONS.replace(";", "\t"),
@@ -71,12 +77,74 @@ def test_other_ways_of_saving_it_give_the_same_cases(folder, text, encoding):
         (";", "1.070", "1.070"),
         (";", "1,070", "1.070"),
         ("\t", "1,070", "1,070"),
+        ("\t", "1,070.25", "1070.25"),
+        (",", '"1,450,200"', "1450200"),
+        (";", "\u22120,5", "-0.5"),
+        (",", "\uff16\uff11\uff0e\uff15", "61.5"),
     ],
 )
 def test_numbers_with_separators(folder, delimiter, cell, read):
     assert cases(folder, f"path{delimiter}x\nsub 1/aseg.mgz{delimiter}{cell}")[0].covariates == {
         "x": read
     }
+
+
+def column(folder, name, cells, delimiter=";"):
+    rows = [
+        ("id", "path", name),
+        *((f"c{i}", "sub 1/aseg.mgz", cell) for i, cell in enumerate(cells)),
+    ]
+    found = cases(folder, "\n".join(map(delimiter.join, rows)))
+    return [case.group if name == "group" else case.covariates[name] for case in found]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "read"),
+    [
+        ("group", ["ε4", "none", "none"], ["ε4", "none", "none"]),
+        ("group", ["Control", "control", "n/a", "control"], ["control", "control", "", "control"]),
+        ("group", ["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        ("APOE", ["3,4", "3,3"], ["3,4", "3,3"]),
+        ("x", ["3,4", "3,3", "2,3"], ["3,4", "3,3", "2,3"]),
+        ("x", ["1,5", "NA", "3"], ["1.5", "", "3"]),
+        ("subject", ["007", "NA", "n/a"], ["007", "", ""]),
+    ],
+)
+def test_values_that_statistics_rely_on(folder, name, cells, read):
+    assert column(folder, name, cells) == read
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1,5", "2.125", "3"], "line 3: the x '2.125' has a point, and '1,5' on line 2"),
+        (["a", '"b', "c"], "line 3: a quote is not closed"),
+        (['"a', "b", 'c"'], "line 2: a quote is not closed"),
+    ],
+)
+def test_an_ambiguous_cell_is_named(folder, cells, message):
+    with pytest.raises(InputError, match=message):
+        column(folder, "x", cells)
+
+
+def test_a_workbook(folder, monkeypatch):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "path", "label", "side", "group", "Âge"])
+    book.active.append(["Müller", "sub 1/aseg.mgz", "1,2", "left", "A", 1.5])
+    book.active.append(["007", "sub 2/aseg.mgz", 53, "right", "B", -20])
+    book.save(folder / "study.xlsx")
+    assert gather([folder / "study.xlsx"], Selection()) == cases(folder, CLEAN)
+    monkeypatch.setattr(limits, "MOST_WORKBOOK_BYTES", 1000)
+    with pytest.raises(InputError, match=r"study\.xlsx: the workbook inflates"):
+        gather([folder / "study.xlsx"], Selection())
+
+
+def test_a_participants_table_joins_by_subject(folder):
+    (folder / "scans.csv").write_text("path,subject\nsub 1/aseg.mgz,01\nsub 2/aseg.mgz,02")
+    people = folder / "participants.tsv"
+    people.write_text("participant_id\tage\nsub-02\tn/a\nsub-01\t61")
+    request = gathering.gather([folder / "scans.csv"], Selection(), CaseOptions(table=people))
+    assert [case.covariates["age"] for case in request.cases[""]] == ["61", ""]
 
 
 def test_a_path_with_decomposed_accents(folder):
@@ -98,11 +166,11 @@ def test_ids_are_distinct_when_files_share_a_name_or_give_several_cases(folder):
 
 
 def test_every_mistake_is_reported_at_once_before_anything_is_written(folder, run, tmp_path):
-    text = "id,path,label,side\na,sub 1/aseg.mgz,x,left\nA,gone.vtk,1.5,up\nb,,1,\nc,sub 2/aseg.mgz,1,2,left\n"
+    text = "id,path,label,side\na,sub 1/aseg.mgz,1.5,left\nA,gone.vtk,1.5,up\nb,,1,\nc,sub 2/aseg.mgz,1,2,left\n"
     (folder / "bad.csv").write_text(text)
     code, _, err = run("cohort", folder / "bad.csv", "-o", tmp_path / "out")
     expected = [
-        "2: the label 'x'",
+        "2: the label '1.5'",
         "3: there is no file",
         "3: the label '1.5'",
         "3: the side 'up'",

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gzip
 import math
+import os
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ from .detached import data_files
 from .image_model import Image
 from .limits import DEFLATE_RATIO, require_image_size, require_modest_inflation
 from .names import suffix
+
+GIPL_HEADER_BYTES = 256
 
 
 def read_with_itk(path: Path) -> Image:
@@ -31,9 +35,9 @@ def read_with_itk(path: Path) -> Image:
         require_image_size(size)
         voxel_bytes = itk.Image(1, 1, 1, reader.GetPixelID()).GetSizeOfPixelComponent()
         declared = math.prod(size) * voxel_bytes
-        if declared > stored * (1 if suffix(path) == ".gipl" else DEFLATE_RATIO):
-            raise EOFError
         require_modest_inflation(declared, stored)
+        if declared > _most_voxel_bytes(path, stored):
+            raise EOFError
         image = reader.Execute()
     except RuntimeError as error:
         raise ValueError from error
@@ -41,6 +45,14 @@ def read_with_itk(path: Path) -> Image:
     linear = (directions * image.GetSpacing())[:3, :3]
     voxels = itk.GetArrayFromImage(image).T.reshape(size[:3])
     return Image(voxels[None], affine(linear, np.array(image.GetOrigin()[:3])))
+
+
+def _most_voxel_bytes(path: Path, stored: int) -> int:
+    """How much the file can hold. ITK would read a GIPL file that ends early, and say nothing."""
+    if suffix(path) == ".gipl.gz":
+        with gzip.open(path) as file:
+            return file.seek(0, os.SEEK_END) - GIPL_HEADER_BYTES
+    return stored - GIPL_HEADER_BYTES if suffix(path) == ".gipl" else stored * DEFLATE_RATIO
 
 
 def _simple_itk(path: Path) -> Any:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ MOST_TRIANGLES = 20_000_000
 MOST_POINTS = 3 * MOST_TRIANGLES  # a mesh whose triangles share no vertices
 MOST_VOXELS = 2**31
 MOST_INFLATED = 2 * 10**9  # bytes, from a file that is small beside them
+MOST_WORKBOOK_BYTES = 10**8  # of XML, which takes several times that in memory
 SMALL_SHARE = 0.01
 DEFLATE_RATIO = 1032  # the most that gzip and zlib can reach
 SEARCHED_BYTES = 2**24  # of a mesh file, for the sizes that it declares
@@ -99,6 +101,13 @@ def require_modest_stream(blocks: Iterable[bytes], stored: int, most: float = ma
         require_modest_inflation(inflated, stored)
         if inflated > most:
             raise InputError("the file is damaged: it inflates to more than its header declares")
+
+
+def require_modest_workbook(workbook: zipfile.ZipFile) -> None:
+    """Refuse a workbook that is too large once unpacked."""
+    if sum(member.file_size for member in workbook.infolist()) > MOST_WORKBOOK_BYTES:
+        limit = f"{MOST_WORKBOOK_BYTES / 1e6:g} MB"
+        raise InputError(f"the workbook inflates to over the limit of {limit}; save it as CSV")
 
 
 def inflated_blocks(file: IO[bytes]) -> Iterator[bytes]:

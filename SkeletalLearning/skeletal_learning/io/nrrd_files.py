@@ -84,7 +84,7 @@ def _spatial_axes(header: Header) -> Mask:
     in_three_dimensions = True
     if "space directions" in header:
         directions = _directions(header)
-        spatial = np.isfinite(directions).all(1)
+        spatial &= np.isfinite(directions).all(1)
         in_three_dimensions = directions.shape[1] == 3
     elif len(spatial) > 3 and "spacings" in header:
         spatial = np.isfinite(header["spacings"])

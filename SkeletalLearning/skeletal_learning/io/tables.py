@@ -7,13 +7,16 @@ import csv
 import io
 import re
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .limits import require_modest_workbook
 from .storage import PathLike, opened, patiently, write_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
@@ -98,14 +101,23 @@ def _text_lines(text: str, delimiter: str, keys: Collection[str], name: str) -> 
 
 def _workbook_lines(path: Path) -> Lines:
     """The first sheet's values."""
-    import openpyxl
-
+    openpyxl = import_module("openpyxl")
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"{path.name} is an old kind of workbook; save it as .xlsx or CSV")
     with opened(path) as file:
         try:
+            require_modest_workbook(zipfile.ZipFile(file))
             sheet = openpyxl.load_workbook(file, data_only=True).worksheets[0]
-        except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+        except InputError as error:
+            raise error.about(path.name) from error
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            KeyError,
+            ValueError,
+            SyntaxError,
+            OSError,
+        ) as error:
             raise InputError(f"{path.name} is damaged, or is not a workbook") from error
     return [
         (

@@ -44,6 +44,10 @@ VERBATIM = (
     "side",
     "exclude",
 )
+# The minus sign of typeset text, and the full-width forms of East Asian keyboards.
+ASCII_FORMS = {0x2212: "-"} | {ord(mark) + 0xFEE0: mark for mark in "0123456789+-.,"}
+GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?")
+GENOTYPE = re.compile(r"(?:([a-z])/?\1)+", re.IGNORECASE)
 
 
 def read_columns(path: Path, keys: Sequence[str]) -> tuple[dict[int, Row], list[str]]:
@@ -56,9 +60,10 @@ def read_columns(path: Path, keys: Sequence[str]) -> tuple[dict[int, Row], list[
     }
     for name in names.values():
         cells = {line: row[name] for line, row in rows.items()}
-        if name not in ("path", "id", "subject"):
+        if name not in ("path", "id"):
             cells = {line: "" if is_missing(cell) else cell for line, cell in cells.items()}
         if name not in VERBATIM:
+            cells = _without_thousands(_in_ascii_digits(cells))
             cells, faults = _numbers_mended(name, cells, table.delimiter)
             mistakes += faults
             cells = one_spelling(cells) if name in ("group", "structure") else cells
@@ -79,6 +84,23 @@ def _names(table: Table) -> tuple[dict[str, str], list[str]]:
         name.casefold() if name.casefold() in HEADINGS else name for name in names.values()
     )
     return names, [f"the column {name!r} is there twice" for name in counts if counts[name] > 1]
+
+
+def _in_ascii_digits(cells: dict[int, str]) -> dict[int, str]:
+    def plain(cell: str) -> str:
+        number = cell.translate(ASCII_FORMS)
+        return number if NUMBER.fullmatch(number) or COMMA_NUMBER.fullmatch(number) else cell
+
+    return {line: plain(cell) for line, cell in cells.items()}
+
+
+def _without_thousands(cells: dict[int, str]) -> dict[int, str]:
+    """Numbers such as 1,234.5 without their commas, where some cannot be decimal commas."""
+    with_commas = [cell for cell in cells.values() if "," in cell]
+    is_certain = any("." in cell or cell.count(",") > 1 for cell in with_commas)
+    if not is_certain or not all(map(GROUPED_NUMBER.fullmatch, with_commas)):
+        return cells
+    return {line: cell.replace(",", "") for line, cell in cells.items()}
 
 
 def _numbers_mended(
@@ -114,6 +136,11 @@ def _are_allele_pairs(name: str, cells: dict[int, str]) -> bool:
 
 
 def one_spelling(cells: dict[int, str]) -> dict[int, str]:
-    """Words that differ only in letter case, all as most rows spell them."""
+    """Words that differ only in letter case, all as most rows spell them.
+
+    In a column of genotypes such as AA, Aa and aa, the case is the meaning, and stays.
+    """
+    if all(GENOTYPE.fullmatch(cell) for cell in cells.values() if cell):
+        return cells
     usual = {cell.casefold(): cell for cell, _ in reversed(Counter(cells.values()).most_common())}
     return {line: usual[cell.casefold()] for line, cell in cells.items()}

@@ -163,7 +163,7 @@ def _levels(voxels: Voxels, box: Box, level: float, sign: int) -> Voxels | None:
     """How far each voxel is past the level, unless the image steps there, as a label map does."""
     wider = tuple(slice(max(span.start - 1, 0), span.stop + 1) for span in box)
     levels = sign * (voxels[wider] - np.float32(level))
-    levels = np.nan_to_num(levels.astype(np.float32), nan=np.nanmin(levels))
+    levels = np.nan_to_num(levels.astype(np.float32), nan=float(np.nanmin(levels)))
     inside = levels > 0
     steps = np.concatenate([_across_boundary(levels, inside, axis) for axis in range(3)])
     if min(len(np.unique(steps[steps > 0])), len(np.unique(steps[steps <= 0]))) < GRADES:
