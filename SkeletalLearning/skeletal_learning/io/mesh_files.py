@@ -22,6 +22,7 @@ from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
 
 from ..errors import InputError
 from ..geometry.spaces import SPACES, Space
+from .byu import read_byu
 from .limits import require_declared_size, require_mesh_size
 from .names import suffix
 from .obj import read_obj
@@ -33,9 +34,8 @@ READERS = {
     ".vtp": ("vtkIOXML", "vtkXMLPolyDataReader"),
     ".stl": ("vtkIOGeometry", "vtkSTLReader"),
     ".vtu": ("vtkIOXML", "vtkXMLUnstructuredGridReader"),
-    ".byu": ("vtkIOGeometry", "vtkBYUReader"),
 }
-OWN_READERS = {".ply": read_ply, ".obj": read_obj}
+OWN_READERS = {".ply": read_ply, ".obj": read_obj, ".byu": read_byu}
 HEADER_BYTES = 2048
 _output_window = threading.Lock()
 
@@ -59,24 +59,18 @@ def _complaints() -> Iterator[vtkStringOutputWindow]:
             vtkLogger.SetStderrVerbosity(verbosity)
 
 
-def _require_counts(path: Path, header: bytes) -> None:
-    """Refuse an STL or BYU file that is shorter than its counts say. VTK would read on."""
-    stored = path.stat().st_size
-    is_text = b"\0" not in header[80:84] and header.lstrip().lower().startswith(b"solid")
-    if suffix(path) == ".stl" and not is_text:
+def _require_whole_stl(path: Path, header: bytes) -> None:
+    """Refuse a binary file that is shorter than its count says. VTK 9.2 would read part of it."""
+    if b"\0" in header[80:84] or not header.lstrip().lower().startswith(b"solid"):
         faces = int.from_bytes(header[80:84], "little")
-        if stored < 84 + 50 * faces:
+        if path.stat().st_size < 84 + 50 * faces:
             raise ValueError
         require_mesh_size(0, faces)
-    if suffix(path) == ".byu":
-        _, points, faces, _ = map(int, header.split()[:4])
-        require_mesh_size(points, faces)
-        if stored < 6 * (points + faces):
-            raise ValueError
 
 
 def _read_with_vtk(path: Path, header: bytes) -> Any:
-    _require_counts(path, header)
+    if suffix(path) == ".stl":
+        _require_whole_stl(path, header)
     module, name = READERS[suffix(path)]
     reader = getattr(import_module(f"vtkmodules.{module}"), name)()
     reader.SetFileName(str(path))

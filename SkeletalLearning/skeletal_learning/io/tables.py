@@ -7,7 +7,6 @@ import csv
 import io
 import re
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -17,12 +16,13 @@ from typing import Any
 
 from ..errors import InputError
 from .limits import require_modest_workbook
-from .storage import PathLike, opened, patiently, write_text
+from .storage import DAMAGE, PathLike, opened, patiently, write_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 COMMA_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}([.\s]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
 MISSING = ("", "n/a", "na", "nan", "#n/a", "null", "<na>", ".")
+WORKBOOK_DAMAGE = (*DAMAGE, SyntaxError)
 
 Row = dict[str, str]
 Lines = list[tuple[int, list[str]]]
@@ -110,14 +110,7 @@ def _workbook_lines(path: Path) -> Lines:
             sheet = openpyxl.load_workbook(file, data_only=True).worksheets[0]
         except InputError as error:
             raise error.about(path.name) from error
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            KeyError,
-            ValueError,
-            SyntaxError,
-            OSError,
-        ) as error:
+        except WORKBOOK_DAMAGE as error:
             raise InputError(f"{path.name} is damaged, or is not a workbook") from error
     return [
         (
