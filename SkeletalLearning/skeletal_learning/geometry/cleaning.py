@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
 from .arrays import Array, Edges, Faces, Indices, Mask, Points, Scalars, sum_by
-from .mesh import Mesh
+from .mesh import BLOCK_FACES, Mesh
 
 WELD_TOLERANCE = 1e-7  # of the bounding box's longest side
 
@@ -26,9 +28,17 @@ class Parts:
     volumes: Scalars
     patched: Scalars  # for each part, the area that closes its holes over the area that it had
 
+    @cached_property
+    def _faces_by_part(self) -> list[Indices]:
+        order = np.argsort(self.part_of_face, kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.part_of_face))[:-1])
+
     def part(self, index: int) -> Mesh:
-        """One part on its own."""
-        return self.mesh.subset(self.part_of_face == index)
+        """One part on its own. A small one takes time for its own size alone."""
+        if index == 0:
+            return self.mesh.subset(self.part_of_face == 0)
+        used, faces = np.unique(self.mesh.faces[self._faces_by_part[index]], return_inverse=True)
+        return Mesh(self.mesh.vertices[used], faces.reshape(-1, 3))
 
     def extremes(self, indices: range) -> Array:
         """The six outermost vertices of each of these parts: (parts, 6, 3)."""
@@ -49,19 +59,39 @@ def _edges(faces: Faces) -> Edges:
 
 def _keys(edges: Edges) -> Array:
     """One integer for each edge, whichever way it runs."""
-    return (np.minimum(*edges.T).astype(np.int64) << 32) | np.maximum(*edges.T)
+    return _undirected(*edges.astype(np.int64, copy=False).T)
+
+
+def _sorted_keys(faces: Faces, key: Callable[[Indices, Indices], Array]) -> Array:
+    """A key for each side of each face, from its start and its end."""
+    keys = np.empty(faces.shape, dtype=np.int64)
+    for start in range(0, len(faces), BLOCK_FACES):
+        block = faces[start : start + BLOCK_FACES].astype(np.int64, copy=False)
+        keys[start : start + BLOCK_FACES] = key(block, block.take([1, 2, 0], axis=1))
+    flat = keys.ravel()
+    flat.sort()
+    return flat
+
+
+def _undirected(starts: Indices, ends: Indices) -> Array:
+    return np.minimum(starts, ends) << 32 | np.maximum(starts, ends)
+
+
+def _directed(starts: Indices, ends: Indices) -> Array:
+    """An edge's two directions have an even key and the odd one after it."""
+    return _undirected(starts, ends) << 1 | (starts < ends)
 
 
 def is_watertight(faces: Faces) -> bool:
     """Whether each edge is run along once in each direction."""
-    a, b = _edges(faces).astype(np.int64).T
-    forward = np.sort(a << 32 | b)
-    return bool(np.diff(forward).all()) and np.array_equal(forward, np.sort(b << 32 | a))
+    keys = _sorted_keys(faces, _directed)
+    return not (keys[::2] & 1).any() and np.array_equal(keys[::2] + 1, keys[1::2])
 
 
 def count_handles(mesh: Mesh) -> int:
     """The genus of one closed part."""
-    edges = 1 + np.count_nonzero(np.diff(np.sort(_keys(_edges(mesh.faces)))))
+    keys = _sorted_keys(mesh.faces, _undirected)
+    edges = 1 + np.count_nonzero(keys[1:] != keys[:-1])
     return max(int(2 - len(mesh.vertices) + edges - len(mesh.faces)) // 2, 0)
 
 
@@ -118,9 +148,8 @@ def agreeing_flips(pairs: Edges, clash: Mask, count: int) -> tuple[Array, Array]
 
 
 def _part_of_face(mesh: Mesh) -> Indices:
-    joined = _components(
-        np.concatenate([mesh.faces[:, :2], mesh.faces[:, 1:]]), len(mesh.vertices)
-    )[mesh.faces[:, 0]]
+    pairs = np.concatenate([mesh.faces[:, :2], mesh.faces[:, 1:]], dtype=np.int32)
+    joined = _components(pairs, len(mesh.vertices))[mesh.faces[:, 0]]
     return (np.cumsum(np.bincount(joined) > 0) - 1)[joined]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from .arrays import (
     Array,
     Edges,
     Faces,
+    Indices,
     Mask,
     Matrix3,
     Points,
@@ -24,6 +26,9 @@ from .arrays import (
     unit,
 )
 
+BLOCK_FACES = 2**15  # so many faces' corners stay in the processor's cache
+MOST_KEPT = 2**21  # a mesh with more faces is measured without keeping its corners
+
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
@@ -32,21 +37,48 @@ class Mesh:
     vertices: Points
     faces: Faces
 
-    @cached_property
-    def corners(self) -> Array:
-        """The first, second and third corner of every face: (3, m, 3)."""
-        return self.vertices.take(self.faces.T, axis=0)
+    def corners_of(self, faces: Indices | slice) -> Array:
+        """The first, second and third corner of some faces: (3, k, 3)."""
+        return self.vertices.take(self.faces[faces].T, axis=0)
+
+    def _blocks(self) -> Iterator[tuple[slice, Array]]:
+        """The faces and their corners, a block at a time."""
+        for start in range(0, max(len(self.faces), 1), BLOCK_FACES):
+            block = slice(start, start + BLOCK_FACES)
+            yield block, self.corners_of(block) if self._is_large else self.corners[:, block]
+
+    @property
+    def _is_large(self) -> bool:
+        return len(self.faces) > MOST_KEPT
 
     @cached_property
+    def corners(self) -> Array:
+        """The corners of every face: (3, m, 3). They are bulky; `corners_of` keeps nothing."""
+        return self.corners_of(slice(None))
+
+    @property
     def face_bounds(self) -> tuple[Array, Array]:
         """The lowest and the highest coordinates (m, 3) of every face."""
-        return self.corners.min(0), self.corners.max(0)
+        return self._find_face_bounds() if self._is_large else self._kept_face_bounds
+
+    @cached_property
+    def _kept_face_bounds(self) -> tuple[Array, Array]:
+        return self._find_face_bounds()
+
+    def _find_face_bounds(self) -> tuple[Array, Array]:
+        low, high = np.empty((2, len(self.faces), 3))
+        for block, corners in self._blocks():
+            corners.min(0, out=low[block])
+            corners.max(0, out=high[block])
+        return low, high
 
     @cached_property
     def area_vectors(self) -> Vectors:
         """Each face's normal, as long as its area."""
-        a, b, c = self.corners
-        return np.cross(b - a, c - a) / 2
+        vectors = np.empty((len(self.faces), 3))
+        for block, (a, b, c) in self._blocks():
+            vectors[block] = np.cross(b - a, c - a) / 2
+        return vectors
 
     @cached_property
     def areas(self) -> Scalars:
@@ -61,7 +93,8 @@ class Mesh:
     @cached_property
     def cone_volumes(self) -> Scalars:
         """Signed volumes of the cones from the vertex mean to each face."""
-        return dot(self.corners[0] - self.vertices.mean(0), self.area_vectors) / 3
+        apex_to_faces = (self.vertices - self.vertices.mean(0)).take(self.faces[:, 0], axis=0)
+        return dot(apex_to_faces, self.area_vectors) / 3
 
     @property
     def volume(self) -> float:
@@ -71,12 +104,11 @@ class Mesh:
     @cached_property
     def vertex_normals(self) -> Vectors:
         """Unit normals, weighted by the areas of the faces around each vertex."""
-        return unit(
-            np.sum(
-                [sum_by(corner, self.area_vectors, len(self.vertices)) for corner in self.faces.T],
-                axis=0,
-            )
-        )
+        vectors = self.area_vectors
+        sums = np.zeros(self.vertices.shape)
+        for corner in self.faces.T:
+            sums += sum_by(np.ascontiguousarray(corner), vectors, len(sums))
+        return unit(sums)
 
     @cached_property
     def vertex_areas(self) -> Scalars:
@@ -92,13 +124,17 @@ class Mesh:
     @cached_property
     def centre(self) -> Vector:
         """The centre of the surface's area."""
-        return (self.areas @ self.corners).sum(0) / (3 * self.area)
+        moments = [(self.areas[block] @ corners).sum(0) for block, corners in self._blocks()]
+        return np.sum(moments, axis=0) / (3 * self.area)
 
     def covariance(self) -> Matrix3:
         """The second moments of the surface's area about its centre."""
-        corners = self.corners - self.centre
-        terms = (*corners, corners.sum(0))
-        return np.sum([(term.T * self.areas) @ term for term in terms], axis=0) / (12 * self.area)
+        moments = np.zeros((3, 3))
+        for block, corners in self._blocks():
+            offsets = corners - self.centre
+            for term in (*offsets, offsets.sum(0)):
+                moments += (term.T * self.areas[block]) @ term
+        return moments / (12 * self.area)
 
     def transformed(self, matrix: Affine) -> Mesh:
         """The mesh under a 4 x 4 affine matrix; a mirror image still faces outward."""

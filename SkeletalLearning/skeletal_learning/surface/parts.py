@@ -6,9 +6,10 @@ import numpy as np
 
 from ..errors import InputError, counted
 from ..findings import Code, Finding
-from ..geometry.arrays import Scalars
+from ..geometry.arrays import Indices, Scalars
 from ..geometry.cleaning import Parts, closed_parts
 from ..geometry.mesh import Mesh
+from ..geometry.neighbours import tree
 from ..geometry.rays import contains
 
 COMPARABLE = 0.2  # a part with this share of the largest one's volume is never dropped unasked
@@ -66,7 +67,7 @@ def _one_part(parts: Parts, choice: int | None) -> tuple[int, list[Finding]]:
         return 0, []
     some_face = np.unique(parts.part_of_face, return_index=True)[1]
     others = np.arange(count) != index
-    inside = others & contains(parts.part(index), parts.mesh.corners[:, some_face].mean(0))
+    inside = others & contains(parts.part(index), parts.mesh.corners_of(some_face).mean(0))
     shares = parts.volumes / max(parts.volumes[index], 1e-300)
     rivals = np.flatnonzero(~inside & (shares >= COMPARABLE))
     if choice is None and len(rivals) > 1:
@@ -90,12 +91,29 @@ def _all_parts(parts: Parts) -> tuple[Mesh, int, list[Finding]]:
     """
     shares = parts.volumes / max(parts.volumes[0], 1e-300)
     count = 1 + int(np.sum(shares[1:] >= SPECK))
-    depths = np.zeros(len(shares), dtype=int)
-    probes = parts.extremes(range(count)) if count > 1 else np.empty(0)
-    for outer in range(count - 1):
-        inside = contains(parts.part(outer), probes[outer + 1 :].reshape(-1, 3))
-        depths[outer + 1 : count] += inside.reshape(-1, 6).all(1)
-    in_cavity = (depths % 2 == 1)[parts.part_of_face, None]
+    if len(shares) == 1:
+        return parts.part(0), 1, []
+    in_cavity = (_depths(parts, count) % 2 == 1)[parts.part_of_face, None]
     faces = np.where(in_cavity, parts.mesh.faces[:, ::-1], parts.mesh.faces)
     mesh = Mesh(parts.mesh.vertices, faces).subset(parts.part_of_face < count)
     return mesh, count, _removal("input.dropped", "dropped", "speck", shares[count:])
+
+
+def _depths(parts: Parts, count: int) -> Indices:
+    """How many others each of the first `count` parts lies inside.
+
+    A part is tested only against those whose boxes hold its own.
+    """
+    probes = parts.extremes(range(count))
+    lows = probes.min(1)
+    highs = probes.max(1)
+    centres = tree((lows + highs) / 2)
+    depths = np.zeros(len(parts.volumes), dtype=int)
+    for outer, (low, high) in enumerate(zip(lows, highs)):
+        reach = (high - low).max() / 2
+        near = np.array(centres.query_ball_point((low + high) / 2, reach, p=np.inf), dtype=int)
+        boxed = near[(near > outer) & ((lows[near] >= low) & (highs[near] <= high)).all(1)]
+        if len(boxed):
+            inside = contains(parts.part(outer), probes[boxed].reshape(-1, 3))
+            depths[boxed] += inside.reshape(-1, 6).all(1)
+    return depths
