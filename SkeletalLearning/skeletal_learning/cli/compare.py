@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, listed
-from ..io.folders import expanded, shape_files
 from ..io.names import stem
 from ..options import CompareOptions, OutputOptions
 from ..surface.selection import Selection
@@ -34,6 +33,8 @@ def register(commands: Any) -> None:
 
 def _one_file(given: Path) -> Path:
     """The file that a path, a pattern or a folder names."""
+    from ..io.folders import expanded, shape_files
+
     paths = expanded([given])
     if len(paths) == 1 and paths[0].is_dir():
         paths, _ = shape_files(paths[0])

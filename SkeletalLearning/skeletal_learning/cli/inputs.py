@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import USER_ERRORS
-from ..io.folders import expanded, shape_files
 from ..io.names import SHAPE_SUFFIXES, distinct_names
 from ..options import OutputOptions
 from ..results import KINDS, Kind, Result, write_result
@@ -34,6 +33,7 @@ def source_of(path: Path, selection: Selection) -> dict[str, str]:
 
 def named_files(inputs: list[Path], output: Path, console: Console) -> tuple[list[Path], bool]:
     """The files that paths, patterns and folders name, and whether every folder had some."""
+    from ..io.folders import expanded, shape_files
 
     def is_output(path: Path) -> bool:
         return os.path.abspath(path) == os.path.abspath(output)

@@ -14,6 +14,8 @@ from .detached import without_data_files
 from .foreign import foreign_format
 from .names import OUTPUT_SUFFIXES, SHAPE_SUFFIXES, suffix
 
+OTHER_FORMATS = "files of other formats"
+
 
 def matches(path: Path) -> list[Path]:
     """What a pattern with `*`, `**` or `?` names, since Windows' shells leave that to us.
@@ -50,17 +52,22 @@ def shape_files(
             continue
         reason = _reason_to_pass_over(path)
         if reason:
-            passed_over[reason].append(path.name)
+            passed_over[reason].append(path)
         else:
             paths.append(path)
-    findings = [
-        Finding("run.passed_over", "check", f"{folder}: passed over {reason}: {listed(names, 50)}")
-        for reason, names in passed_over.items()
-    ]
+    findings = [_passing_over(folder, reason, entries) for reason, entries in passed_over.items()]
     if not paths:
         absence = f"{folder} holds no mesh or image ({', '.join(SHAPE_SUFFIXES)})"
         raise InputError("; ".join([absence, *(finding.message for finding in findings)]))
     return paths, findings
+
+
+def _passing_over(folder: Path, reason: str, entries: list[Path]) -> Finding:
+    names = listed([path.name for path in entries], 50)
+    formats = map(foreign_format, entries if reason == OTHER_FORMATS else [])
+    advice = [known.refusal().message for known in dict.fromkeys(formats) if known]
+    message = "; ".join([f"{folder}: passed over {reason}: {names}", *advice])
+    return Finding("run.passed_over", "check", message)
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -79,8 +86,7 @@ def _reason_to_pass_over(path: Path) -> str:
     if path.is_dir():
         return "subfolders"
     if suffix(path) not in SHAPE_SUFFIXES:
-        foreign = foreign_format(path)
-        return f"{foreign.name} files ({foreign.remedy})" if foreign else "files of other formats"
+        return OTHER_FORMATS
     return "our own results" if path.name.lower().endswith(OUTPUT_SUFFIXES) else ""
 
 

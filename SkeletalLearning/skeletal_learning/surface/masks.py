@@ -12,11 +12,11 @@ import numpy as np
 from ..errors import InputError, listed
 from ..geometry.arrays import Array, Vector, Voxels
 from ..io.images import Image, Segment
+from .labels import as_whole, labels_present
 from .selection import Selection
 
 Box = tuple[slice, ...]
 SLAB_VOXELS = 2**19
-LABEL_TOLERANCE = 0.05  # labels that were once rescaled to 16 bits are this far from whole
 GRADES = 8  # distinct values on each side of the boundary, in an image that is graded there
 
 
@@ -115,25 +115,9 @@ def border_faces(voxels: Voxels) -> list[Array]:
     return [np.moveaxis(voxels, axis, 0)[end] for axis in range(3) for end in (0, -1)]
 
 
-def _whole(voxels: Voxels) -> Voxels:
-    """Labels that were stored as floating-point numbers, as whole ones."""
-    return np.rint(np.nan_to_num(voxels)) if voxels.dtype.kind == "f" else voxels
-
-
-def labels_present(voxels: Voxels) -> list[int]:
-    """The labels among these voxels."""
-    whole = _whole(voxels)
-    tolerance = LABEL_TOLERANCE if whole.any() else 0
-    if voxels.dtype.kind == "f" and (np.abs(voxels - whole) > tolerance).any():
-        span = f"from {np.nanmin(voxels):.3g} to {np.nanmax(voxels):.3g}"
-        message = f"the image holds values {span} that are not labels; choose a threshold"
-        raise InputError(message, "threshold")
-    return [int(value) for value in np.unique(whole[whole != 0])]
-
-
 def _labelled(voxels: Voxels, labels: Sequence[int]) -> ObjectMask:
     def wanted(part: Voxels) -> Voxels:
-        whole = _whole(part)
+        whole = as_whole(part)
         return reduce(np.logical_or, (whole == label for label in labels)) if labels else whole != 0
 
     box = _box(voxels, wanted)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple, Union
 
@@ -45,7 +45,7 @@ class Name(NamedTuple):
 
 
 def _alike(a: str, b: str) -> bool:
-    shared = len(os.path.commonprefix([a, b]))
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(a, b))))
     return a == b or (shared >= max(6, len(a) - 2, len(b) - 2) and a.isalpha() and b.isalpha())
 
 
@@ -89,7 +89,7 @@ def checked_freesurfer_names(path: Path, wanted: Iterable[str]) -> Names:
     """
     from ..io import label_names
     from ..io.images import read_image
-    from .masks import labels_present
+    from .labels import labels_present
 
     names: Names = dict(label_names.FREESURFER)
     structures = [matching(Name.of(text).structure, names) for text in wanted]

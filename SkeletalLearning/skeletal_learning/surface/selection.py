@@ -6,13 +6,12 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import InputError, listed
 from ..findings import Finding
-from ..geometry.spaces import Space, checked
 from ..io.names import MESH_SUFFIXES, suffix
-from ..options import Check, Options, number, option, path, whole, whole_number
+from ..options import Check, Options, number, one_of, option, path, whole, whole_number
 from .naming import checked_freesurfer_names, matching, names_in
 
 NOT_AN_IMAGE = "a label, a segment or a threshold applies to an image, and this is a mesh"
@@ -32,6 +31,10 @@ def _labels(value: Any) -> tuple[int | str, ...]:
     if 0 in labels:
         raise ValueError
     return labels
+
+
+def _space(value: Any) -> str:
+    return str(one_of("LPS", "RAS").convert(str(value).upper()))
 
 
 def _names(value: Any) -> tuple[str, ...]:
@@ -64,10 +67,10 @@ class Selection(Options):
     lookup_table: str | None = option(
         "lut", None, path("FILE"), "the labels' names, in BIDS's, FreeSurfer's or Slicer's form"
     )
-    mesh_space: Space | None = option(
+    mesh_space: Literal["LPS", "RAS"] | None = option(
         "mesh_space",
         None,
-        Check(checked, "LPS or RAS", "{LPS,RAS}"),
+        Check(_space, "LPS or RAS", "{LPS,RAS}"),
         "the space of mesh files that do not say; LPS unless given, and RAS for ITK-SNAP's",
     )
 
