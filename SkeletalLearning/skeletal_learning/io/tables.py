@@ -10,16 +10,19 @@ import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .storage import PathLike, opened, patiently, write_text
+from .limits import require_modest_workbook
+from .storage import DAMAGE, PathLike, opened, patiently, write_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 COMMA_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}([.\s]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
 MISSING = ("", "n/a", "na", "nan", "#n/a", "null", "<na>", ".")
+WORKBOOK_DAMAGE = (*DAMAGE, SyntaxError)
 
 Row = dict[str, str]
 Lines = list[tuple[int, list[str]]]
@@ -98,14 +101,16 @@ def _text_lines(text: str, delimiter: str, keys: Collection[str], name: str) -> 
 
 def _workbook_lines(path: Path) -> Lines:
     """The first sheet's values."""
-    import openpyxl
-
+    openpyxl = import_module("openpyxl")
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"{path.name} is an old kind of workbook; save it as .xlsx or CSV")
     with opened(path) as file:
         try:
+            require_modest_workbook(zipfile.ZipFile(file))
             sheet = openpyxl.load_workbook(file, data_only=True).worksheets[0]
-        except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+        except InputError as error:
+            raise error.about(path.name) from error
+        except WORKBOOK_DAMAGE as error:
             raise InputError(f"{path.name} is damaged, or is not a workbook") from error
     return [
         (

@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import InputError, listed
 from ..geometry.arrays import Array, Vector, Voxels
 from ..io.images import Image, Segment
+from .labels import as_whole, labels_present
 from .selection import Selection
 
 Box = tuple[slice, ...]
@@ -114,24 +115,9 @@ def border_faces(voxels: Voxels) -> list[Array]:
     return [np.moveaxis(voxels, axis, 0)[end] for axis in range(3) for end in (0, -1)]
 
 
-def _whole(voxels: Voxels) -> Voxels:
-    """Labels that were stored as floating-point numbers, as whole ones."""
-    return np.rint(np.nan_to_num(voxels)) if voxels.dtype.kind == "f" else voxels
-
-
-def labels_present(voxels: Voxels) -> list[int]:
-    """The labels among these voxels."""
-    whole = _whole(voxels)
-    if voxels.dtype.kind == "f" and (np.abs(voxels - whole) > 1e-3).any():
-        span = f"from {np.nanmin(voxels):.3g} to {np.nanmax(voxels):.3g}"
-        message = f"the image holds values {span} that are not labels; choose a threshold"
-        raise InputError(message, "threshold")
-    return [int(value) for value in np.unique(whole[whole != 0])]
-
-
 def _labelled(voxels: Voxels, labels: Sequence[int]) -> ObjectMask:
     def wanted(part: Voxels) -> Voxels:
-        whole = _whole(part)
+        whole = as_whole(part)
         return reduce(np.logical_or, (whole == label for label in labels)) if labels else whole != 0
 
     box = _box(voxels, wanted)
@@ -161,7 +147,7 @@ def _levels(voxels: Voxels, box: Box, level: float, sign: int) -> Voxels | None:
     """How far each voxel is past the level, unless the image steps there, as a label map does."""
     wider = tuple(slice(max(span.start - 1, 0), span.stop + 1) for span in box)
     levels = sign * (voxels[wider] - np.float32(level))
-    levels = np.nan_to_num(levels.astype(np.float32), nan=np.nanmin(levels))
+    levels = np.nan_to_num(levels.astype(np.float32), nan=float(np.nanmin(levels)))
     inside = levels > 0
     steps = np.concatenate([_across_boundary(levels, inside, axis) for axis in range(3)])
     if min(len(np.unique(steps[steps > 0])), len(np.unique(steps[steps <= 0]))) < GRADES:
