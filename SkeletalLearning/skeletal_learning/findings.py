@@ -15,6 +15,7 @@ Code = Literal[
     "input.border",
     "input.dropped",
     "input.filled",
+    "input.header",
     "input.holes",
     "input.pinholes",
     "input.smoothing",

@@ -52,7 +52,7 @@ def _lattice(
         face, rank = _enumerated(counts[:, u] * counts[:, v])
         row, column = np.divmod(rank, counts[face, v])
         lines = np.stack([first[face, u] + row, first[face, v] + column], axis=1)
-        hit, depth, _, shares = _crossings(mesh.corners.take(face, axis=1) / spacing, axis, lines)
+        hit, depth, _, shares = _crossings(mesh.corners_of(face) / spacing, axis, lines)
         yield lines[hit], depth, face[hit], shares
 
 
@@ -103,7 +103,7 @@ def contains(mesh: Mesh, points: Points) -> Mask:
         near = (low[face, 1] <= chunk[point, 1]) & (chunk[point, 1] <= high[face, 1])
         point = point[near]
         face = face[near]
-        hit, depth, side, _ = _crossings(mesh.corners.take(face, axis=1), 2, chunk[point, :2])
+        hit, depth, side, _ = _crossings(mesh.corners_of(face), 2, chunk[point, :2])
         inside[order[start : start + POINTS_AT_ONCE]] = (
             np.bincount(point[hit], side * (depth > chunk[point[hit], 2]), len(chunk)) > 0
         )

@@ -11,8 +11,8 @@ from ..geometry.spaces import Space, conversion
 from ..io.images import Image, Segment
 from ..options import takes
 from ..parallel.threads import one_thread
+from ..surface.labels import labels_present
 from ..surface.loading import Shape, load_surface, read_shape
-from ..surface.masks import labels_present
 from ..surface.model import Surface
 from ..surface.naming import names_in
 from ..surface.regions import Regions

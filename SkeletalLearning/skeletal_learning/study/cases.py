@@ -90,6 +90,7 @@ class Case:
                 "segment": segments[0] if len(segments) == 1 else list(segments) or None,
                 "threshold": self.selection.threshold,
                 "part": self.selection.part,
+                "mesh_space": self.selection.mesh_space,
             },
             "id": self.id,
             "side": self.side,
@@ -106,9 +107,8 @@ class Case:
         """The inverse of `record`."""
         path = Path(record["path"])
         chosen = record["selection"]
-        selection = Selection(
-            chosen["labels"], chosen["segment"], chosen["threshold"], chosen["part"]
-        )
+        objects = chosen["labels"], chosen["segment"], chosen["threshold"], chosen["part"]
+        selection = Selection(*objects, mesh_space=chosen.get("mesh_space"))
         return cls(
             path=path,
             selection=selection.suited_to(path),

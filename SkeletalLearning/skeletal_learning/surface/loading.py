@@ -117,7 +117,7 @@ def _in_lps(polydata: vtkPolyData, space: Space, notes: Sequence[str] = ()) -> S
 
 
 def _header_findings(notes: Sequence[str]) -> tuple[Finding, ...]:
-    return tuple(Finding("input.units", "note", note) for note in notes)
+    return tuple(Finding("input.header", "note", note) for note in notes)
 
 
 def _of_file(
