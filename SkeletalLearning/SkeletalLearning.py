@@ -27,8 +27,8 @@ class SkeletalLearning(ScriptedLoadableModule):
         parent.contributors = ["The SkeletalLearning developers"]
         parent.helpText = _(
             "Fits an s-rep, skeletal points or an RBF surface to a model, a segment or a label, "
-            "and s-reps to whole "
-            "studies. Press Load sample and then Apply to try it."
+            "and maps its thickness. Runs, reviews and tests whole studies. "
+            "Press Load sample and then Apply to try it."
         )
         parent.acknowledgementText = _(
             "After Khargonkar, Paniagua and Vicory, "
@@ -90,6 +90,7 @@ class SkeletalLearningTest(ScriptedLoadableModuleTest):
             (fitter.fit_srep, "boundary"),
             (fitter.fit_skeletal_points, "spheres"),
             (fitter.fit_rbf, "RBF surface"),
+            (fitter.thickness, "thickness map"),
         ):
             enclosed = from_polydata(fit(sample).nodes[role].GetPolyData()).volume
             self.assertAlmostEqual(enclosed / volume, 1, delta=0.08)  # noqa: PT009

@@ -63,7 +63,7 @@ def panel():
 with tempfile.TemporaryDirectory() as cache:
     scene = Scene(cache)
     view = ThreeDView(scene)
-    application.install()
+    application.install(scene)
     widget = application.open_panel()
     ui = widget.panel.ui
     application.click(ui.sampleButton)
@@ -91,5 +91,23 @@ with tempfile.TemporaryDirectory() as cache:
     widget.logic.colour_by_error(widget.logic.fit_rbf(sample, units=150).nodes["RBF surface"])
     sample.SetDisplayVisibility(False)
     beside(points, in_3d((600, 360), 1.55, (0.14, -0.1))).save(str(IMAGES / "points-and-rbf.png"))
+
+    for node in slicer.util.getNodesByClass("vtkMRMLModelNode"):
+        scene.mrml.RemoveNode(node)
+    application.click(ui.sampleStudyButton)
+    application.wait_for(lambda: ui.sampleStudyButton.enabled)
+    ui.jobFrame.visible = False
+    for button in (ui.nextButton, ui.acceptButton, ui.excludeButton):
+        application.click(button)
+    controls = panel()
+    centre = slicer.util.arrayFromModelPoints(slicer.util.getNode("sub-* boundary")).mean(0)
+    label_map = slicer.util.getNodesByClass("vtkMRMLLabelMapVolumeNode")[0]
+    slices = SliceView(scene, centre, 60, (560, controls.height()))
+    slices.show_label_map(label_map)
+    beside(controls, image(slices)).save(str(IMAGES / "review.png"))
+    application.click(ui.mapButton)
+    controls = panel()
+    mean = in_3d((660, controls.height()), 1.15, (0.15, 0), eye=((0, 0, 1), (0, 1, 0)))
+    beside(controls, mean).save(str(IMAGES / "statistics.png"))
     widget.cleanup()
     view.close()

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import importlib
 import os
+import platform
 import runpy
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import metadata
 from importlib.util import find_spec
@@ -21,10 +23,33 @@ from skeletal_learning.errors import InputError
 MODULE_FOLDER = Path(__file__).resolve().parent.parent
 ENGINE = MODULE_FOLDER / "skeletal_learning"
 SLICERS_OWN = ("numpy", "scipy", "vtk")
-GEOMETRY = ("threadpoolctl",)
-NETWORKS = (*GEOMETRY, "torch")
-COMMANDS = (*NETWORKS, "charset-normalizer", "filelock", "nibabel", "psutil", "pynrrd")
-TO_FIT = {"srep": NETWORKS, "points": NETWORKS, "rbf": GEOMETRY}
+# Fitting a node, exporting it and opening a finished study need none of these.
+FILES = ("filelock", "jinja2", "nibabel", "openpyxl", "psutil", "pynrrd", "threadpoolctl")
+STATISTICS = (*FILES, "formulaic", "matplotlib", "pandas")
+TORCH = ("torch",)
+TORCH_FLOOR = "torch>=2.2"
+TRAINING = ("train", "finetune")
+NO_TORCH = (
+    "fine-tuning and GPUs need PyTorch, which cannot work in this Slicer: its last release for "
+    "Intel Macs, 2.2, needs numpy 1, and this Slicer has numpy 2. Use Slicer 5.8, or the command "
+    "line on another machine; weights made there work here"
+)
+
+_installing = threading.Lock()  # Slicer handles clicks while pip runs
+
+
+def for_device(device: object) -> tuple[str, ...]:
+    """What a network needs to run there."""
+    return TORCH if str(device).startswith(("cuda", "mps")) else ()
+
+
+def for_command(arguments: Sequence[str]) -> tuple[str, ...]:
+    """What one of the engine's command lines needs."""
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    name = words[0] if words else ""
+    needs = STATISTICS if name == "stats" or (name == "demo" and "--study" in words) else FILES
+    devices = [value for flag, value in zip(words, words[1:]) if flag == "--device"]
+    return (*needs, *TORCH) if name in TRAINING or any(map(for_device, devices)) else needs
 
 
 def _version(name: str) -> str | None:
@@ -36,12 +61,8 @@ def _version(name: str) -> str | None:
 
 def missing(names: tuple[str, ...]) -> list[Requirement]:
     """Those of these packages that are absent or too old. Nothing is imported."""
-    floors = {
-        package.name: package
-        for package in map(
-            Requirement, (ENGINE / "requirements.txt").read_text(encoding="utf-8").split()
-        )
-    }
+    listed = (ENGINE / "requirements.txt").read_text(encoding="utf-8").split()
+    floors = {package.name: package for package in map(Requirement, [*listed, TORCH_FLOOR])}
     wanted = [(floors.get(name, Requirement(name)), _version(name)) for name in names]
     return [
         package
@@ -50,14 +71,32 @@ def missing(names: tuple[str, ...]) -> list[Requirement]:
     ]
 
 
+def require_possible(names: tuple[str, ...]) -> None:
+    """Refuse what no install could give."""
+    is_intel_mac = (platform.system(), platform.machine()) == ("Darwin", "x86_64")
+    if "torch" in names and is_intel_mac and not (_version("numpy") or "1.").startswith("1."):
+        raise InputError(NO_TORCH)
+
+
 def ensure(names: tuple[str, ...], ask: bool = True) -> None:
     """Make sure of these packages, or raise an `InputError` that says what is lacking."""
     _require_own_engine()
-    needed = missing(names)
-    if not needed:
+    require_possible(names)
+    if not names:
         return
+    if not _installing.acquire(blocking=False):
+        raise InputError("packages are being installed; try again when that has finished")
+    try:
+        if missing(names):
+            _provide(names, ask and not slicer.app.testingEnabled())
+    finally:
+        _installing.release()
+
+
+def _provide(names: tuple[str, ...], ask: bool) -> None:
     from slicer.i18n import tr as _
 
+    needed = missing(names)
     listed = ", ".join(package.name for package in needed)
     question = _(
         "This needs Python packages that Slicer does not have: {packages}. "

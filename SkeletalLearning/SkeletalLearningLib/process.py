@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
 import qt
 
-from .command import engine_command
-
-Event = dict[str, Any]
-
-
-def _message(text: str, level: str = "result") -> Event:
-    return {"event": "message", "text": text, "level": level, "option": None}
+from .command import Event, engine_command, event_of, message
 
 
 class Job:
@@ -73,12 +65,7 @@ class Job:
     def _read(self) -> None:
         *lines, self._unread = (self._unread + self._process.readAll().data()).split(b"\n")
         for line in lines if self.running else ():
-            text = line.decode(errors="replace").rstrip()
-            event = _message(text)  # what a library or Python itself printed
-            if text.startswith('{"event"'):
-                with suppress(ValueError):
-                    event = json.loads(text)
-            self._on_event(event)
+            self._on_event(event_of(line))
 
     def _finished(self, code: int, status: int) -> None:
         self._read()
@@ -86,7 +73,7 @@ class Job:
 
     def _failed(self, error: int) -> None:
         if error == qt.QProcess.FailedToStart:
-            self._on_event(_message(f"{self._command[0]} could not be started", "error"))
+            self._on_event(message(f"{self._command[0]} could not be started", "error"))
             self._end(None)
 
     def _end(self, code: int | None) -> None:

@@ -40,6 +40,11 @@ class Record:
         self.scene = node.GetScene()
 
     @classmethod
+    def all(cls, scene: Any) -> list[Record]:
+        """A scene's, oldest first."""
+        return list(map(cls, _nodes(scene)))
+
+    @classmethod
     def find(cls, source: Source) -> Record | None:
         """The record of this object, if it has one."""
         for node in _nodes(source.node.GetScene()):
@@ -128,10 +133,18 @@ class Record:
 
     def discard(self, kind: Kind, roles: Iterable[str]) -> None:
         """Forget a result, and remove its nodes."""
-        for key in (kind, f"{kind}Distances", f"{kind}Measures"):
+        for key in (kind, f"{kind}Distances", f"{kind}Measures", f"{kind}Frame"):
             self.node.UnsetParameter(key)
         for node in filter(None, map(self.get, roles)):
-            self.scene.RemoveNode(node)
+            remove_node(node)
+
+    def remove(self, roles: Iterable[str]) -> None:
+        """Remove the record, its folder and these of its nodes. Any others stay in the scene."""
+        for node in list(filter(None, map(self.get, roles))):
+            remove_node(node)
+        hierarchy = self.scene.GetSubjectHierarchyNode()
+        hierarchy.RemoveItem(self.folder(), False, False)
+        self.scene.RemoveNode(self.node)
 
     def get(self, role: str) -> Any:
         """The result node with this role, or None."""
@@ -164,6 +177,17 @@ class Record:
             self.node.SetParameter("Folder", uuid.uuid4().hex)
             hierarchy.SetItemUID(folder, MARK, self.node.GetParameter("Folder"))
         return int(folder)
+
+
+def remove_node(node: Any) -> None:
+    """Remove a node with its display and storage nodes, which the scene itself would keep."""
+    scene = node.GetScene()
+    parts = [node, node.GetStorageNode()]
+    if node.IsA("vtkMRMLDisplayableNode"):
+        parts += map(node.GetNthDisplayNode, range(node.GetNumberOfDisplayNodes()))
+    for part in filter(None, parts):
+        if scene.IsNodePresent(part):
+            scene.RemoveNode(part)
 
 
 def _nodes(scene: Any) -> list[Any]:

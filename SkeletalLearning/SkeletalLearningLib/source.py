@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import slicer
 import vtk
+from scipy.ndimage import find_objects
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from skeletal_learning.errors import InputError, listed
@@ -59,6 +60,15 @@ class Source:
                 raise InputError(f"'{node.GetName()}' has labels, not segments", "label")
             return cls(node, labels=chosen.labels)
         raise InputError(f"'{node.GetName()}' is not a model, a segmentation or a label map")
+
+    @classmethod
+    def each(cls, node: Any) -> list[Source]:
+        """Every segment or label of a node, on its own. A model is one object."""
+        if node is not None and node.IsA("vtkMRMLSegmentationNode"):
+            return [cls(node, (key,)) for key in node.GetSegmentation().GetSegmentIDs()]
+        if node is not None and node.IsA("vtkMRMLLabelMapVolumeNode"):
+            return [cls(node, labels=(label,)) for label in labels_of(node)]
+        return [cls.of(node)]
 
     @classmethod
     def from_key(cls, node: Any, key: str) -> Source | None:
@@ -167,9 +177,13 @@ class Source:
         if joined is None:
             raise self._empty()
         grid.GetImageToWorldMatrix(to_ras)
-        matrix = slicer.util.arrayFromVTKMatrix(to_ras) @ affine(np.eye(3), joined.corner)
         parameter = slicer.vtkSegmentationConverter.GetReferenceImageGeometryParameterName()
         scan = Scan.parse(self.node.GetSegmentation().GetConversionParameter(parameter))
+        if scan is None and self.node.GetSegmentation().GetNumberOfSegments() > 1:
+            # Their shared layer is cropped to them all, and would pass for the scan.
+            (box,) = find_objects(joined.voxels.view(np.uint8))
+            joined = ObjectMask(joined.voxels[box], joined.corner + [axis.start for axis in box])
+        matrix = slicer.util.arrayFromVTKMatrix(to_ras) @ affine(np.eye(3), joined.corner)
         layers = joined.voxels.view(np.uint8)[np.newaxis]
         return Image(layers, matrix, (Segment(self.name, 0, 1),), scan, "RAS")
 
@@ -183,6 +197,14 @@ class Source:
             display.SetSegmentOpacity3D(segment_id, opacity)
         if self.node.IsA("vtkMRMLModelNode"):
             display.SetOpacity(min(display.GetOpacity(), TRANSLUCENT))
+
+
+def labels_of(node: Any) -> list[int]:
+    """Those in a label-map node."""
+    if node.GetImageData() is None:
+        return []
+    voxels = slicer.util.arrayFromVolume(node)
+    return [int(label) for label in np.unique(voxels[voxels != 0])]
 
 
 def _segment_id(node: Any, wanted: str) -> str:

@@ -21,7 +21,7 @@ from .pythonqt import Proxy, constructor, unwrap, wrap
 MODULE = Path(__file__).resolve().parents[2] / "SkeletalLearning"
 OK, CANCEL = 0x400, 0x400000
 application = QtWidgets.QApplication.instance() or QtWidgets.QApplication([])
-user = SimpleNamespace(messages=[], answer=OK, status=[])
+user = SimpleNamespace(messages=[], answer=OK, status=[], charts=[])
 
 
 class Loader(QtUiTools.QUiLoader):
@@ -86,14 +86,14 @@ def _message_box(text, parent=None, **properties):
     return user.answer
 
 
-def install():
+def install(scene):
     enums = {
         name: wrap(getattr(QtCore.QProcess, name))
         for name in ("MergedChannels", "NormalExit", "FailedToStart")
     }
     _module(
         "qt",
-        Qt=SimpleNamespace(PlainText=0, WaitCursor=3),
+        Qt=SimpleNamespace(PlainText=0, WaitCursor=3, AscendingOrder=0),
         QApplication=SimpleNamespace(
             setOverrideCursor=lambda shape: None, restoreOverrideCursor=lambda: None
         ),
@@ -104,6 +104,7 @@ def install():
         QProcessEnvironment=SimpleNamespace(
             systemEnvironment=lambda: wrap(QtCore.QProcessEnvironment.systemEnvironment())
         ),
+        QTimer=constructor(QtCore.QTimer),
         QTableWidgetItem=constructor(QtWidgets.QTableWidgetItem),
     )
     _module("ctk", ctkPathLineEdit=SimpleNamespace(Dirs=1, Files=2))
@@ -117,8 +118,14 @@ def install():
     _module("slicer.ScriptedLoadableModule", **{base.__name__: base for base in bases})
     bar = SimpleNamespace(showMessage=lambda text, duration: user.status.append(text))
     window = SimpleNamespace(objectName="qSlicerMainWindow", statusBar=lambda: bar)
-    slicer.modules = SimpleNamespace()
+    slicer.modules = SimpleNamespace(
+        volumes=SimpleNamespace(logic=lambda: scene.volumes),
+        segmentations=SimpleNamespace(logic=lambda: scene.segmentations),
+        # The real call needs the application's layout.
+        plots=SimpleNamespace(logic=lambda: SimpleNamespace(ShowChartInLayout=user.charts.append)),
+    )
     slicer.app = SimpleNamespace(
+        temporaryPath=str(scene.cache),
         applicationName="Slicer",
         testingEnabled=lambda: False,
         topLevelWidgets=lambda: [window],
@@ -141,8 +148,19 @@ def open_panel():
     return widget
 
 
+def reveal(widget):
+    """Open the tab and the section that a widget is in."""
+    inner = unwrap(widget)
+    while inner := inner.parent():
+        if isinstance(inner, widgets.ctkCollapsibleButton):
+            inner.collapse(False)
+        if isinstance(inner.parent(), QtWidgets.QStackedWidget):
+            inner.parent().parent().setCurrentWidget(inner)
+
+
 def click(button):
     """Press a button as a user would, who can only press what is shown and enabled."""
+    reveal(button)
     assert button.enabled, f"{button.name} is disabled"
     assert button.visible, f"{button.name} is hidden"
     unwrap(button).click()

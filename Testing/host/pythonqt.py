@@ -8,9 +8,11 @@ exception in a slot, is put in `faults`, which fails the test.
 import enum
 import traceback
 
-from PySide6 import QtCore
+from PySide6 import QtCore, QtWidgets
 
 faults = []
+_META = QtWidgets.QWidget.staticMetaObject  # PySide may delete this wrapper with any widget
+WIDGET_PROPERTIES = {_META.property(index).name() for index in range(_META.propertyCount())}
 
 
 class Bytes:
@@ -44,7 +46,7 @@ def constructor(kind, **members):
 
 
 def _inherited(target, name):
-    return not hasattr(target, "API") or target.BASE.staticMetaObject.indexOfProperty(name) >= 0
+    return not hasattr(target, "API") or name in WIDGET_PROPERTIES
 
 
 def _property(target, name):
@@ -89,12 +91,18 @@ class Proxy:
     def _call(self, name, method, args):
         if name == "setProcessChannelMode":
             return method(QtCore.QProcess.ProcessChannelMode(*args))
+        if name == "setSortIndicator":
+            return method(args[0], QtCore.Qt.SortOrder(args[1]))
         return method(*map(unwrap, args))
 
     def __setattr__(self, name, value):
         target = self._target
         if name in getattr(target, "API", ()) and not callable(getattr(target, name)):
             setattr(target, name, value)
+            return
+        section = target.parent() if name == "visible" else None
+        if getattr(section, "hidden", None) is not None:  # a collapsed one shows it later
+            section.hidden[target] = not value
             return
         found = _property(target, name)
         if not found or not found.isWritable() or not _inherited(target, name):

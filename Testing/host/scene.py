@@ -6,6 +6,7 @@ import slicer
 
 class Scene:
     def __init__(self, cache):
+        self.cache = cache
         self.mrml = slicer.mrmlScene = slicer.vtkMRMLScene()
         self.application = slicer.vtkSlicerApplicationLogic()
         self.application.SetMRMLScene(self.mrml)
@@ -67,3 +68,4 @@ class Scene:
         transform = self.mrml.AddNewNodeByClass("vtkMRMLLinearTransformNode")
         transform.SetMatrixTransformToParent(slicer.util.vtkMatrixFromArray(matrix))
         node.SetAndObserveTransformNodeID(transform.GetID())
+        return transform

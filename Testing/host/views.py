@@ -96,3 +96,16 @@ class SliceView(View):
         self.logic.ResizeSliceNode(*size)
         node.SetFieldOfView(field_of_view, field_of_view * size[1] / size[0], 1)
         node.JumpSliceByCentering(*centre)
+
+    def show_label_map(self, node):
+        """Draw the slice's image under the displayable managers' actors, as the application does."""
+        self.logic.GetSliceCompositeNode().SetLabelVolumeID(node.GetID())
+        self.logic.GetSliceCompositeNode().SetLabelOpacity(0.5)
+        mapper = vtk.vtkImageMapper()
+        mapper.SetColorWindow(255)
+        mapper.SetColorLevel(127.5)
+        mapper.SetInputConnection(self.logic.GetImageDataConnection())
+        actor = vtk.vtkActor2D()
+        actor.SetMapper(mapper)
+        actor.GetProperty().SetDisplayLocationToBackground()
+        self.renderer.AddViewProp(actor)

@@ -1,11 +1,16 @@
 """Stand-ins for the Slicer and CTK widgets that the panel uses. A test holds `API` and `SIGNALS` to the real ones'."""
 
-from PySide6.QtCore import Property, Signal
+import re
+from types import SimpleNamespace
+
+import vtk
+from PySide6.QtCore import Property, Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QGroupBox,
     QHBoxLayout,
-    QLineEdit,
+    QLabel,
+    QSlider,
     QTableWidget,
     QTableWidgetItem,
     QWidget,
@@ -13,6 +18,8 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 _observers = []
+dialog = SimpleNamespace(choice=None)  # the path that the user would pick
+FILES = 2
 
 
 def release():
@@ -51,26 +58,82 @@ class qMRMLWidget(StandIn, QWidget):
 class ctkCollapsibleButton(StandIn, QGroupBox):
     API = ("collapsed",)
     text = Property(str, QGroupBox.title, QGroupBox.setTitle)
-    collapsed = stored(bool, "collapsed", False)
+    hidden = None  # while it is collapsed: whether each child was hidden anyway
+    wanted = False
 
-    def paintEvent(self, event):
-        self.setMaximumHeight(22 if self.collapsed else 16777215)
-        super().paintEvent(event)
+    def collapse(self, collapsed):
+        """Like CTK's, it hides its children themselves."""
+        self.wanted = collapsed
+        children = [child for child in self.children() if child.isWidgetType()]
+        if collapsed and self.hidden is None and children:
+            explicit = Qt.WidgetAttribute.WA_WState_ExplicitShowHide
+            self.hidden = {
+                child: child.isHidden() and child.testAttribute(explicit) for child in children
+            }
+            for child in children:
+                child.hide()
+        elif not collapsed and self.hidden is not None:
+            for child, hidden in self.hidden.items():
+                child.setHidden(hidden)
+            self.hidden = None
+        self.setMaximumHeight(22 if collapsed else 16777215)
+
+    collapsed = Property(bool, lambda self: self.wanted, collapse)
+
+    def showEvent(self, event):
+        self.collapse(self.wanted)
 
 
 class ctkPathLineEdit(StandIn, QWidget):
-    API, SIGNALS = ("currentPath", "filters", "nameFilters"), ("currentPathChanged(QString)",)
+    API = ("currentPath", "filters", "nameFilters", "comboBox", "browse")
+    SIGNALS = ("currentPathChanged(QString)",)
     currentPathChanged = Signal(str)
-    filters, nameFilters = 2, ()
+    filters, nameFilters = FILES, ()
 
     def __init__(self, parent):
         super().__init__(parent)
-        self.edit = self.hold(QLineEdit())
-        self.edit.textChanged.connect(self.currentPathChanged)
+        self.box = self.hold(QComboBox(editable=True))
+        self.box.editTextChanged.connect(self.edited)
+
+    def edited(self, text):
+        """CTK makes "*.srep.json" a pattern that no such file matches."""
+        patterns = [rf".*\.{name.split('.')[1]}?$" for name in self.nameFilters] or [".+"]
+        if any(re.fullmatch(pattern, text) for pattern in patterns):
+            self.currentPathChanged.emit(text)
+
+    def comboBox(self):
+        return self.box
+
+    def browse(self):
+        """With Files among the filters, the dialog picks no folder."""
+        if dialog.choice.is_file() == bool(self.filters & FILES):
+            self.currentPath = str(dialog.choice)
 
     currentPath = property(
-        lambda self: self.edit.text(), lambda self, path: self.edit.setText(path)
+        lambda self: self.box.currentText(), lambda self, path: self.box.setEditText(path)
     )
+
+
+class ctkSliderWidget(StandIn, QWidget):
+    API, SIGNALS = ("value",), ("valueChanged(double)",)
+    valueChanged = Signal(float)
+    decimals = stored(int, "decimals", 2)
+    singleStep = stored(float, "singleStep", 1)
+    minimum = stored(float, "minimum", 0)
+    maximum = stored(float, "maximum", 99)
+
+    def __init__(self, parent):
+        super().__init__(parent)
+        self.slider = self.hold(QSlider(Qt.Orientation.Horizontal))
+        self.slider.valueChanged.connect(lambda steps: self.valueChanged.emit(self.value))
+
+    def slide(self, value):
+        self.slider.setRange(
+            round(self.minimum / self.singleStep), round(self.maximum / self.singleStep)
+        )
+        self.slider.setValue(round(value / self.singleStep))
+
+    value = property(lambda self: self.slider.value() * self.singleStep, slide)
 
 
 class Chooser(StandIn, QWidget):
@@ -116,7 +179,18 @@ class qMRMLNodeComboBox(Chooser):
     def setMRMLScene(self, scene):
         self.scene = scene
         self.watch(scene, scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent)
+        _observers.append(
+            (scene, scene.AddObserver(scene.NodeAboutToBeRemovedEvent, self.removing, -10))
+        )
         self.choose("")
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def removing(self, scene, event, node):
+        """When its node goes, it moves to the neighbouring row, not to None."""
+        if isValid(self) and node.GetID() == self.key and not scene.IsClosing():
+            keys = ["", *self.items()]
+            row = keys.index(self.key)
+            self.choose(keys[row + 1 if row + 1 < len(keys) else row - 1])
 
     def items(self):
         nodes = self.scene.GetNodes() if self.scene else ()
@@ -141,6 +215,11 @@ class qMRMLSegmentSelectorWidget(Chooser):
     SIGNALS = ("currentSegmentChanged(QString)",)
     currentSegmentChanged = Signal(str)
     noneEnabled, node = stored(bool, "noneEnabled", True), None
+
+    def __init__(self, parent):
+        super().__init__(parent)
+        self.layout().insertWidget(0, QLabel("Segment:"))
+        self.layout().setStretch(1, 1)
 
     def setMRMLScene(self, scene):
         self.scene = scene
@@ -177,12 +256,11 @@ class qMRMLTableView(StandIn, QTableWidget):
 
     def setMRMLTableNode(self, node):
         self.setRowCount(node.GetNumberOfRows() if node else 0)
-        self.setColumnCount(2)
-        self.setHorizontalHeaderLabels(
-            [node.GetColumnName(column) for column in range(2)] if node else []
-        )
+        columns = range(node.GetNumberOfColumns() if node else 0)
+        self.setColumnCount(len(columns))
+        self.setHorizontalHeaderLabels([node.GetColumnName(column) for column in columns])
         for row in range(self.rowCount()):
-            for column in range(2):
+            for column in columns:
                 self.setItem(row, column, QTableWidgetItem(node.GetCellText(row, column)))
         self.resizeColumnsToContents()
 
@@ -193,6 +271,7 @@ ALL = {
         qMRMLWidget,
         ctkCollapsibleButton,
         ctkPathLineEdit,
+        ctkSliderWidget,
         qMRMLNodeComboBox,
         qMRMLSegmentSelectorWidget,
         qMRMLTableView,

@@ -3,8 +3,12 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 
+from shapes import ellipsoid, joined, voxelised, write_nifti
+
+RAS = np.diag([-1.0, -1, 1, 1])
 REQUIRED = bool(os.environ.get("SKELETAL_LEARNING_REQUIRE_HOST"))
 collect_ignore_glob = [] if REQUIRED or find_spec("slicer_core") else ["test_*.py"]
 
@@ -35,8 +39,8 @@ def user(scene):
     """What the user has been told, and how they answer. Any fault that Qt would have swallowed fails the test."""
     from host import application, pythonqt, widgets
 
-    application.install()
-    application.user.__init__(messages=[], answer=application.OK, status=[])
+    application.user.__init__(messages=[], answer=application.OK, status=[], charts=[])
+    application.install(scene)
     pythonqt.faults.clear()
     yield application.user
     widgets.release()
@@ -62,6 +66,18 @@ def logic(scene):
     from SkeletalLearningLib.logic import SkeletalLearningLogic
 
     return SkeletalLearningLogic()
+
+
+@pytest.fixture
+def two_labels(scene, shape, tmp_path):
+    """A label map of the shape, as 17, and an ellipsoid, as 53."""
+    mask, matrix = voxelised(joined(shape, ellipsoid((8, 6, 4), (40, 0, 0))).transformed(RAS))
+    x = matrix[0, 3] + np.arange(len(mask))[:, None, None]
+    return scene.add_label_map(
+        write_nifti(
+            tmp_path / "aseg.nii", (mask * np.where(x < -28, 53, 17)).astype(np.int16), matrix
+        )
+    )
 
 
 @pytest.fixture(scope="session")

@@ -44,7 +44,7 @@ def pip(user, monkeypatch):
 def test_opening_the_panel_imports_no_torch():
     code = (
         "import sys, tempfile; from host import application, scene; kept = scene.Scene(tempfile.gettempdir()); "
-        "application.install(); widget = application.open_panel(); application.click(widget.panel.ui.sampleButton); "
+        "application.install(kept); widget = application.open_panel(); application.click(widget.panel.ui.sampleButton); "
         "widget.cleanup(); assert not {'torch', 'threadpoolctl', 'nibabel', 'psutil', 'filelock'} & set(sys.modules)"
     )
     subprocess.run(
@@ -54,20 +54,62 @@ def test_opening_the_panel_imports_no_torch():
     )
 
 
-def test_slicersalt_gets_torch_from_pip_after_asking_with_numpy_and_vtk_pinned(pip, ui, user):
-    click(ui.sampleButton)
+@pytest.fixture
+def started(widget, ui, monkeypatch):
+    """The jobs that got as far as starting, of a panel that is ready to fine-tune."""
+    from SkeletalLearningLib.process import Job
+
+    def start(job):
+        job.running = False
+        jobs.append(job)
+
+    jobs = []
+    monkeypatch.setattr(Job, "start", start)
+    ui.tuneInputPath.currentPath = "in"
+    ui.tuneOutputPath.currentPath = "out"
+    return jobs
+
+
+def test_fitting_and_exporting_install_nothing(pip, ui, user, tmp_path):
+    pip.absent |= set(dependencies.STATISTICS)
+    ui.exportPath.currentPath = str(tmp_path)
+    for button in (ui.sampleButton, ui.applyButton, ui.exportButton):
+        click(button)
+    assert "A good fit" in ui.verdictLabel.text
     assert (pip.calls, user.messages) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("command", "further"),
+    [
+        ("cohort a --device=auto", set()),
+        ("thickness a", set()),
+        ("demo", set()),
+        ("demo --study", {"formulaic", "matplotlib", "pandas"}),
+        ("stats a", {"formulaic", "matplotlib", "pandas"}),
+        ("cohort a --device=mps", {"torch"}),
+        ("fit a --device cuda:1", {"torch"}),
+        ("train", {"torch"}),
+    ],
+)
+def test_each_command_asks_only_for_what_it_needs(command, further):
+    assert set(dependencies.for_command(command.split())) == {*dependencies.FILES, *further}
+
+
+def test_slicersalt_gets_torch_from_pip_after_asking_with_numpy_and_vtk_pinned(
+    pip, ui, user, started
+):
     before = os.environ.get("PIP_CONSTRAINT")
-    click(ui.applyButton)
-    assert len(user.messages) == 1
+    click(ui.tuneButton)
+    assert len(user.messages) == len(started) == 1
     assert "threadpoolctl, torch" in user.messages[0]
     assert pip.calls == [["threadpoolctl>=3.1", "torch>=2.2"]]
     assert f"numpy=={np.__version__}\n" in pip.pins
     assert "vtk==" in pip.pins
     assert os.environ.get("PIP_CONSTRAINT") == before
-    assert "A good fit" in ui.verdictLabel.text
 
 
+@pytest.mark.usefixtures("started")
 def test_the_pytorch_extension_is_used_where_it_exists(pip, ui, monkeypatch):
     def install_torch(askConfirmation, torchVersionRequirement):
         pip.install([f"torch{torchVersionRequirement}"])
@@ -77,29 +119,54 @@ def test_the_pytorch_extension_is_used_where_it_exists(pip, ui, monkeypatch):
         __spec__=ModuleSpec("", None),
     )
     monkeypatch.setitem(sys.modules, "PyTorchUtils", extension)
-    click(ui.sampleButton)
-    click(ui.applyButton)
+    click(ui.tuneButton)
     assert pip.calls == [["torch>=2.2"], ["threadpoolctl>=3.1"]]
 
 
-def test_an_rbf_surface_does_not_ask_for_torch(pip, ui):
-    for button in (ui.sampleButton, ui.srepCheckBox, ui.rbfCheckBox, ui.applyButton):
-        click(button)
+def test_a_second_click_during_an_install_starts_no_second_pip(pip, ui, user, started):
+    def install_while_clicked(requirements, install=pip.install):
+        click(ui.tuneButton)
+        install(requirements)
+
+    pip.install = install_while_clicked
+    click(ui.tuneButton)
+    assert len(pip.calls) == len(started) == 1
+    assert "being installed" in user.messages[-1]
+
+
+def test_under_testing_an_install_is_not_declined(pip, monkeypatch):
+    monkeypatch.setattr(slicer.app, "testingEnabled", lambda: True)
+    dependencies.ensure(dependencies.FILES)
     assert pip.calls == [["threadpoolctl>=3.1"]]
 
 
-def test_a_refusal_or_a_failure_leaves_a_usable_panel(pip, ui, user):
+@pytest.mark.parametrize(("numpy", "installs"), [("2.0.2", 0), ("1.26.4", 1)])
+def test_an_intel_mac_with_numpy_2_is_told_why_it_cannot_fine_tune(
+    pip, ui, user, started, monkeypatch, numpy, installs
+):
+    version = dependencies._version
+    monkeypatch.setattr(
+        dependencies, "_version", lambda name: numpy if name == "numpy" else version(name)
+    )
+    monkeypatch.setattr(
+        dependencies, "platform", SimpleNamespace(system=lambda: "Darwin", machine=lambda: "x86_64")
+    )
+    click(ui.tuneButton)
+    assert len(pip.calls) == len(started) == installs
+    assert ("Intel Macs" in user.messages[0]) == (not installs)
+
+
+def test_a_refusal_or_a_failure_leaves_a_usable_panel(pip, ui, user, started):
     def offline(requirements):
         raise subprocess.CalledProcessError(1, "pip")
 
-    click(ui.sampleButton)
     user.answer, agreed, working = CANCEL, user.answer, pip.install
-    click(ui.applyButton)
+    click(ui.tuneButton)
     assert "Nothing was installed" in user.messages[-1]
     assert pip.calls == []
     user.answer, pip.install = agreed, offline
-    click(ui.applyButton)
+    click(ui.tuneButton)
     assert "could not be installed" in user.messages[-1]
     pip.install = working
-    click(ui.applyButton)
-    assert "A good fit" in ui.verdictLabel.text
+    click(ui.tuneButton)
+    assert len(started) == 1

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import runpy
 import sys
 from types import SimpleNamespace
@@ -24,7 +25,11 @@ def entry(user):
     return SkeletalLearning
 
 
-def test_the_module_describes_itself_and_passes_its_self_test(entry, user):
+def test_the_module_describes_itself_and_passes_its_self_test(entry, user, monkeypatch):
+    from SkeletalLearningLib import dependencies
+
+    monkeypatch.setattr(dependencies, "_version", lambda name: None)
+    monkeypatch.setattr(slicer.app, "testingEnabled", lambda: True)
     assert entry.SkeletalLearning(SimpleNamespace()).parent.categories == ["Skeleton, topology"]
     entry.SkeletalLearningTest().runTest()
     assert user.status == ["Test passed"]
@@ -66,6 +71,10 @@ def test_the_batch_script_always_exits_with_the_commands_code(monkeypatch, capsy
     assert batch(monkeypatch, "fit", write_mesh(tmp_path / "a.vtk", shape), "-o", tmp_path) == 0
     assert sl.load(tmp_path / "a.srep.json").quality.verdict == "good"
     assert "a: good" in capsys.readouterr().out
+    assert batch(monkeypatch, "thickness", tmp_path / "a.vtk", "-o", tmp_path) == 0
+    assert sl.load(tmp_path / "a.thickness.vtk").values.min() > 0
+    assert batch(monkeypatch, "stats", tmp_path, "--formula", "group", "-o", tmp_path) == 1
+    assert "not a finished study" in capsys.readouterr().out
     assert batch(monkeypatch, "--", "rbf", tmp_path / "absent.vtk", "-o", tmp_path) == 1
     assert batch(monkeypatch, "--install", "fit", "--no-such-option") == 2
     monkeypatch.setattr(command.shutil, "which", lambda name: os.fspath(tmp_path / "gone"))
@@ -107,9 +116,24 @@ def test_the_stand_ins_and_the_designer_file_use_only_what_every_slicer_has():
             assert used <= members(widget.get("class"), "properties")
 
 
+def test_the_catalogue_entry_and_the_urls_name_one_repository():
+    root = MODULE.parent
+    entry = json.loads((root / "SkeletalLearning.json").read_text())
+    assert {"$schema", "category", "scm_url"} <= set(entry)
+    repository = entry["scm_url"].removesuffix(".git")
+    assert repository.rpartition("/")[2].startswith("Slicer")
+    settings = dict(
+        re.findall(r'set\(EXTENSION_(\w+) "([^"]*)"', (root / "CMakeLists.txt").read_text())
+    )
+    assert settings["HOMEPAGE"] == f"{repository}#readme"
+    for url in [settings["ICONURL"], *settings["SCREENSHOTURLS"].split()]:
+        assert (root / url.removeprefix(f"{repository}/raw/{entry['scm_revision']}/")).is_file()
+    assert (settings["DEPENDS"], entry["build_dependencies"]) == ("NA", [])
+
+
 def test_the_console_example_runs(user, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (example,) = blocks("slicer.md", "python")
+    example = blocks("slicer.md", "python")[0]
     exec(example, {})
     assert (tmp_path / "exported" / "Sample.rbf.npz").exists()
     assert user.messages == []

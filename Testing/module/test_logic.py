@@ -42,9 +42,12 @@ def test_results_follow_a_mirroring_parent_transform(scene, logic, shape, tmp_pa
     scene.put_under(node, motion(2, mirror=True))
     shown = logic.fit_srep(node)
     assert shown.result.volume == pytest.approx(shape.volume, rel=0.04)
+    assert shown.nodes["boundary"].GetParentTransformNode() is node.GetParentTransformNode()
     assert (
         distance(
-            slicer.util.arrayFromModelPoints(shown.nodes["boundary"]),
+            moved(
+                slicer.util.arrayFromModelPoints(shown.nodes["boundary"]), motion(2, mirror=True)
+            ),
             shape.transformed(motion(2, mirror=True)),
         )
         < 0.15

@@ -1,18 +1,17 @@
 """Clicking through the panel as a new user would."""
 
-import numpy as np
 import pytest
 import slicer
+from PySide6.QtWidgets import QLabel
 from scipy.ndimage import binary_dilation
 
 import skeletal_learning as sl
 from host.application import CANCEL, click, open_panel
+from host.pythonqt import unwrap
 from host.views import SliceView
-from shapes import ellipsoid, joined, motion, polydata, torus, voxelised, write_nifti
+from shapes import motion, polydata, torus
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.polydata import from_polydata
-
-RAS = np.diag([-1.0, -1, 1, 1])
 
 
 def node(name):
@@ -23,18 +22,6 @@ def folder_contents(name):
     hierarchy, children = slicer.mrmlScene.GetSubjectHierarchyNode(), []
     hierarchy.GetItemChildren(hierarchy.GetItemByName(name), children)
     return [hierarchy.GetItemName(each) for each in children if hierarchy.GetItemDataNode(each)]
-
-
-@pytest.fixture
-def two_labels(scene, shape, tmp_path):
-    """A label map of the shape, as 17, and an ellipsoid, as 53."""
-    mask, matrix = voxelised(joined(shape, ellipsoid((8, 6, 4), (40, 0, 0))).transformed(RAS))
-    x = matrix[0, 3] + np.arange(len(mask))[:, None, None]
-    return scene.add_label_map(
-        write_nifti(
-            tmp_path / "aseg.nii", (mask * np.where(x < -28, 53, 17)).astype(np.int16), matrix
-        )
-    )
 
 
 def test_the_sample_in_two_clicks(ui, user):
@@ -110,7 +97,7 @@ def test_a_label_and_a_segment_are_chosen(ui, scene, two_labels):
     second = segmentation.GetSegmentation().GetNthSegmentID(1)
     segmentation.GetSegmentation().GetSegment(second).SetName("<b>Bean</b>")
     ui.inputSelector.setCurrentNode(segmentation)
-    assert not ui.resultsSection.visible
+    assert ui.verdictLabel.text == ""
     ui.segmentSelector.setCurrentSegmentID(second)
     click(ui.applyButton)
     assert from_polydata(node("<b>Bean</b> boundary").GetPolyData()).centre == pytest.approx(
@@ -150,6 +137,10 @@ def test_an_empty_segment_and_a_deleted_input(ui, scene, user, tmp_path):
     click(ui.applyButton)
     scene.mrml.RemoveNode(node("Sample"))
     assert not ui.applyButton.enabled
+    assert "A good fit" in ui.verdictLabel.text
+    ui.inputSelector.setCurrentNode(segmentation)
+    assert ui.verdictLabel.text == ""
+    unwrap(ui.recordSelector).activated.emit(ui.recordSelector.findText("Sample"))
     ui.exportPath.currentPath = str(tmp_path)
     click(ui.exportButton)
     assert sl.load(tmp_path / "Sample.srep.json").quality.verdict == "good"
@@ -238,6 +229,37 @@ def test_in_slicersalt_the_fit_is_offered_as_its_native_node(ui, scene, monkeypa
     click(ui.saltButton)
     assert (read[0][0], read[0][1].grid.lines) == ("SRepFile", 24)
     assert node("Sample s-rep") is not None
+
+
+def test_paths_are_kept_and_stay_cleared_after_leaving_the_module(widget, ui, srep, tmp_path):
+    srep.save(tmp_path / "mine.srep.json")
+    ui.referencePath.currentPath = str(tmp_path / "mine.srep.json")
+    click(ui.sampleButton)
+    click(ui.applyButton)
+    for path in (ui.srepWeightsPath, ui.exportPath):
+        path.currentPath = str(tmp_path / "mine.npz")
+        path.currentPath = ""
+    assert not ui.exportButton.enabled
+    widget.enter()
+    assert ui.referencePath.currentPath == str(tmp_path / "mine.srep.json")
+    assert ui.srepWeightsPath.currentPath == ""
+
+
+def test_the_segment_is_named_once_and_is_kept_while_input_is_collapsed(
+    ui, scene, two_labels, tmp_path
+):
+    segmentation = scene.add_segmentation(two_labels)
+    second = segmentation.GetSegmentation().GetNthSegmentID(1)
+    ui.inputSelector.setCurrentNode(segmentation)
+    ui.segmentSelector.setCurrentSegmentID(second)
+    titles = [label.text() for label in unwrap(ui.inputSection).findChildren(QLabel)]
+    assert titles.count("Segment:") == 1
+    ui.inputSection.collapsed = True
+    assert ui.segmentSelector.isHidden()
+    assert scene.mrml.WriteToMRB(str(tmp_path / "scene.mrb"))
+    scene.mrml.Clear()
+    assert scene.mrml.ReadFromMRB(str(tmp_path / "scene.mrb"))
+    assert ui.segmentSelector.currentSegmentID() == second
 
 
 def test_the_host_is_as_strict_as_pythonqt(ui):

@@ -5,13 +5,12 @@ import sys
 
 import psutil
 import pytest
-import slicer
 
 import skeletal_learning as sl
+from host import widgets
 from host.application import CANCEL, click, wait_for
 from host.pythonqt import unwrap
 from shapes import motion, save_unusual_srep, subject, torus, voxelised, write_mesh, write_nifti
-from skeletal_learning.geometry.distance import ClosestPoints
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +40,16 @@ def study(ui, tmp_path):
     return tmp_path
 
 
-def test_a_study_shows_its_table_worst_first_and_a_click_loads_a_case(ui, user, study):
+def test_the_browse_button_picks_a_folder_or_a_table(ui, tmp_path):
+    (tmp_path / "cases.csv").touch()
+    for kind, choice in enumerate([tmp_path, tmp_path / "cases.csv"]):
+        ui.studyKindChoice.currentIndex = kind
+        widgets.dialog.choice = choice
+        ui.studyInputPath.browse()
+        assert ui.studyInputPath.currentPath == str(choice)
+
+
+def test_a_study_shows_its_table_worst_first(ui, user, study):
     write_mesh(study / "shapes" / "ring.vtk", torus())
     (study / "shapes" / "broken.vtk").write_text("nothing")
     click(ui.studyButton)
@@ -51,19 +59,7 @@ def test_a_study_shows_its_table_worst_first_and_a_click_loads_a_case(ui, user, 
     assert "error: broken" in ui.log.plainText
     table = unwrap(ui.casesTable)
     assert [table.item(row, 1).text() for row in range(6)] == ["failed", "check", *["good"] * 4]
-    for _ in range(2):
-        table.cellClicked.emit(2, 0)
-    name = table.item(2, 0).text()
-    assert ui.inputSelector.currentNode().GetName() == name
-    assert "A good fit" in ui.verdictLabel.text
-    truth = subject(int(name[1])).transformed(motion(int(name[1])))
-    points = slicer.util.arrayFromModelPoints(slicer.util.getNode(f"{name} boundary")) * [-1, -1, 1]
-    assert ClosestPoints(truth).distances(points).mean() < 0.15
-    table.cellClicked.emit(0, 0)
-    assert "truncated" in user.messages[0]
-    table.setRowCount(0)
-    click(ui.openStudyButton)
-    assert ui.casesTable.rowCount == 6
+    assert user.messages == []
 
 
 def test_the_panel_asks_before_a_study_is_replaced_and_passes_on_its_settings(ui, user, study):
@@ -90,7 +86,7 @@ def test_the_panel_asks_before_a_study_is_replaced_and_passes_on_its_settings(ui
 def test_every_advanced_setting_reaches_a_job(ui, widget, study, monkeypatch):
     started = []
     monkeypatch.setattr(
-        widget.panel.jobs, "_start", lambda arguments, then: started.append(arguments)
+        widget.panel.runner, "start", lambda arguments, then: started.append(arguments)
     )
     ui.tuneInputPath.currentPath, ui.tuneOutputPath.currentPath = "in", "out"
     ui.partSpinBox.value, ui.deviceChoice.currentIndex = 2, 2

@@ -25,14 +25,16 @@ def run(arguments: list[str]) -> int:
     arguments = arguments[arguments[:1] == ["--"] :]
     install = arguments[:1] == ["--install"]
     try:
-        lacking = dependencies.missing(dependencies.COMMANDS)
+        needs = dependencies.for_command(arguments[install:])
+        dependencies.require_possible(needs)
+        lacking = dependencies.missing(needs)
         if lacking and not install:
             raise InputError(
                 f"this needs {', '.join(package.name for package in lacking)}; "
                 "put --install first to install them"
             )
         if lacking:
-            dependencies.ensure(dependencies.COMMANDS, ask=False)
+            dependencies.ensure(needs, ask=False)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

@@ -17,6 +17,7 @@ GROUPS: dict[Kind, tuple[type[Options], ...]] = {
     "srep": (SRepOptions, ReferenceOptions),
     "points": (NetworkOptions,),
     "rbf": (RbfOptions,),
+    "thickness": (),
 }
 
 

@@ -40,8 +40,16 @@ def working() -> Iterator[None]:
             slicer.util.errorDisplay(sentence(error_words(error)), textFormat=qt.Qt.PlainText)
 
 
+def offer_items(chooser: Any, items: list[str]) -> None:
+    """Replace a combo box's or a list's items, without its signals."""
+    chooser.blockSignals(True)
+    chooser.clear()
+    chooser.addItems(items)
+    chooser.blockSignals(False)
+
+
 def centre_views(node: Any) -> None:
-    """Bring a model into the 3D and slice views, if there are any."""
+    """Bring a node into the 3D and slice views, if there are any."""
     bounds = [0.0] * 6
     node.GetRASBounds(bounds)
     centre = [(low + high) / 2 for low, high in zip(bounds[::2], bounds[1::2])]

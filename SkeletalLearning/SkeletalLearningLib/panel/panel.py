@@ -3,26 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import ctk
 import slicer
+import vtk
 from slicer.util import VTKObservationMixin
 
+from .. import placement
+from ..colouring import share_scales
 from ..logic import SkeletalLearningLogic
 from ..record import Record
 from .advanced import show_defaults
-from .jobs import JobsSection
+from .cases import CasesSection
 from .results import ResultsSection
+from .runner import Runner
 from .settings import Settings
 from .shape import ShapeSection
+from .statistics import StatisticsSection
+from .study import StudySection
+from .tuning import TuningSection
+from .variation import VariationSection
+
+if TYPE_CHECKING:
+    from ..study.review import Review
 
 FILE_FILTERS = {
-    "referencePath": "*.srep.json",
+    "referencePath": "*.json",  # CTK cannot match a suffix with two dots
     "srepWeightsPath": "*.npz",
     "pointsWeightsPath": "*.npz",
 }
 FOLDERS = ("exportPath", "studyOutputPath", "tuneInputPath", "tuneOutputPath")
+BEFORE_THE_SELECTORS = 100.0  # an observer's priority
 
 
 class Panel(VTKObservationMixin):
@@ -39,18 +52,25 @@ class Panel(VTKObservationMixin):
             getattr(self.ui, name).nameFilters = [pattern]
         for name in FOLDERS:
             getattr(self.ui, name).filters = ctk.ctkPathLineEdit.Dirs
-        self.ui.studyInputPath.filters = ctk.ctkPathLineEdit.Files | ctk.ctkPathLineEdit.Dirs
         show_defaults(self.ui)
         self.settings = Settings(self.ui, self._refresh)
         self.results = ResultsSection(self.ui, logic)
         self.shape = ShapeSection(self.ui, logic, self.results.show)
-        self.jobs = JobsSection(self.ui, logic, self._case_opened)
+        self.runner = Runner(self.ui, self._refresh)
+        self.study = StudySection(self.ui, logic, self.runner, self._study_opened)
+        self.cases = CasesSection(self.ui)
+        self.variation = VariationSection(self.ui, logic)
+        self.statistics = StatisticsSection(self.ui, logic, self.runner, self.variation.open)
+        self.tuning = TuningSection(self.ui, self.runner)
         scene = slicer.mrmlScene
         self.addObserver(scene, scene.StartCloseEvent, self._closing)
         self.addObserver(scene, scene.StartImportEvent, self._detach)
         self.addObserver(scene, scene.EndCloseEvent, self.attach)
         self.addObserver(scene, scene.EndImportEvent, self.attach)
         self.addObserver(scene, scene.NodeRemovedEvent, self._node_removed)
+        self.addObserver(
+            scene, scene.NodeAboutToBeRemovedEvent, self._removing, priority=BEFORE_THE_SELECTORS
+        )
         self.attach()
 
     def cleanup(self) -> None:
@@ -64,24 +84,43 @@ class Panel(VTKObservationMixin):
         self._refresh()
 
     def _refresh(self) -> None:
-        for section in (self.shape, self.results, self.jobs):
+        for section in (
+            self.shape,
+            self.results,
+            self.runner,
+            self.study,
+            self.statistics,
+            self.tuning,
+        ):
             section.refresh()
 
     def attach(self, *event: Any) -> None:
         """Show the current scene's settings, input and results."""
         self._load(self._parameter_node())
+        for record in Record.all(slicer.mrmlScene):
+            placement.watch(record)
 
     def _detach(self, *event: Any) -> None:
         self._load(None)
 
     def _closing(self, *event: Any) -> None:
-        self.jobs.cancel()
+        self.runner.cancel()
+        self.shape.stop()
+        self._study_opened(None, None)
         self._detach()
 
-    def _node_removed(self, *event: Any) -> None:
-        if not slicer.mrmlScene.IsBatchProcessing():
-            self.results.refresh()
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def _removing(self, scene: Any, event: str, node: Any) -> None:
+        if not scene.IsBatchProcessing():
+            self.shape.release(node)
 
-    def _case_opened(self, record: Record) -> None:
-        self.ui.inputSelector.setCurrentNode(record.node.GetNodeReference("Input"))
-        self.results.show(record)
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def _node_removed(self, scene: Any, event: str, node: Any) -> None:
+        if not scene.IsBatchProcessing() and not node.IsA("vtkMRMLDisplayNode"):
+            self.results.refresh()
+            if node.IsA("vtkMRMLModelNode"):
+                share_scales(scene)
+
+    def _study_opened(self, review: Review | None, statistics: Path | None) -> None:
+        self.cases.open(review)
+        self.statistics.open(review, statistics)

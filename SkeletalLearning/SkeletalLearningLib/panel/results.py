@@ -10,20 +10,23 @@ from slicer.i18n import tr as _
 from skeletal_learning.errors import WouldOverwrite
 from skeletal_learning.results import KINDS
 
-from ..display import SURFACES
 from ..logic import SkeletalLearningLogic, in_slicersalt
 from ..record import Record
-from .feedback import may_overwrite, working
+from ..roles import SURFACES
+from ..tables import table_of
+from .feedback import may_overwrite, offer_items, working
 
 
 class ResultsSection:
-    """Shows one object's results. They stay here, and exportable, when its input is deleted."""
+    """Shows one object's results. They can still be chosen and exported when its input has gone."""
 
     def __init__(self, ui: Any, logic: SkeletalLearningLogic) -> None:
         self.ui = ui
         self.logic = logic
         self._node: Any = None
         self._roles: list[str] = []
+        self._records: list[Record] = []
+        ui.recordSelector.connect("activated(int)", self._record_chosen)
         ui.surfaceSelector.connect("currentIndexChanged(int)", self._show_surface)
         ui.errorToggle.connect("clicked(bool)", self._colour)
         ui.segmentButton.connect("clicked()", self._to_segment)
@@ -55,20 +58,33 @@ class ResultsSection:
         """Bring every widget up to date."""
         ui = self.ui
         record = self._record
-        ui.resultsSection.visible = record is not None
-        ui.measuresView.setMRMLTableNode(record.get("measures") if record else None)
+        self._records = Record.all(slicer.mrmlScene) if self._node else []
+        nodes = [listed.node for listed in self._records]
+        offer_items(ui.recordSelector, [listed.name for listed in self._records])
+        ui.recordSelector.currentIndex = nodes.index(record.node) if record else -1
+        table = self._table(record)
+        ui.resultsSection.visible = bool(self._records or table)
+        ui.measuresView.setMRMLTableNode(table)
         roles = [role for role in SURFACES if record and record.get(role)]
         if roles != self._roles:
             self._roles = roles
             ui.surfaceSelector.clear()
             ui.surfaceSelector.addItems(roles)
-        if record:
-            ui.verdictLabel.text = "\n".join(
-                [record.name, *filter(None, (record.take(f"{kind}Words") for kind in KINDS))]
-            )
-            ui.exportButton.enabled = bool(record.kinds and ui.exportPath.currentPath)
-            ui.saltButton.visible = in_slicersalt() and "srep" in record.kinds
+        words = [record.take(f"{kind}Words") for kind in KINDS] if record else []
+        ui.verdictLabel.text = "\n".join(filter(None, words))
+        kinds = record.kinds if record else []
+        ui.exportButton.enabled = bool(kinds and ui.exportPath.currentPath)
+        ui.saltButton.visible = in_slicersalt() and "srep" in kinds
         self._show_surface()
+
+    def _table(self, record: Record | None) -> Any:
+        """That of all the input's segments, while All is ticked and there is one."""
+        node = self.ui.inputSelector.currentNode() if self._node else None
+        is_wanted = node and node.GetScene() and self.ui.allCheckBox.checked
+        return (table_of(node) if is_wanted else None) or (record and record.get("measures"))
+
+    def _record_chosen(self, index: int) -> None:
+        self.show(self._records[index])
 
     def _show_surface(self, index: int = 0) -> None:
         surface = self._surface

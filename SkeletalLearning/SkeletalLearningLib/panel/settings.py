@@ -14,7 +14,7 @@ KINDS = {
     "SpinBox": ("value", "valueChanged(int)"),
     "Choice": ("currentIndex", "currentIndexChanged(int)"),
     "Text": ("text", "textChanged(QString)"),
-    "Path": ("currentPath", "currentPathChanged(QString)"),
+    "Path": ("currentPath", "editTextChanged(QString)"),
 }
 
 
@@ -30,7 +30,9 @@ class Settings:
             for kind, (attribute, signal) in KINDS.items():
                 if name.endswith(kind):
                     self._bound[name] = widget, attribute, getattr(widget, attribute)
-                    widget.connect(signal, partial(self._edited, name))
+                    # A path's own signal is silent for text that is empty, or fails its filter.
+                    sender = widget.comboBox() if kind == "Path" else widget
+                    sender.connect(signal, partial(self._edited, name))
 
     def load(self, node: Any) -> None:
         """Show this node's settings, and keep changes in it from now on."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from html import escape
 from typing import Any
 
-import numpy as np
+import qt
 import slicer
 from slicer.i18n import tr as _
 
@@ -14,9 +15,10 @@ from skeletal_learning.errors import InputError
 from skeletal_learning.results import KINDS, Kind
 
 from .. import dependencies
+from ..live import LiveUpdate
 from ..logic import SkeletalLearningLogic
 from ..record import Record
-from ..source import Source
+from ..source import Source, labels_of
 from ..summary import error_words
 from .advanced import fit_options
 from .feedback import centre_views, sentence, working
@@ -33,6 +35,13 @@ class ShapeSection:
         self._on_record = on_record
         self._node: Any = None
         self._labels: list[int] = []
+        self._live: LiveUpdate | None = None
+        self._followed: object = None  # the object and the options of the live update
+        self._batch: Iterator[tuple[int, int]] | None = None
+        self._timer = qt.QTimer()
+        self._timer.singleShot = True
+        self._timer.connect("timeout()", self._fit_next)
+        ui.liveToggle.connect("toggled(bool)", self._follow)
         for selector in (ui.inputSelector, ui.segmentSelector):
             selector.setMRMLScene(slicer.mrmlScene)
         ui.inputSelector.connect("currentNodeChanged(vtkMRMLNode*)", self._input_changed)
@@ -49,13 +58,25 @@ class ShapeSection:
                 self.ui.inputSelector.setCurrentNode(node.GetNodeReference("Input"))
             self._input_changed()
             key = node.GetParameter("Object")
-            if key and not self.ui.segmentSelector.isHidden():
+            if key and self._input_is("vtkMRMLSegmentationNode"):
                 self.ui.segmentSelector.setCurrentSegmentID(key)
             elif key in map(str, self._labels):
                 self.ui.labelSelector.currentIndex = self._labels.index(int(key))
             self._node = node
             self._remember()
         self.refresh()
+
+    def stop(self) -> None:
+        """End the live update, and any fitting of all segments."""
+        self.ui.liveToggle.checked = False
+        self._batch = None
+        self._timer.stop()
+
+    def release(self, node: Any) -> None:
+        """Let go of a node that is being removed, or the selector would take its neighbour."""
+        if node is self.ui.inputSelector.currentNode():
+            self.stop()
+            self.ui.inputSelector.setCurrentNode(None)
 
     def refresh(self) -> None:
         """Enable Apply, or say why not."""
@@ -64,12 +85,39 @@ class ShapeSection:
             hindrance = "" if self._kinds() else _("Tick at least one result to compute.")
         except InputError as error:
             hindrance = sentence(error.message)
-        self.ui.applyButton.enabled = not hindrance
+        self.ui.applyButton.enabled = self._batch is not None or not hindrance
+        self.ui.applyButton.text = _("Apply") if self._batch is None else _("Cancel")
         self.ui.applyButton.toolTip = (
             f"<p>{escape(hindrance or _('Compute the ticked results.'))}</p>"
         )
         self.ui.hindranceLabel.text = hindrance
         self.ui.hindranceLabel.visible = bool(hindrance)
+        self._follow()
+
+    def _follow(self, ticked: bool = False) -> None:
+        """Keep the live update on the chosen object, with the chosen settings."""
+        wanted = None
+        if self.ui.liveToggle.checked:
+            if self._node is None:
+                return
+            with suppress(InputError):
+                wanted = self._source(), fit_options(self.ui, "srep")
+        if wanted == self._followed:
+            return
+        self._followed = wanted
+        if self._live:
+            self._live.stop()
+            self._live = None
+        if wanted:
+            source, options = wanted
+            with working():
+                self._live = self.logic.follow_edits(
+                    source.node, source.segment_ids, source.labels, self._on_record, **options
+                )
+
+    def _input_is(self, class_name: str) -> bool:
+        node = self.ui.inputSelector.currentNode()
+        return bool(node and node.IsA(class_name))
 
     def _source(self) -> Source:
         node = self.ui.inputSelector.currentNode()
@@ -85,11 +133,10 @@ class ShapeSection:
     def _input_changed(self, node: Any = None) -> None:
         ui = self.ui
         node = self.ui.inputSelector.currentNode()
-        segmented, labelled = (
-            bool(node and node.IsA(kind))
-            for kind in ("vtkMRMLSegmentationNode", "vtkMRMLLabelMapVolumeNode")
-        )
-        ui.segmentSelector.visible = ui.segmentTitle.visible = segmented
+        segmented = self._input_is("vtkMRMLSegmentationNode")
+        labelled = self._input_is("vtkMRMLLabelMapVolumeNode")
+        ui.segmentSelector.visible = segmented
+        ui.allCheckBox.visible = segmented or labelled
         ui.labelSelector.visible = ui.labelTitle.visible = labelled
         ui.segmentSelector.setCurrentNode(node if segmented else None)
         if (
@@ -100,9 +147,8 @@ class ShapeSection:
             ui.segmentSelector.setCurrentSegmentID(node.GetSegmentation().GetNthSegmentID(0))
         self._labels = []
         ui.labelSelector.clear()
-        if labelled and node.GetImageData():
-            voxels = slicer.util.arrayFromVolume(node)
-            self._labels = [int(label) for label in np.unique(voxels[voxels != 0])]
+        if labelled:
+            self._labels = labels_of(node)
             ui.labelSelector.addItems([str(label) for label in self._labels])
         self._object_changed()
 
@@ -129,16 +175,44 @@ class ShapeSection:
             centre_views(node)
 
     def _apply(self) -> None:
+        if self._batch is not None:
+            self._end_batch()
+            return
         with working():
             source = self._source()
-            needs = {name: None for kind in self._kinds() for name in dependencies.TO_FIT[kind]}
-            dependencies.ensure(tuple(needs))
-            faults = []
-            for kind in self._kinds():
-                try:
-                    self.logic.fit(kind, source, **fit_options(self.ui, kind))
-                except InputError as error:
-                    faults.append(error_words(error))
-            self._on_record(Record.find(source))
-            if faults:
-                raise InputError("; ".join(dict.fromkeys(faults)))
+            kinds = {kind: fit_options(self.ui, kind) for kind in self._kinds()}
+            for options in kinds.values():
+                dependencies.ensure(dependencies.for_device(options.get("device")))
+            if self.ui.allCheckBox.checked and not self._input_is("vtkMRMLModelNode"):
+                self._batch = self.logic.fit_each(source.node, kinds)
+                self._timer.start()
+                self.refresh()
+            else:
+                self._fit(source, kinds)
+
+    def _fit(self, source: Source, kinds: dict[Kind, dict[str, Any]]) -> None:
+        faults = []
+        for kind, options in kinds.items():
+            try:
+                self.logic.fit(kind, source, **options)
+            except InputError as error:
+                faults.append(error_words(error))
+        self._on_record(Record.find(source))
+        if faults:
+            raise InputError("; ".join(dict.fromkeys(faults)))
+
+    def _fit_next(self) -> None:
+        """One segment at each turn of the event loop, so that Slicer and Cancel stay alive."""
+        progress = None
+        with working():
+            progress = next(self._batch or iter(()), None)
+        if progress is None:
+            self._end_batch()
+        else:
+            slicer.util.showStatusMessage(_("Fitted {} of {}").format(*progress), 3000)
+            self._timer.start()
+
+    def _end_batch(self) -> None:
+        self._batch = None
+        self._timer.stop()
+        self._object_changed()

@@ -15,10 +15,11 @@ from ..io.tables import TABLE_SUFFIXES
 from ..surface.selection import Selection
 from .case_table import path_fault, read_cases
 from .cases import Case, identified, named
+from .decisions import Decisions
 from .joining import joined
 from .layouts import ScanFiles, scans_in
 from .options import CaseOptions
-from .structures import structure_cases
+from .structures import folder_of, structure_cases
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,9 @@ def gather(
         cases, more = joined(cases, Path(options.table))
         findings += more
     grouped = {name: [case for case in cases if case.structure == name] for name in by_structure}
+    if output:
+        for name, own in grouped.items():
+            grouped[name] = Decisions(folder_of(output, name)).applied(own)
     return Request(grouped, findings, folders, None if options.structures else selection)
 
 

@@ -1,0 +1,79 @@
+"""A study's columns, as the panel offers them, and formulas made of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import combinations
+
+import numpy as np
+
+from skeletal_learning.errors import InputError, listed
+from skeletal_learning.geometry.arrays import Mask, Scalars
+from skeletal_learning.io.tables import is_missing
+from skeletal_learning.srep.measures import title
+from skeletal_learning.study.model import Study
+from skeletal_learning.study.modes import LEAST_CASES
+
+MOST_GROUPS = 8
+
+
+def columns(study: Study) -> dict[str, list[str]]:
+    """The cells of each column that varies, for the cases that count in the statistics."""
+    cases = [result.case for result in study.results if result.included]
+    rows = [{"group": case.group, "side": case.side, **case.covariates} for case in cases]
+    names = dict.fromkeys(name for row in rows for name in row if name != "subject")
+    cells = {name: [row.get(name, "") for row in rows] for name in names}
+    return {name: column for name, column in cells.items() if len(_levels(column)) > 1}
+
+
+def group_columns(study: Study) -> list[str]:
+    """The columns that have few enough values to make groups."""
+    return [name for name, cells in columns(study).items() if len(_levels(cells)) <= MOST_GROUPS]
+
+
+def groups(study: Study, column: str) -> dict[str, Mask]:
+    """Which rows of the study's `data` are in each of a column's groups."""
+    if column not in group_columns(study):
+        choices = listed(group_columns(study)) or "none"
+        raise InputError(f"{column!r} makes no groups; the columns that do are {choices}")
+    cells = columns(study)[column]
+    return {level: np.array(cells) == level for level in _levels(cells)}
+
+
+def mode_count(study: Study) -> int:
+    """How many modes of variation there are."""
+    cases = sum(result.included for result in study.results)
+    return len(study.modes) if cases >= LEAST_CASES else 0
+
+
+def quantities(study: Study) -> dict[str, Scalars]:
+    """All that can be plotted, by its title: the modes' scores, the measures and any numbers."""
+    found = {
+        f"Mode {mode + 1} (mm)": study.modes.scores[:, mode] for mode in range(mode_count(study))
+    }
+    if study.mean is not None:
+        found |= {title(name): values for name, values in study.data.measures.items()}
+    for name, cells in columns(study).items():
+        with suppress(ValueError):  # a column of words
+            found[name] = np.array([np.nan if is_missing(cell) else float(cell) for cell in cells])
+    return found
+
+
+def formula_of(names: Iterable[str]) -> str:
+    """The sum of these columns."""
+    return " + ".join(name if name.isidentifier() else f"`{name}`" for name in names)
+
+
+def terms_of(formula: str) -> list[str]:
+    """The terms of a sum of products, with the one that `stats` would test first."""
+    terms: list[str] = []
+    for summand in formula.split("+"):
+        factors = [factor.strip() for factor in summand.split("*") if factor.strip()]
+        for size in range(len(factors), 0, -1):
+            terms += map(":".join, combinations(factors, size))
+    return list(dict.fromkeys(terms))
+
+
+def _levels(cells: Iterable[str]) -> list[str]:
+    return sorted(cell for cell in set(cells) if not is_missing(cell))

@@ -1,0 +1,101 @@
+"""What `stats` found, on the study's mean shape."""
+
+from __future__ import annotations
+
+import csv
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skeletal_learning.errors import InputError, listed
+from skeletal_learning.geometry.polydata import from_polydata, point_array, surface_polydata
+from skeletal_learning.geometry.spaces import conversion
+from skeletal_learning.io.mesh_files import read_polydata
+from skeletal_learning.io.names import safe_name
+from skeletal_learning.io.storage import read_json, require_version
+
+from ..colouring import show_legend, show_scalars
+from .case_view import clear_case
+from .stage import show_only, study_node
+
+READS_VERSION = 1  # of statistics.json
+EFFECT = re.compile(r"(thickness|displacement)_effect(?:_(\d+))?")
+BLUE_GREY_RED = np.array([[0.13, 0.3, 0.8], [0.85, 0.85, 0.85], [0.8, 0.1, 0.1]])
+SHADES = 255  # odd, so that no effect is exactly grey
+
+
+class Maps:
+    """One structure's maps, from a folder that `stats` wrote.
+
+    Attributes:
+        folder: That folder.
+        summary: The finding, in a line.
+        names: The maps, such as "thickness: patient minus control".
+    """
+
+    def __init__(self, folder: str | Path, structure: str = "") -> None:
+        self.folder = Path(folder)
+        self.summary = _summary(self.folder, structure)
+        lead = f"{safe_name(structure)}." if structure else ""
+        self._polydata, space = read_polydata(self.folder / f"{lead}maps.boundary.vtk")
+        self._mesh = from_polydata(self._polydata).transformed(conversion(space, "RAS"))
+        contrasts = _contrasts(self.folder, structure)
+        data = self._polydata.GetPointData()
+        arrays = map(data.GetArrayName, range(data.GetNumberOfArrays()))
+        self._effects = {
+            f"{found[1]}: {contrasts[int(found[2] or 1) - 1]}": found
+            for found in map(EFFECT.fullmatch, arrays)
+            if found
+        }
+        self.names = sorted(self._effects, key=lambda name: not name.startswith("thickness"))
+
+    def show(self, name: str = "thickness", alpha: float = 0.05) -> Any:
+        """Show the first map whose name starts so, grey where the corrected p is above `alpha`.
+
+        Returns the model, which has the point arrays Effect, p and Significant effect.
+        """
+        found = next((self._effects[own] for own in self.names if own.startswith(name)), None)
+        if found is None:
+            raise InputError(f"there is no map {name!r}; there are {listed(self.names)}")
+        effect = np.asarray(point_array(self._polydata, found[0]))
+        p = np.asarray(point_array(self._polydata, f"{found[1]}_p"))
+        arrays = {"Effect": effect, "p": p, "Significant effect": np.where(p <= alpha, effect, 0)}
+        clear_case()
+        model = show_only({"map": surface_polydata(self._mesh, arrays)})["map"]
+        show_scalars(model, "Significant effect", _colours().GetID())
+        limit = float(np.abs(effect).max())
+        model.GetDisplayNode().SetScalarRange(-limit, limit)
+        show_legend(model, f"{found[1].capitalize()} (mm), p <= {alpha:g}", "%.2f", 0.03)
+        return model
+
+
+def _summary(folder: Path, structure: str) -> str:
+    try:
+        record = read_json(folder / "statistics.json")
+        require_version("folder of statistics", record["format_version"], READS_VERSION)
+        models = {result["structure"]: result["model"] for result in record["results"]}
+        return str(models[structure]["summary"])
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        subject = f" of {structure}" if structure else ""
+        raise InputError(f"{folder} holds no finished test{subject}") from error
+
+
+def _contrasts(folder: Path, structure: str) -> list[str]:
+    with (folder / "measures.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row.get("structure", "") == structure]
+    return list(dict.fromkeys(row["contrast"] for row in rows))
+
+
+def _colours() -> Any:
+    table = study_node("colours", "vtkMRMLColorTableNode")
+    if table.GetNumberOfColors() != SHADES:
+        table.SetTypeToUser()
+        table.SetNumberOfColors(SHADES)
+        for index, place in enumerate(np.linspace(0, 2, SHADES)):
+            colour = [np.interp(place, range(3), channel) for channel in BLUE_GREY_RED.T]
+            table.SetColor(index, str(index), *colour, 1)
+    return table
