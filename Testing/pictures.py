@@ -56,7 +56,7 @@ def panel():
     for _ in range(2):  # collapsed sections shrink as they are first painted
         application.application.processEvents()
         unwrap(widget.parent).grab()
-    unwrap(widget.parent).resize(500, 0)
+    unwrap(widget.parent).resize(500, 600)
     return unwrap(widget.parent).grab().toImage()
 
 
@@ -70,9 +70,8 @@ with tempfile.TemporaryDirectory() as cache:
     application.click(ui.applyButton)
     in_3d((1200, 520), 2.0, (0.16, -0.05)).save(str(IMAGES / "srep.png"))
     controls = panel()
-    beside(controls, image(SliceView(scene, (0, 0, 0), 40, (480, controls.height())))).save(
-        str(IMAGES / "panel.png")
-    )
+    slices = SliceView(scene, (0, 0, 0), 45, (560, controls.height()))
+    beside(controls, image(slices)).save(str(IMAGES / "panel.png"))
     slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(
         slicer.util.getNode("Sample sheet")
     ).SetVisibility(False)
@@ -88,7 +87,7 @@ with tempfile.TemporaryDirectory() as cache:
     points = in_3d((600, 360), 1.7)
     for node in shown.nodes.values():
         scene.mrml.RemoveNode(node)
-    widget.logic.colour_by_error(widget.logic.fit_rbf(sample, units=150).nodes["RBF surface"])
+    widget.logic.colour_by_error(widget.logic.fit_rbf(sample, units=400).nodes["RBF surface"])
     sample.SetDisplayVisibility(False)
     beside(points, in_3d((600, 360), 1.55, (0.14, -0.1))).save(str(IMAGES / "points-and-rbf.png"))
 
@@ -102,7 +101,8 @@ with tempfile.TemporaryDirectory() as cache:
     controls = panel()
     centre = slicer.util.arrayFromModelPoints(slicer.util.getNode("sub-* boundary")).mean(0)
     label_map = slicer.util.getNodesByClass("vtkMRMLLabelMapVolumeNode")[0]
-    slices = SliceView(scene, centre, 60, (560, controls.height()))
+    slices.logic.GetSliceNode().JumpSliceByCentering(*centre)
+    slices.logic.GetSliceNode().SetFieldOfView(56, 60, 1)
     slices.show_label_map(label_map)
     beside(controls, image(slices)).save(str(IMAGES / "review.png"))
     application.click(ui.mapButton)
@@ -110,4 +110,5 @@ with tempfile.TemporaryDirectory() as cache:
     mean = in_3d((660, controls.height()), 1.15, (0.15, 0), eye=((0, 0, 1), (0, 1, 0)))
     beside(controls, mean).save(str(IMAGES / "statistics.png"))
     widget.cleanup()
+    slices.close()
     view.close()

@@ -18,8 +18,8 @@ class LiveUpdate:
         self._node = node
         self._update = update
         self._timer = qt.QTimer()
-        self._timer.singleShot = True
-        self._timer.interval = PAUSE_MS
+        self._timer.setSingleShot(True)
+        self._timer.setInterval(PAUSE_MS)
         self._timer.connect("timeout()", self._paused)
         self._observers = [node.AddObserver(event, self._edited) for event in _edit_events(node)]
 

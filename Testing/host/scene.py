@@ -2,6 +2,16 @@
 
 import numpy as np
 import slicer
+import vtk
+
+
+@vtk.calldata_type(vtk.VTK_OBJECT)
+def _remove_its_item(scene, event, node):
+    """The application keeps the subject hierarchy in step with the scene."""
+    if scene and not scene.IsClosing() and node.IsA("vtkMRMLStorableNode"):
+        hierarchy = scene.GetSubjectHierarchyNode()
+        if item := hierarchy.GetItemByDataNode(node):
+            hierarchy.RemoveItem(item, False, False)
 
 
 class Scene:
@@ -23,6 +33,16 @@ class Scene:
         )
         self.colours = self._logic("Colors", slicer.vtkSlicerColorLogic())
         self._add_viridis()
+        self._add_label_colours()
+        self.mrml.AddObserver(self.mrml.NodeAboutToBeRemovedEvent, _remove_its_item)
+
+    def _add_label_colours(self):
+        """In place of the label maps' default table, which is in a file too."""
+        table = slicer.vtkMRMLColorTableNode()
+        table.SetTypeToLabels()
+        table.SetSingletonTag("FileGenericColors.txt")
+        table.SetSaveWithScene(False)
+        self.mrml.AddNode(table)
 
     def _add_viridis(self):
         """The application reads this table from a file that its libraries do not ship, so approximate it."""

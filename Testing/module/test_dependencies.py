@@ -41,14 +41,33 @@ def pip(user, monkeypatch):
     return pip
 
 
-def test_opening_the_panel_imports_no_torch():
-    code = (
-        "import sys, tempfile; from host import application, scene; kept = scene.Scene(tempfile.gettempdir()); "
-        "application.install(kept); widget = application.open_panel(); application.click(widget.panel.ui.sampleButton); "
-        "widget.cleanup(); assert not {'torch', 'threadpoolctl', 'nibabel', 'psutil', 'filelock'} & set(sys.modules)"
-    )
+FITS_AND_REVIEW = """
+import sys, tempfile
+sys.modules.update(dict.fromkeys(
+    "filelock formulaic jinja2 matplotlib nibabel nrrd openpyxl pandas psutil threadpoolctl torch".split()
+))
+from host import application, pythonqt, scene, widgets
+folder = tempfile.TemporaryDirectory()
+kept = scene.Scene(folder.name)
+application.install(kept)
+widget = application.open_panel()
+ui = widget.panel.ui
+ui.pointsCheckBox.checked = ui.rbfCheckBox.checked = ui.thicknessCheckBox.checked = True
+ui.unitsSpinBox.value = 200
+ui.exportPath.currentPath = folder.name
+ui.studyOutputPath.currentPath = str(application.MODULE.parent / "Testing/stored/version-1/study")
+for button in (ui.sampleButton, ui.applyButton, ui.exportButton, ui.openStudyButton, ui.nextButton):
+    application.click(button)
+assert ui.verdictLabel.text.count("\\n") == 3
+widget.cleanup()
+widgets.release()
+assert not application.user.messages + pythonqt.faults, application.user.messages + pythonqt.faults
+"""
+
+
+def test_every_fit_and_an_open_study_import_only_what_slicer_bundles():
     subprocess.run(
-        [sys.executable, "-c", code],
+        [sys.executable, "-c", FITS_AND_REVIEW],
         check=True,
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
     )

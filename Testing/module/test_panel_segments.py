@@ -17,7 +17,8 @@ node = slicer.util.getNode
 
 
 def legends():
-    nodes = slicer.util.getNodesByClass("vtkMRMLColorLegendDisplayNode")
+    models = slicer.util.getNodesByClass("vtkMRMLModelNode")
+    nodes = filter(None, map(slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode, models))
     return [legend.GetTitleText() for legend in nodes if legend.GetVisibility()]
 
 

@@ -183,7 +183,7 @@ def test_the_logic_says_why_a_test_cannot_run(logic, user, folder):
         logic.open_statistics(folder)
 
 
-def test_the_sample_study_from_one_click_to_its_map_means_modes_and_plot(ui, user):
+def test_the_sample_study_from_one_click_to_its_map_means_modes_and_plot(ui, scene, user, tmp_path):
     def array(name):
         return slicer.util.arrayFromModelPointData(node("Study map"), name)
 
@@ -223,6 +223,11 @@ def test_the_sample_study_from_one_click_to_its_map_means_modes_and_plot(ui, use
     scores = [slicer.util.arrayFromTableColumn(own.GetTableNode(), "Mode 2 (mm)") for own in series]
     assert np.sort(np.concatenate(scores)) == pytest.approx(np.sort(study.modes.scores[:, 1]))
     click(ui.mapButton)
+    assert scene.mrml.WriteToMRB(str(tmp_path / "scene.mrb"))
+    scene.mrml.Clear()
+    assert not ui.statisticsFrame.visible
+    assert scene.mrml.ReadFromMRB(str(tmp_path / "scene.mrb"))
+    assert node("Study map").GetDisplayNode().GetColorNode().GetNumberOfColors() == 255
     assert (shown_models(), user.messages) == (["Study map"], [])
 
 

@@ -51,6 +51,12 @@ class CasesSection:
 
     def open(self, review: Review | None) -> None:
         """List this study's cases, or none."""
+        if review:
+            from ..study.case_view import clear_case
+            from ..study.stage import show_only
+
+            clear_case()
+            show_only({})
         self._review = review
         self._current = None
         self.ui.caseLabel.text = _("Click a case, or press Next.")

@@ -21,7 +21,7 @@ from ..record import Record
 from ..source import Source, labels_of
 from ..summary import error_words
 from .advanced import fit_options
-from .feedback import centre_views, sentence, working
+from .feedback import centre_views, offer_items, sentence, working
 
 
 class ShapeSection:
@@ -39,7 +39,7 @@ class ShapeSection:
         self._followed: object = None  # the object and the options of the live update
         self._batch: Iterator[tuple[int, int]] | None = None
         self._timer = qt.QTimer()
-        self._timer.singleShot = True
+        self._timer.setSingleShot(True)
         self._timer.connect("timeout()", self._fit_next)
         ui.liveToggle.connect("toggled(bool)", self._follow)
         for selector in (ui.inputSelector, ui.segmentSelector):
@@ -138,6 +138,8 @@ class ShapeSection:
         ui.segmentSelector.visible = segmented
         ui.allCheckBox.visible = segmented or labelled
         ui.labelSelector.visible = ui.labelTitle.visible = labelled
+        self._labels = labels_of(node) if labelled else []
+        offer_items(ui.labelSelector, [str(label) for label in self._labels])
         ui.segmentSelector.setCurrentNode(node if segmented else None)
         if (
             segmented
@@ -145,11 +147,6 @@ class ShapeSection:
             and not ui.segmentSelector.currentSegmentID()
         ):
             ui.segmentSelector.setCurrentSegmentID(node.GetSegmentation().GetNthSegmentID(0))
-        self._labels = []
-        ui.labelSelector.clear()
-        if labelled:
-            self._labels = labels_of(node)
-            ui.labelSelector.addItems([str(label) for label in self._labels])
         self._object_changed()
 
     def _object_changed(self, value: Any = None) -> None:
