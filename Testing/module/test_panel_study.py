@@ -194,10 +194,10 @@ def test_the_sample_study_from_one_click_to_its_map_means_modes_and_plot(ui, sce
     assert array("Significant effect").min() < -0.3
     assert ((array("Significant effect") != 0) == (array("p") <= 0.05)).all()
     loose = np.count_nonzero(array("Significant effect"))
-    ui.alphaBox.value = 0.001
+    ui.alphaBox.value = 0.01
     assert 0 < np.count_nonzero(array("Significant effect")) < loose
     legend = slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node("Study map"))
-    assert (legend.GetTitleText(), legend.GetVisibility()) == ("Thickness (mm), p <= 0.001", 1)
+    assert (legend.GetTitleText(), legend.GetVisibility()) == ("Thickness (mm), p <= 0.01", 1)
 
     click(ui.meansButton)
     assert shown_models() == ["Study mean of control", "Study mean of patient"]
