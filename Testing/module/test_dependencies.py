@@ -44,7 +44,7 @@ def pip(user, monkeypatch):
 FITS_AND_REVIEW = """
 import sys, tempfile
 sys.modules.update(dict.fromkeys(
-    "filelock formulaic jinja2 matplotlib nibabel nrrd openpyxl pandas psutil threadpoolctl torch".split()
+    "filelock formulaic jinja2 matplotlib nibabel nrrd openpyxl pandas psutil threadpoolctl".split()
 ))
 from host import application, pythonqt, scene, widgets
 folder = tempfile.TemporaryDirectory()
@@ -59,6 +59,7 @@ ui.studyOutputPath.currentPath = str(application.MODULE.parent / "Testing/stored
 for button in (ui.sampleButton, ui.applyButton, ui.exportButton, ui.openStudyButton, ui.nextButton):
     application.click(button)
 assert ui.verdictLabel.text.count("\\n") == 3
+assert "torch" not in sys.modules
 widget.cleanup()
 widgets.release()
 assert not application.user.messages + pythonqt.faults, application.user.messages + pythonqt.faults
