@@ -240,3 +240,33 @@ def test_the_console_example_of_a_study_runs(user, finished, tmp_path, monkeypat
     )
     assert len(sl.load("study").data.ids) == 6
     assert (len(user.charts), shown_models()) == (1, ["Study modes"])
+
+
+def test_a_study_of_two_structures_in_segmentation_files(ui, scene, logic, user, tmp_path):
+    rows = []
+    for index in range(6):
+        label_map = scene.add_label_map(write_nifti(tmp_path / "a.nii", *voxelised(subject(index))))
+        segmentation = scene.add_segmentation(label_map)
+        segmentation.GetSegmentation().GetNthSegment(0).SetName("Slab")
+        storage = segmentation.CreateDefaultStorageNode()
+        storage.SetFileName(str(tmp_path / f"s{index}.seg.nrrd"))
+        assert storage.WriteData(segmentation)
+        for structure in ("one", "two"):
+            rows.append([f"s{index}.seg.nrrd", f"s{index}", "Slab", structure, "abc"[index % 3]])
+    table = write_table(
+        tmp_path / "cases.csv", ["path", "id", "segment", "structure", "group"], *rows
+    )
+    study = sl.fit_cohort(table, tmp_path / "study", jobs=1)
+    sl.save_statistics(tmp_path / "finding", sl.analyse(study, "group", permutations=19))
+    maps = logic.open_statistics(tmp_path / "finding", "two")
+    assert maps.names[:2] == ["thickness: b minus a", "thickness: c minus a"]
+
+    ui.studyOutputPath.currentPath = str(tmp_path / "study")
+    click(ui.openStudyButton)
+    assert ui.structureSelector.count == 2
+    choose(ui, "two s1")
+    assert node("s1").IsA("vtkMRMLSegmentationNode")
+    click(ui.excludeButton)
+    study = sl.fit_cohort(table, tmp_path / "study", jobs=1)
+    assert ["s1" in study[name].data.ids for name in ("one", "two")] == [True, False]
+    assert user.messages == []
