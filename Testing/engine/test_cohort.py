@@ -125,6 +125,10 @@ def test_each_slicersalt_module_gets_its_own_form(study):
         + point_array(down, "spokeDirection")[16] * point_array(down, "spokeLength")[16]
     )
     assert tip == pytest.approx(study.results[0].aligned.down_tips[5, 1])
+    crest = read_polydata(salt / "legacy" / header.findtext("crestSpoke"))[0]
+    spokes = point_array(crest, "spokeDirection") * point_array(crest, "spokeLength")[:, None]
+    from_the_edge = from_polydata(down).vertices[2::3] + spokes
+    assert from_the_edge == pytest.approx(study.results[0].aligned.crest_tips)
 
 
 @pytest.mark.parametrize("folder", [PureWindowsPath(r"C:\new\table, é"), PurePosixPath("/a b/c")])

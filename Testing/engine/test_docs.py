@@ -32,7 +32,7 @@ def workspace(tmp_path, monkeypatch, shape):
 
 
 @pytest.mark.usefixtures("workspace")
-@pytest.mark.parametrize("page", ["reference.md", "study.md", "tutorial.md"])
+@pytest.mark.parametrize("page", ["files.md", "reference.md", "study.md", "tutorial.md"])
 def test_every_example_runs(run, page):
     commands = [shlex.split(line) for block in blocks(page, "sh") for line in block.splitlines()]
     assert commands

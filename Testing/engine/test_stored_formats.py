@@ -6,8 +6,10 @@ import pytest
 
 import skeletal_learning as sl
 from shapes import gap, motion, polydata, write_mesh
+from skeletal_learning.study.decisions import Decisions
 
 STORED = Path(__file__).resolve().parent.parent / "stored" / "version-1"
+SECOND = STORED.with_name("version-2")
 
 
 def test_an_srep():
@@ -53,3 +55,24 @@ def test_a_first_study_is_extended_without_moving_its_cases(tmp_path):
     assert new.data.control_points[:2] == pytest.approx(old.data.control_points)
     assert gap(new.data.control_points[2], old.data.control_points[0]) < 2
     assert "keep the fits of release 0.1.0" in new.findings[0].message
+
+
+def test_a_thickness_map():
+    regions = sl.load(STORED / "ball.thickness.vtk").regional_measures()
+    assert {name: figures["mean_mm"] for name, figures in regions.items()} == pytest.approx(
+        {"1": 12, "2": 12}, rel=0.12
+    )
+
+
+def test_second_weights(shape):
+    srep = sl.fit_srep(polydata(shape), model=SECOND / "srep.npz", refine=False)
+    assert srep.quality.mean_distance_mm < 0.1
+
+
+def test_a_second_study_with_its_structures_visits_and_decisions():
+    study = sl.load(SECOND / "studies")["slab"]
+    cases = [(result.case.subject, result.case.time, result.included) for result in study.results]
+    assert cases == [("a", 0, True), ("a", 1, True), ("b", 0, False)]
+    assert study.results[1].fit.shares_a_sheet
+    assert study.anatomy.name([0, 0, 1]) == "superior"
+    assert Decisions(study.folder).of(study.results[0].case).labelling == "accept"

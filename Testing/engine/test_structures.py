@@ -8,6 +8,7 @@ import skeletal_learning as sl
 from shapes import ellipsoid, joined, motion, polydata, subject, voxelised, write_mesh, write_nifti
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.spaces import affine
+from skeletal_learning.study.decisions import Decisions
 from skeletal_learning.study.gathering import gather
 from skeletal_learning.study.options import CaseOptions
 from skeletal_learning.surface.selection import Selection
@@ -177,9 +178,11 @@ def test_a_doubt_stays_out_until_the_table_settles_it_and_exclude_changes_no_fit
     assert snapshot(tmp_path / "study/fits") == fits
     assert fewer.data.ids == ["e0", "e1", "e2"]
     assert fewer.mean_srep.length == pytest.approx(2 * 21, rel=0.01)
-    assert "e3: excluded in the table: motion" in (tmp_path / "study/report.html").read_text(
-        encoding="utf-8"
-    )
+    assert "e3: excluded: motion" in (tmp_path / "study/report.html").read_text(encoding="utf-8")
+    Decisions(fewer.folder).decide(fewer.results[0].case, exclude=True, labelling="accept")
+    with pytest.raises(sl.InputError, match="decisions on 'e0' are not in the results yet"):
+        sl.analyse(fewer, "length_mm")
+    Decisions(fewer.folder).undo(fewer.results[0].case)
     before, after = (
         accepted.results[0].native,
         fitted(["swap-ends", *["accept"] * 3]).results[0].native,

@@ -7,15 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from skeletal_learning.errors import InputError, listed
-from skeletal_learning.study.cases import Labelling
-from skeletal_learning.study.decisions import EXCLUDED, Decisions
+from skeletal_learning.study.decisions import WAYS, Decisions
 from skeletal_learning.study.manifest import read_folder
 from skeletal_learning.study.model import CaseResult, Study, by_structure
 
 from ..record import Record
 from .case_view import show_case
-
-WAYS: tuple[Labelling, ...] = ("swap-ends", "swap-faces", "swap-both", "scanner")
 
 
 class Review:
@@ -78,19 +75,7 @@ class Review:
 
     def pending(self) -> list[CaseResult]:
         """The cases whose decisions would change the study, if it were run again."""
-        return list(filter(self._is_pending, self.cases))
-
-    def _is_pending(self, result: CaseResult) -> bool:
-        case = result.case
-        decision = self._of(result).of(case)
-        if decision is None:
-            return False
-        if decision.undone:
-            was_turned = decision.labelling in WAYS and decision.labelling == case.labelling
-            return was_turned or case.exclude == EXCLUDED
-        if decision.labelling == "accept" and result.included and case.labelling not in WAYS:
-            return False
-        return decision.applied(case) != case
+        return [result for result in self.cases if self._of(result).would_change(result)]
 
     def _of(self, result: CaseResult) -> Decisions:
         return self._decisions[result.case.structure]

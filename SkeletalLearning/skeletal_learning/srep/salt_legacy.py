@@ -31,7 +31,8 @@ def write_legacy(srep: SRep, paths: list[Path]) -> None:
     sides = [
         (srep.sheet, srep.up_tips, quads.reshape(-1, 4)),
         (grid.down(srep.bases), srep.down_tips, quads.reshape(-1, 4)),
-        (srep.bases[:, grid.crest], srep.crest_tips, np.column_stack([line, np.roll(line, -1)])),
+        # CPNS rebuilds a crest tip from the sheet's edge, so the crest spokes start there.
+        (srep.sheet[:, -1], srep.crest_tips, np.column_stack([line, np.roll(line, -1)])),
     ]
     header = _header(grid.lines, grid.steps + 1)
     for side, path, (bases, tips, cells) in zip(SPOKE_SIDES, mesh_paths, sides):

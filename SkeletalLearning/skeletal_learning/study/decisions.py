@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from ..errors import InputError
 from ..io.storage import read_json, report_header, require_version, write_json
 from .cases import Case, Labelling
+from .model import CaseResult
 
 FORMAT_VERSION = 1
 FILE = "decisions.json"
 EXCLUDED = "decided in review"
+WAYS: tuple[Labelling, ...] = ("swap-ends", "swap-faces", "swap-both", "scanner")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,23 @@ class Decision:
         if self.labelling not in get_args(Labelling):
             raise ValueError(self.labelling)
 
+    def record(self) -> dict[str, Any]:
+        """The stored form."""
+        return {
+            "id": self.id,
+            "path": self.path,
+            "selection": self.selection,
+            "exclude": self.exclude,
+            "labelling": self.labelling,
+            "undone": self.undone,
+        }
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Decision:
+        """The inverse of `record`."""
+        case = record["id"], record["path"], record["selection"]
+        return cls(*case, record["exclude"], record["labelling"], record["undone"])
+
     def applied(self, case: Case) -> Case:
         """The case, with this decision."""
         exclude = (case.exclude or EXCLUDED) if self.exclude else ""
@@ -65,6 +84,19 @@ class Decisions:
             for case, decision in zip(cases, decisions)
         ]
 
+    def would_change(self, result: CaseResult) -> bool:
+        """Whether a case's decision, or its undoing, is not yet in its result."""
+        case = result.case
+        decision = self.of(case)
+        if decision is None:
+            return False
+        if decision.undone:
+            was_turned = decision.labelling in WAYS and decision.labelling == case.labelling
+            return was_turned or case.exclude == EXCLUDED
+        if decision.labelling == "accept" and result.included and case.labelling not in WAYS:
+            return decision.exclude
+        return decision.applied(case) != case
+
     def decide(self, case: Case, exclude: bool, labelling: Labelling) -> None:
         """Save a decision, in place of any earlier one on this case."""
         self._save(case, Decision(case.id, *_object(case), exclude, labelling))
@@ -85,7 +117,7 @@ class Decisions:
         earlier = self.of(case)
         decisions = [*(other for other in self._all if other is not earlier), decision]
         header = report_header("decisions", FORMAT_VERSION)
-        write_json(self._path, {**header, "decisions": list(map(asdict, decisions))})
+        write_json(self._path, {**header, "decisions": list(map(Decision.record, decisions))})
         self._keep(decisions)
 
     def _read(self) -> list[Decision]:
@@ -94,7 +126,7 @@ class Decisions:
         try:
             content = read_json(self._path)
             require_version("list of decisions", content["format_version"], FORMAT_VERSION)
-            return [Decision(**record) for record in content["decisions"]]
+            return list(map(Decision.from_record, content["decisions"]))
         except InputError:
             raise
         except (ValueError, KeyError, TypeError) as error:

@@ -85,7 +85,7 @@ class CaseResult:
     def why_left_out(self) -> str:
         """Why it does not count in the statistics; empty if it does."""
         if self.case.exclude:
-            return f"excluded in the table: {self.case.exclude}"
+            return f"excluded: {self.case.exclude}"
         if self.fit is None or not self.finished:
             return f"failed: {self.reason}"
         return "; ".join(

@@ -16,6 +16,7 @@ from ...io.tables import heading_key, is_missing
 from ...stats.fields import Field
 from ...stats.subjects import Subjects
 from ..columns import HEADINGS
+from ..decisions import Decisions
 from ..joining import joined
 from ..model import CaseResult, Studies, Study, by_structure
 
@@ -124,6 +125,13 @@ class Sample:
 def samples(whole: Study | Studies, table: str | None) -> dict[str, Sample]:
     """Each structure's cases. Those of one file count as one subject, if none is named."""
     studies = by_structure(whole)
+    for study in studies.values():
+        waiting = [
+            result.case.id for result in filter(Decisions(study.folder).would_change, study.results)
+        ]
+        if waiting:
+            decided = f"the review's decisions on {listed(waiting, 5)} are not in the results yet"
+            raise InputError(f"{decided}; run the study again")
     results = [(name, result) for name, study in studies.items() for result in study.results]
     cases = [result.case for _, result in results]
     cases, findings = joined(cases, Path(table)) if table else (cases, [])

@@ -138,7 +138,7 @@ def _settled(placing: Placing, labelling: Labelling, axes: Matrix3) -> Placing:
     if not labelling:
         return placing
     signs = GRID_SYMMETRIES[HALF_TURNS.get(labelling, 0)]
-    note = Finding("case.settled", "note", f"its labelling was settled in the table: {labelling}")
+    note = Finding("case.settled", "note", f"its labelling was settled: {labelling}")
     return replace(placing, matrix=(axes * signs) @ axes.T @ placing.matrix, findings=(note,))
 
 
