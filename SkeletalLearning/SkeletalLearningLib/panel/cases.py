@@ -141,7 +141,7 @@ class CasesSection:
 
     def _decide(self, action: str) -> None:
         """Accepting and excluding go on to the next case."""
-        from ..study.review import WAYS
+        from skeletal_learning.study.decisions import WAYS
 
         review = self._review
         if review is None or self._current is None:

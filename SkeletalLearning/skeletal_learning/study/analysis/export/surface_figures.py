@@ -116,7 +116,7 @@ def _compass(axes: Axes, centre: Scalars, view: View) -> None:
             "shrinkB": 0,
             "mutation_scale": 6,
         }
-        axes.annotate("", tip, centre, arrowprops=arrow)
+        axes.annotate("", tuple(tip), tuple(centre), arrowprops=arrow)
         sideways, upward = np.rint(1.2 * direction).astype(int) + 1
         across = ("right", "center", "left")[sideways]
         level = ("top", "center", "bottom")[upward]
