@@ -155,7 +155,7 @@ def test_the_published_size_trains_and_predicts(run, tmp_path):
     assert sl.fit_skeletal_points(
         sl.sample_shape(), model=tmp_path / "points.npz"
     ).points.shape == (30, 3)
-    with pytest.raises(sl.InputError, match="not the srep network"):
+    with pytest.raises(sl.InputError, match="not the srep one"):
         sl.fit_srep(sl.sample_shape(), model=tmp_path / "points.npz")
     assert (
         "no loss term 'sprad'"

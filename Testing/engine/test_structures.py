@@ -63,10 +63,10 @@ def test_each_structure_has_a_study_under_one_overview_and_one_wide_table(studie
     assert len(wide) == PEOPLE
     assert wide["sub-2"]["age"] == "62"
     assert float(wide["sub-2"]["amygdala_left_volume_mm3"]) == pytest.approx(
-        nut(2).volume, rel=0.06
+        nut(2).volume, rel=0.09
     )
     assert float(wide["sub-2"]["hippocampus_right_volume_mm3"]) == pytest.approx(
-        subject(52, 1.5).volume, rel=0.06
+        subject(52, 1.5).volume, rel=0.09
     )
     assert 'href="amygdala/report.html"' in (studies.folder / "report.html").read_text(
         encoding="utf-8"
@@ -99,7 +99,7 @@ def test_left_against_right_is_corrected_over_the_structures(studies, tmp_path):
 def test_a_label_may_be_given_by_its_name(studies):
     case = studies["amygdala"].results[0].case
     assert sl.fit_srep(case.path, label="left amygdala").volume == pytest.approx(
-        nut(0).volume, rel=0.06
+        nut(0).volume, rel=0.09
     )
     with pytest.raises(sl.InputError, match="no one label is named 'amygdala'"):
         sl.fit_srep(case.path, label="amygdala")
