@@ -12,7 +12,7 @@ from common import arguments, table, timed
 import skeletal_learning as sl
 from shapes import motion, polydata, subject, voxelised, write_mesh, write_nifti
 from skeletal_learning.geometry.mesh import Mesh
-from skeletal_learning.training.generator import random_warp
+from skeletal_learning.training.generator import FAMILIES, random_warp
 
 args = arguments(__doc__, repeats=3)
 FITS = {
@@ -25,7 +25,9 @@ PEAK = "; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 
 
 def organ(triangles):
-    mesh = random_warp(np.random.default_rng(2027), "slab").mesh(round(np.sqrt(triangles / 288)))
+    mesh = random_warp(np.random.default_rng(2027), FAMILIES["slab"]).mesh(
+        round(np.sqrt(triangles / 288))
+    )
     return Mesh(25 * mesh.vertices, mesh.faces)
 
 

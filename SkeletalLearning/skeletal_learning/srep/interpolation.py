@@ -18,11 +18,24 @@ from .grid import COVERAGE, ControlPoints, Grid, SheetTable, SpokeTable, distinc
 BOUNDARY_VERTICES = 3600  # the least; each cell is split evenly until there are this many
 
 
+@lru_cache(maxsize=64)
+def _spline_weights(knots: tuple[float, ...], places: tuple[float, ...], closed: bool) -> Array:
+    """(places, knots). On a closed spline the last knot is the first again, and has no column."""
+    ones = np.eye(len(knots) - closed)
+    values = np.concatenate([ones, ones[:closed]])
+    weights = CubicSpline(knots, values, bc_type="periodic" if closed else "natural")(places)
+    return np.asarray(weights)
+
+
+def _splined(values: Array, axis: int, knots: Scalars, places: Scalars, closed: bool) -> Array:
+    weights = _spline_weights(tuple(knots.tolist()), tuple(places.tolist()), closed)
+    return np.moveaxis(np.tensordot(weights, values, (1, axis)), 0, axis)
+
+
 def round_lines(values: Array, lines: int) -> Array:
     """Values (lines, ...) at another number of evenly spaced lines."""
-    closed = np.concatenate([values, values[:1]])
-    spline = CubicSpline(np.linspace(0, 1, len(closed)), closed, bc_type="periodic")
-    return spline(np.arange(lines) / lines)
+    knots = np.linspace(0, 1, len(values) + 1)
+    return _splined(values, 0, knots, np.arange(lines) / lines, closed=True)
 
 
 def partners(table: Array) -> Array:
@@ -40,16 +53,16 @@ def interpolate_spoke_table(table: SpokeTable, lines: int, latitudes: Scalars) -
     """A spoke table at other lines and latitudes."""
     knots = ring_latitudes((table.shape[1] - 3) // 2)
     loop_knots = np.concatenate([knots, 2 * np.pi - knots[-2::-1]])
-    loop = np.concatenate([table[:, :-1], partners(table)[:, :0:-1], table[:, :1]], axis=1)
-    spline = CubicSpline(loop_knots, loop, axis=1, bc_type="periodic")
-    return round_lines(spline(latitudes), lines)
+    loop = np.concatenate([table[:, :-1], partners(table)[:, :0:-1]], axis=1)
+    return round_lines(_splined(loop, 1, loop_knots, latitudes, closed=True), lines)
 
 
 def interpolate_sheet(sheet: SheetTable, grid: Grid) -> SheetTable:
     """A sheet on another grid."""
     across = np.concatenate([partners(sheet)[:, :0:-1], sheet], axis=1)
-    spline = CubicSpline(np.linspace(-1, 1, across.shape[1]), across, axis=1, bc_type="natural")
-    return round_lines(spline(np.linspace(0, 1, grid.steps + 1)), grid.lines)
+    knots = np.linspace(-1, 1, across.shape[1])
+    steps = np.linspace(0, 1, grid.steps + 1)
+    return round_lines(_splined(across, 1, knots, steps, closed=False), grid.lines)
 
 
 def boundary_density(grid: Grid) -> int:
