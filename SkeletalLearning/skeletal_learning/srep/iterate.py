@@ -36,6 +36,7 @@ class Problem:
         self.samples = samples
         self.coarse = samples.thinned(2)
         self.tree = tree(oriented(samples.points, samples.normals))
+        self.boundary_stiffness: Array = np.zeros(0)
         self.missed_samples: Points = np.zeros((0, 3))
         self.missed_weights: Scalars = np.zeros(0)
         # A cell or point stays watched once it has been near to illegal, or it would swing to and
@@ -71,6 +72,7 @@ class Iterate:
         outside: The sheet points that are known to lie outside the surface.
         barrier: The weight of each barrier.
         stiffening: How many times the prior's stiffness, but not its force, is raised.
+        is_near_the_last: Whether the last iterate's costly boundary stiffness will do for it.
     """
 
     problem: Problem
@@ -79,6 +81,7 @@ class Iterate:
     outside: Mask
     barrier: float
     stiffening: float = 1
+    is_near_the_last: bool = False
 
     def tips_of(self, points: ControlPoints) -> Points:
         """The tips among any control points."""

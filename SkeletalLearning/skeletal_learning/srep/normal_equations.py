@@ -12,6 +12,22 @@ from ..geometry.arrays import Array, Scalars, Vectors, dot, sum_by
 DAMPING = 1e-5  # of the diagonal; keeps the single-precision factorisation positive definite
 
 
+def dense_stiffness(basis: Array, stiffness: Array) -> Array:
+    """K (3, points, 3, points), from a K (3, 3) for each row of `basis` times the moves."""
+
+    def along(*axes: int) -> Array:
+        """K along the sum of these axes. A matrix times its transpose takes half the work."""
+        weights = stiffness[:, axes][:, :, axes].sum((1, 2))
+        rows = basis * np.sqrt(np.abs(weights), dtype=np.float32)[:, None]
+        return rows.T @ rows
+
+    own = [along(axis) for axis in range(3)]
+    blocks = np.zeros((3, basis.shape[1], 3, basis.shape[1]), np.float32)
+    for a, b in combinations_with_replacement(range(3), 2):
+        blocks[a, :, b] = own[a] if a == b else (along(a, b) - own[a] - own[b]) / 2
+    return blocks
+
+
 class NormalEquations:
     """Collects terms m K m - 2 m f in the points' moves m, and solves K m = f.
 
@@ -25,27 +41,14 @@ class NormalEquations:
         self._stiffness = np.zeros((3, size, 3, size), dtype=np.float32)
         self.force = np.zeros((size, 3))
 
-    def add_dense(self, basis: Array, stiffness: Array, force: Vectors) -> None:
-        """Add a term, with its own K (3, 3) and f, for each row of `basis` times the last moves."""
-        first = self._size - basis.shape[1]
-        blocks = self._stiffness[:, first:, :, first:]
-
-        def along(*axes: int) -> Array:
-            """K along the sum of these axes.
-
-            A matrix times its own transpose takes half the work.
-            """
-            weights = stiffness[:, axes][:, :, axes].sum((1, 2))
-            rows = basis * np.sqrt(np.abs(weights), dtype=np.float32)[:, None]
-            return rows.T @ rows
-
-        own = [along(axis) for axis in range(3)]
-        for a, b in combinations_with_replacement(range(3), 2):
-            blocks[a, :, b] += own[a] if a == b else (along(a, b) - own[a] - own[b]) / 2
-        self.force[first:] += basis.T @ force.astype(np.float32)
+    def add_dense(self, stiffness: Array, force: Vectors) -> None:
+        """Add a term in the last moves, with K as `dense_stiffness` gives it."""
+        last = slice(self._size - len(force), None)
+        self._stiffness[:, last, :, last] += stiffness
+        self.force[last] += force
 
     def add_vectors(self, points: Array, shares: Scalars, stiffness: Array, force: Vectors) -> None:
-        """The same, for vectors that each combine the moves of `points` (n, k) in `shares` (k,)."""
+        """Add a K (3, 3) and an f for each blend of the moves of `points` (n, k) by `shares`."""
         blocks = np.outer(shares, shares)[:, None, :, None] * stiffness[:, None, :, None]
         self._scatter(points, blocks, shares[:, None] * force[:, None])
 

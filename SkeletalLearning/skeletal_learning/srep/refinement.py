@@ -39,8 +39,9 @@ def refine(
         start = _stepped(Iterate(problem, start, start, outside, BARRIER, stiffening))
     problem.watch_missed_samples(start)
     points = start
-    for _ in range(STEPS - bool(approach)):
-        points = _stepped(Iterate(problem, points, start, outside, BARRIER))
+    for step in range(STEPS - bool(approach)):
+        iterate = Iterate(problem, points, start, outside, BARRIER, is_near_the_last=step > 0)
+        points = _stepped(iterate)
     for barrier in REPAIR_BARRIERS:
         outside = ~contains(mesh, points[: grid.sheet_size])
         if not outside.any() and not crossed_cells(*grid.spoke_tables(points)).any():

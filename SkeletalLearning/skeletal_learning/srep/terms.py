@@ -18,7 +18,7 @@ from .crossing import cell_diagonals, cell_directions
 from .grid import ControlPoints, Grid
 from .iterate import BACK_NEIGHBOURS, FAR, Iterate, oriented
 from .layout import CELL_DEPTHS, layout_of
-from .normal_equations import NormalEquations
+from .normal_equations import NormalEquations, dense_stiffness
 
 Energy = Callable[[ControlPoints], float]
 Term = Callable[[Iterate, NormalEquations], Energy]
@@ -71,9 +71,13 @@ def boundary_distance(iterate: Iterate, equations: NormalEquations) -> Energy:
     normals = unit(normals + OWN_NORMAL * agreement[:, None] * own_normals)
     gaps = dot(targets - boundary.vertices[vertices], normals)
     weights *= SQUARED_SHARE + 1 / np.hypot(1, gaps / SMALL_DISTANCE)
-    stiffness = sum_by(vertices, _along(normals, weights).reshape(-1, 9), count).reshape(-1, 3, 3)
+    if not iterate.is_near_the_last:
+        stiffness = sum_by(vertices, _along(normals, weights).reshape(-1, 9), count)
+        problem.boundary_stiffness = dense_stiffness(
+            problem.layout.basis, stiffness.reshape(-1, 3, 3)
+        )
     force = sum_by(vertices, (weights * gaps)[:, None] * normals, count)
-    equations.add_dense(problem.layout.basis, stiffness, force)
+    equations.add_dense(problem.boundary_stiffness, problem.layout.basis.T @ force.astype("f4"))
 
     def energy(points: ControlPoints) -> float:
         moved = problem.layout.basis[vertices] @ iterate.tips_of(points)
