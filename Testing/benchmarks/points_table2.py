@@ -69,9 +69,10 @@ def rows(scratch):
 
 
 def tune(scratch, folder, network):
+    label = (1, 2) if folder == "hippocampi" else None
     result, seconds, _ = timed(
         lambda: sl.finetune(
-            scratch / folder, scratch / f"{folder}-tuned", network=network, label=(1, 2)
+            scratch / folder, scratch / f"{folder}-tuned", network=network, label=label
         )
     )
     runs.append((network, folder, result.error_before_mm, result.error_after_mm, round(seconds)))
