@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import slicer
-import vtk
 
 from skeletal_learning.errors import InputError
 from skeletal_learning.geometry.arrays import Affine
@@ -19,22 +18,15 @@ from skeletal_learning.results import Kind, Result
 
 from .record import Record
 from .roles import roles_of
+from .source import moved_copy
 
 NOT_LINEAR = "not linear"
 COMPARED_POINTS = 200
 
 
 def between(polydata: Any, source: Any, target: Any) -> Any:
-    """Polydata from under one transform node to under another. None is the world."""
-    if source is target:
-        return polydata
-    transform = vtk.vtkGeneralTransform()
-    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(source, target, transform)
-    moved = vtk.vtkTransformPolyDataFilter()
-    moved.SetInputData(polydata)
-    moved.SetTransform(transform)
-    moved.Update()
-    return moved.GetOutput()
+    """A moved copy, unless both transform nodes are the same."""
+    return polydata if source is target else moved_copy(polydata, source, target)
 
 
 def attach(record: Record, kind: Kind) -> None:

@@ -129,14 +129,7 @@ class Source:
     def _mesh_in_world(self, local: Any) -> Any:
         if local is None or not local.GetNumberOfPoints():
             raise self._empty()
-        to_world = vtk.vtkGeneralTransform()
-        parent = self.node.GetParentTransformNode()
-        slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(parent, None, to_world)
-        moved = vtk.vtkTransformPolyDataFilter()
-        moved.SetInputData(local)
-        moved.SetTransform(to_world)
-        moved.Update()
-        return moved.GetOutput()
+        return moved_copy(local, self.node.GetParentTransformNode(), None)
 
     def _model_surface(self) -> Any:
         mesh = self.node.GetMesh()
@@ -217,3 +210,14 @@ def _segment_id(node: Any, wanted: str) -> str:
         known = listed(list(names.values())) or "none"
         raise InputError(f"choose one segment of '{node.GetName()}': it has {known}")
     return str(found[0])
+
+
+def moved_copy(polydata: Any, source: Any, target: Any) -> Any:
+    """Polydata from under one transform node to under another. None is the world."""
+    transform = vtk.vtkGeneralTransform()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(source, target, transform)
+    moved = vtk.vtkTransformPolyDataFilter()
+    moved.SetInputData(polydata)
+    moved.SetTransform(transform)
+    moved.Update()
+    return moved.GetOutput()

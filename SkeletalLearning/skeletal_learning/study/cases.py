@@ -76,6 +76,11 @@ class Case:
         except ValueError:
             return None
 
+    @property
+    def series(self) -> tuple[object, ...]:
+        """What the scans of one object of one subject have in common."""
+        return self.subject or self.path, self.side or self.selection
+
     def is_placed_like(self, other: Case) -> bool:
         """Whether a fit of either would do for the other, given the same object and template."""
         return (self.side, self.labelling) == (other.side, other.labelling)

@@ -72,9 +72,8 @@ class CaseResult:
 
     @property
     def series(self) -> tuple[object, ...]:
-        """What the scans of one object of one subject have in common."""
-        case = self.case
-        return case.subject or case.path, case.side or case.selection, self.mirrored
+        """The case's, among the scans that are mirrored alike."""
+        return *self.case.series, self.mirrored
 
     @property
     def included(self) -> bool:

@@ -191,7 +191,7 @@ def _visit_key(case: Case, placing: Placing) -> tuple[object, ...] | None:
     """What a subject's visits have in common; None for a case that is fitted alone."""
     if case.time is None or any(finding.excludes for finding in placing.findings):
         return None
-    return case.subject, case.side or case.selection, placing.mirrors
+    return *case.series, placing.mirrors
 
 
 def _record(placing: Placing) -> list[object]:
