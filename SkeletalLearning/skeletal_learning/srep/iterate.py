@@ -39,8 +39,9 @@ class Problem:
         self.boundary_stiffness: Array = np.zeros(0)
         self.missed_samples: Points = np.zeros((0, 3))
         self.missed_weights: Scalars = np.zeros(0)
-        # A cell or point stays watched once it has been near to illegal, or it would swing to and
-        # fro.
+        # A cell, point or spoke stays watched once it has been near to illegal, or it would swing
+        # to and fro.
+        self.obliqueness: Scalars = np.zeros(2 * grid.sheet_size)
         self.watched_cells = np.zeros(len(self.layout.cell_corners), dtype=bool)
         self.watched_points = np.zeros(grid.sheet_size, dtype=bool)
 

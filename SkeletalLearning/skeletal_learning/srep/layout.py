@@ -26,6 +26,7 @@ class Layout:
         spoke_ends: The control points at each spoke's tip and base.
         neighbours: Pairs of neighbouring tips.
         fineness: For each pair, how many times closer they are than on the default grid.
+        cells_in_a_cell: How many of its cells make one of the default grid's.
         cell_corners: The control points that each cell depends on, at each of `CELL_DEPTHS`.
         cell_shares: Their shares in its two diagonals.
         tip_roughness: The quadratic form of the tips' mean squared second differences.
@@ -37,6 +38,7 @@ class Layout:
     spoke_ends: Edges
     neighbours: Edges
     fineness: Scalars
+    cells_in_a_cell: float
     cell_corners: Array
     cell_shares: tuple[Array, ...]
     tip_roughness: Array
@@ -69,6 +71,7 @@ def layout_of(grid: Grid) -> Layout:
         spoke_ends=np.column_stack([tip_index, grid.base_index]),
         neighbours=np.concatenate([around, along]),
         fineness=np.repeat(fineness, [len(around), len(along)]),
+        cells_in_a_cell=fineness[0] * fineness[1],
         cell_corners=corners,
         cell_shares=tuple(np.take_along_axis(rows, corners, 1)[..., None] for rows in diagonals),
         tip_roughness=_roughness(tips, fineness, closed=True),

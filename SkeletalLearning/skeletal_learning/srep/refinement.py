@@ -18,6 +18,8 @@ from .normal_equations import NormalEquations
 from .terms import LENGTH_TERMS, TERMS
 
 STEPS = 3
+MOST_RESTARTS = 4
+RESTART_MOVES = (0.4, 0.6)  # in spoke lengths: mean moves after which a restart counts, and wholly
 LENGTH_STEPS = 3
 SHORTEST_SHARE = 0.05  # of its starting length, for a spoke whose direction is fixed
 BARRIER = 0.02  # for each spoke, cell or sheet point that is near to illegal
@@ -37,17 +39,36 @@ def refine(
     outside = np.zeros(grid.sheet_size, dtype=bool)
     for stiffening in np.geomspace(*APPROACH_STIFFENING, approach):
         start = _stepped(Iterate(problem, start, start, outside, BARRIER, stiffening))
-    problem.watch_missed_samples(start)
-    points = start
-    for step in range(STEPS - bool(approach)):
-        iterate = Iterate(problem, points, start, outside, BARRIER, is_near_the_last=step > 0)
-        points = _stepped(iterate)
+    points = _settled(problem, start, STEPS - bool(approach))
+    for _ in range(MOST_RESTARTS):
+        share = _restart_share(grid, start, points)
+        if not share:
+            break
+        start = start + share * (points - start)
+        points = points + share * (_settled(problem, points, STEPS) - points)
     for barrier in REPAIR_BARRIERS:
         outside = ~contains(mesh, points[: grid.sheet_size])
         if not outside.any() and not crossed_cells(*grid.spoke_tables(points)).any():
             break
         points = _stepped(Iterate(problem, points, start, outside, barrier))
     return points
+
+
+def _settled(problem: Problem, start: ControlPoints, steps: int) -> ControlPoints:
+    outside = np.zeros(problem.grid.sheet_size, dtype=bool)
+    problem.watch_missed_samples(start)
+    points = start
+    for step in range(steps):
+        iterate = Iterate(problem, points, start, outside, BARRIER, is_near_the_last=step > 0)
+        points = _stepped(iterate)
+    return points
+
+
+def _restart_share(grid: Grid, start: ControlPoints, points: ControlPoints) -> float:
+    """A start that had to be left far behind was a poor one, and should hold nothing back."""
+    spokes = points[grid.sheet_size :] - points[grid.base_index]
+    move = norm(points - start).mean() / norm(spokes).mean()
+    return float(np.interp(move, RESTART_MOVES, (0, 1)))
 
 
 def refine_lengths(grid: Grid, start: ControlPoints, samples: Samples) -> ControlPoints:

@@ -27,6 +27,7 @@ Term = Callable[[Iterate, NormalEquations], Energy]
 TIP_WEIGHT = 0.3
 SPACING_WEIGHT = 0.0023
 NORMAL_WEIGHT = 0.16
+OBLIQUE_WEIGHT = 0.5
 BALANCE_WEIGHT = 0.3
 TIP_ROUGHNESS_WEIGHT = 0.02
 SHEET_ROUGHNESS_WEIGHT = 0.03
@@ -38,6 +39,7 @@ OWN_NORMAL = 0.9  # how much the boundary's own normal counts beside the surface
 SMALL_DISTANCE = 0.03  # beyond this, a distance counts as its size rather than its square,
 SQUARED_SHARE = 0.1  # but for this share
 SMALL_ANGLE = 0.15  # the same for a spoke's angle, in radians
+OBLIQUE_ANGLES = (0.6, 1.0)  # as chords: where that barrier starts, and has its whole weight
 USUAL_SPOKE = 0.12  # thinner shapes get more weight on their spokes, for the same angles
 LEAST_RELATIVE_LENGTH = 0.3  # shorter spokes get more weight too, down to this share of the mean,
 SHORTNESS_POWER = 1.5  # and by this power
@@ -158,8 +160,31 @@ def spoke_angle(iterate: Iterate, equations: NormalEquations) -> Energy:
     return lambda points: float(weights @ norm(targets - iterate.spokes_of(points)) ** 2)
 
 
+def oblique_spokes(iterate: Iterate, equations: NormalEquations) -> Energy:
+    """Equation 6: a barrier against up and down spokes that run along a thin shell.
+
+    Their tips can lie on the surface all the same, and the thickness is then many times the truth.
+    """
+    problem = iterate.problem
+    count = len(problem.obliqueness)
+    normals = iterate.tip_normals[:count]
+    spokes = iterate.spokes[:count]
+    obliqueness = np.interp(norm(unit(spokes) - normals), OBLIQUE_ANGLES, (0, 1))
+    problem.obliqueness = np.maximum(problem.obliqueness, obliqueness)
+    thinness = max(USUAL_SPOKE / norm(iterate.spokes).mean() - 1, 0)
+    weights = OBLIQUE_WEIGHT * thinness * problem.obliqueness**2 / count
+    force = -weights[:, None] * _sideways(spokes, normals)
+    ends = problem.layout.spoke_ends[:count]
+    equations.add_vectors(ends, TIP_MINUS_BASE, _across(normals, weights), force)
+
+    def energy(points: ControlPoints) -> float:
+        return float(weights @ norm(_sideways(iterate.spokes_of(points)[:count], normals)) ** 2)
+
+    return energy
+
+
 def spoke_balance(iterate: Iterate, equations: NormalEquations) -> Energy:
-    """Equation 6: up and down spokes are equally long."""
+    """Equation 7: up and down spokes are equally long."""
     count = iterate.problem.grid.sheet_size
     up = slice(count)
     down = slice(count, 2 * count)
@@ -180,7 +205,7 @@ def spoke_balance(iterate: Iterate, equations: NormalEquations) -> Energy:
 
 
 def short_spokes(iterate: Iterate, equations: NormalEquations) -> Energy:
-    """Equation 7: a barrier against spokes that vanish."""
+    """Equation 8: a barrier against spokes that vanish."""
     normals = iterate.tip_normals
     least = SHORTEST_SPOKE * np.sort(norm(iterate.spokes))[len(normals) // 10]
 
@@ -196,7 +221,7 @@ def short_spokes(iterate: Iterate, equations: NormalEquations) -> Energy:
 
 
 def folding_cells(iterate: Iterate, equations: NormalEquations) -> Energy:
-    """Equation 8: a barrier against cells that turn over, on the sheet or on their way out."""
+    """Equation 9: a barrier against cells that turn over, on the sheet or on their way out."""
     problem = iterate.problem
     grid = problem.grid
     bases, tips = grid.spoke_tables(iterate.points)
@@ -230,7 +255,7 @@ def folding_cells(iterate: Iterate, equations: NormalEquations) -> Energy:
 
 
 def sheet_outside(iterate: Iterate, equations: NormalEquations) -> Energy:
-    """Equation 9: sheet points that have left the object go back through the nearest surface."""
+    """Equation 10: sheet points that have left the object go back through the nearest surface."""
     problem = iterate.problem
     problem.watched_points |= iterate.outside
     index = np.flatnonzero(problem.watched_points)
@@ -246,7 +271,7 @@ def sheet_outside(iterate: Iterate, equations: NormalEquations) -> Energy:
 
 
 def prior(iterate: Iterate, equations: NormalEquations) -> Energy:
-    """Equation 10: the move from the start is small and smooth, which keeps correspondence."""
+    """Equation 11: the move from the start is small and smooth, which keeps correspondence."""
     stiffness = _prior_stiffness(iterate.problem.grid)
     force = stiffness @ (iterate.start - iterate.points)
     equations.add_isotropic(iterate.stiffening * stiffness, force)
@@ -264,6 +289,7 @@ TERMS: tuple[Term, ...] = (
     tip_distance,
     tip_spacing,
     spoke_angle,
+    oblique_spokes,
     spoke_balance,
     short_spokes,
     folding_cells,
@@ -281,6 +307,8 @@ def _prior_stiffness(grid: Grid) -> Array:
     count = len(layout.tip_roughness)
     stiffness = TIP_ROUGHNESS_WEIGHT * layout.tip_roughness
     stiffness += SHEET_ROUGHNESS_WEIGHT * layout.sheet_roughness
+    # A finer grid may bend more sharply, or its further points would follow nothing new.
+    stiffness /= max(layout.cells_in_a_cell, 1) ** 2
     return stiffness + PREDICTION_WEIGHT * np.eye(count) / count
 
 
