@@ -80,7 +80,7 @@ def test_contains_matches_the_winding_number():
         ]
     )
     points = points[norm(ClosestPoints(mesh)(points)[0] - points) > 1e-6]
-    a, b, c = unit(mesh.corners[:, None] - points[:, None])
+    a, b, c = unit(mesh.corners_of(slice(None))[:, None] - points[:, None])
     winding = np.arctan2(dot(a, np.cross(b, c)), 1 + dot(a, b) + dot(b, c) + dot(c, a)).sum(1) / (
         2 * np.pi
     )
@@ -94,7 +94,7 @@ def test_closest_points_match_a_dense_sample():
     excess = cdist(points, random_points(mesh, 200_000, rng)).min(1) - norm(feet - points)
     assert excess.min() > -1e-9
     assert excess.max() < 0.04
-    assert dot(feet - mesh.corners[0, faces], mesh.area_vectors[faces]) == pytest.approx(
+    assert dot(feet - mesh.corners_of(faces)[0], mesh.area_vectors[faces]) == pytest.approx(
         0, abs=1e-9
     )
 

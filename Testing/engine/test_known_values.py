@@ -212,7 +212,7 @@ def test_what_cleaning_changes_needs_a_look_from_one_part_in_twenty(share, sever
     other = Mesh(ball.vertices * share ** (1 / 3), ball.faces)
     apart = Mesh(other.vertices + 40, other.faces)
     # A cap of height h leaves a hole of area pi h (20 - h) in an area of 20 pi (20 - h).
-    holed = ball.subset(ball.corners[..., 2].max(0) < 10 - 20 * share + 0.03)
+    holed = ball.subset(ball.vertices[ball.faces.T][..., 2].max(0) < 10 - 20 * share + 0.03)
     for mesh, code in (
         (joined(ball, apart), "dropped"),
         (joined(ball, other), "filled"),

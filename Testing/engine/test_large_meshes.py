@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
-from shapes import ellipsoid, joined, polydata
-from skeletal_learning.geometry import cleaning, mesh
+from shapes import box, ellipsoid, joined, polydata, remeshed
+from skeletal_learning.geometry import cleaning, distance, mesh
 from skeletal_learning.geometry.mesh import Mesh
+from skeletal_learning.geometry.rays import contains
+from skeletal_learning.geometry.sampling import random_points
 from skeletal_learning.surface import parts
 from skeletal_learning.surface.loading import load_surface
 
@@ -13,17 +15,36 @@ BODY = ellipsoid((14, 9, 6), (30, -20, 10), 3)
 
 
 def test_a_mesh_that_is_taken_in_blocks_has_the_same_measures(monkeypatch):
-    names = ("face_bounds", "area_vectors", "volume", "centre", "vertex_normals")
-    whole = [*(getattr(BODY, name) for name in names), BODY.covariance()]
-    monkeypatch.setattr(mesh, "MOST_KEPT", 500)
+    def measures():
+        body = Mesh(BODY.vertices, BODY.faces)
+        names = ("area_vectors", "volume", "centre", "vertex_normals")
+        inside = contains(body, BODY.vertices + 0.5)
+        return [*(getattr(body, name) for name in names), body.covariance(), inside]
+
+    whole = measures()
     monkeypatch.setattr(mesh, "BLOCK_FACES", 99)
-    monkeypatch.setattr(cleaning, "BLOCK_FACES", 99)
-    large = Mesh(BODY.vertices, BODY.faces)
-    in_blocks = [*(getattr(large, name) for name in names), large.covariance()]
-    for found, expected in zip(in_blocks, whole):
+    for found, expected in zip(measures(), whole):
         np.testing.assert_allclose(found, expected, atol=1e-9)
-    assert "corners" not in vars(large)
-    assert (cleaning.is_watertight(large.faces), cleaning.count_handles(large)) == (True, 0)
+    assert (cleaning.is_watertight(BODY.faces), cleaning.count_handles(BODY)) == (True, 0)
+
+
+def test_indexing_only_the_nearby_faces_finds_the_same_closest_points(monkeypatch):
+    uneven = joined(remeshed(BODY), box((60, 50, 2)), ellipsoid((2, 2, 2), (30, -20, 3), 4))
+    rng = np.random.default_rng(0)
+    points = random_points(uneven, 400, rng) + rng.normal(size=(400, 3)) * rng.random((400, 1)) ** 3
+    expected = distance.ClosestPoints(uneven).distances(points)
+    monkeypatch.setattr(distance, "MOST_INDEXED", 0)
+    closest = distance.ClosestPoints(uneven)
+    found = [closest.distances(few) for few in np.split(points, 100)]
+    assert "_whole_locator" not in vars(closest)
+    assert np.concatenate(found) == pytest.approx(expected, abs=1e-9)
+
+
+def test_parts_are_found_in_any_order_of_the_vertices():
+    pieces = joined(*(ellipsoid((size, 1, 1), (0, 3 * size, 0), 2) for size in (1, 3, 2)))
+    order = np.random.default_rng(0).permutation(len(pieces.vertices))
+    found = cleaning.closed_parts(Mesh(pieces.vertices[order], np.argsort(order)[pieces.faces]))
+    assert found.part_of_face.tolist() == np.repeat([2, 0, 1], len(pieces.faces) // 3).tolist()
 
 
 @pytest.mark.parametrize(
@@ -43,7 +64,6 @@ def test_a_piece_is_tested_only_against_those_that_may_hold_it(monkeypatch):
     balls = [ellipsoid((1, 1, 1), 3.0 * np.array(place), 1) for place in np.ndindex(8, 8, 8)]
     outer, cavity, core = (ellipsoid((size,) * 3, (-20, 0, 0), 1) for size in (4, 3, 2))
     tested = []
-    contains = parts.contains
 
     def counting(part, points):
         tested.append(len(points))

@@ -162,7 +162,7 @@ def test_point_clouds(normals, tmp_path):
 
 def test_holes_are_closed_in_meshes_and_in_clouds():
     sphere = ellipsoid((10, 10, 10))
-    holed = sphere.subset(sphere.corners[..., 2].max(0) < 9.3)
+    holed = sphere.subset(sphere.vertices[sphere.faces.T][..., 2].max(0) < 9.3)
     for shape in (
         fit(holed, units=2000),
         sl.fit_rbf(random_points(holed, 5000, np.random.default_rng(0))),

@@ -40,3 +40,10 @@ def unit(vectors: Vectors) -> Vectors:
 def sum_by(index: Indices, values: Array, size: int) -> Array:
     """Add up the rows of `values` (n, k) that share an `index` (n,), giving (size, k)."""
     return np.stack([np.bincount(index, column, size) for column in values.T], axis=1)
+
+
+def chain_ends(following: Indices) -> Indices:
+    """Where each index ends up, by going on to its `following` one until that is itself."""
+    while not np.array_equal(further := following.take(following), following):
+        following = further
+    return following

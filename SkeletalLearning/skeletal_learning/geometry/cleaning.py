@@ -10,8 +10,8 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from .arrays import Array, Edges, Faces, Indices, Mask, Points, Scalars, sum_by
-from .mesh import BLOCK_FACES, Mesh
+from .arrays import Array, Edges, Faces, Indices, Mask, Points, Scalars, chain_ends, sum_by
+from .mesh import Mesh, face_blocks
 
 WELD_TOLERANCE = 1e-7  # of the bounding box's longest side
 
@@ -64,10 +64,10 @@ def _keys(edges: Edges) -> Array:
 
 def _sorted_keys(faces: Faces, key: Callable[[Indices, Indices], Array]) -> Array:
     """A key for each side of each face, from its start and its end."""
-    keys = np.empty(faces.shape, dtype=np.int64)
-    for start in range(0, len(faces), BLOCK_FACES):
-        block = faces[start : start + BLOCK_FACES].astype(np.int64, copy=False)
-        keys[start : start + BLOCK_FACES] = key(block, block.take([1, 2, 0], axis=1))
+    keys = np.empty((3, len(faces)), dtype=np.int64)
+    for block, corners in face_blocks(faces):
+        starts = corners.astype(np.int64, copy=False)
+        keys[:, block] = key(starts, starts[[1, 2, 0]])
     flat = keys.ravel()
     flat.sort()
     return flat
@@ -85,7 +85,7 @@ def _directed(starts: Indices, ends: Indices) -> Array:
 def is_watertight(faces: Faces) -> bool:
     """Whether each edge is run along once in each direction."""
     keys = _sorted_keys(faces, _directed)
-    return not (keys[::2] & 1).any() and np.array_equal(keys[::2] + 1, keys[1::2])
+    return len(keys) % 2 == 0 and bool((np.bitwise_xor(keys[::2], keys[1::2]) == 1).all())
 
 
 def count_handles(mesh: Mesh) -> int:
@@ -148,8 +148,22 @@ def agreeing_flips(pairs: Edges, clash: Mask, count: int) -> tuple[Array, Array]
 
 
 def _part_of_face(mesh: Mesh) -> Indices:
-    pairs = np.concatenate([mesh.faces[:, :2], mesh.faces[:, 1:]], dtype=np.int32)
-    joined = _components(pairs, len(mesh.vertices))[mesh.faces[:, 0]]
+    """Each vertex follows its lowest neighbours to a root. Few faces then join two roots."""
+    following = np.arange(len(mesh.vertices))
+    for _, corners in face_blocks(mesh.faces):
+        lowest = corners.min(0)
+        for corner in corners:
+            np.minimum.at(following, corner, lowest)
+    roots = chain_ends(following)
+    is_root = roots == np.arange(len(roots))
+    basin = (np.cumsum(is_root) - 1)[roots]
+    links = [np.zeros((0, 2), dtype=np.intp)]
+    for _, corners in face_blocks(mesh.faces):
+        first, *others = basin.take(corners)
+        for other in others:
+            differ = np.flatnonzero(first != other)
+            links.append(np.column_stack([first[differ], other[differ]]))
+    joined = _components(np.concatenate(links), int(is_root.sum()))[basin][mesh.faces[:, 0]]
     return (np.cumsum(np.bincount(joined) > 0) - 1)[joined]
 
 

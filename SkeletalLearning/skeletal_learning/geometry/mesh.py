@@ -22,12 +22,17 @@ from .arrays import (
     Vectors,
     dot,
     norm,
-    sum_by,
     unit,
 )
 
-BLOCK_FACES = 2**15  # so many faces' corners stay in the processor's cache
-MOST_KEPT = 2**21  # a mesh with more faces is measured without keeping its corners
+BLOCK_FACES = 2**13  # so many faces' corners stay in the processor's cache
+
+
+def face_blocks(faces: Faces) -> Iterator[tuple[slice, Array]]:
+    """Each block's place among the faces, and its first, second and third corners (3, k)."""
+    for start in range(0, len(faces), BLOCK_FACES):
+        block = slice(start, start + BLOCK_FACES)
+        yield block, np.ascontiguousarray(faces[block].T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,44 +46,27 @@ class Mesh:
         """The first, second and third corner of some faces: (3, k, 3)."""
         return self.vertices.take(self.faces[faces].T, axis=0)
 
-    def _blocks(self) -> Iterator[tuple[slice, Array]]:
-        """The faces and their corners, a block at a time."""
-        for start in range(0, max(len(self.faces), 1), BLOCK_FACES):
-            block = slice(start, start + BLOCK_FACES)
-            yield block, self.corners_of(block) if self._is_large else self.corners[:, block]
+    @cached_property
+    def coordinates(self) -> Array:
+        """The vertices' x, y and z (3, n). Sums and products run faster along whole rows."""
+        return np.ascontiguousarray(self.vertices.T)
 
     @property
-    def _is_large(self) -> bool:
-        return len(self.faces) > MOST_KEPT
-
-    @cached_property
-    def corners(self) -> Array:
-        """The corners of every face: (3, m, 3). They are bulky; `corners_of` keeps nothing."""
-        return self.corners_of(slice(None))
-
-    @property
-    def face_bounds(self) -> tuple[Array, Array]:
-        """The lowest and the highest coordinates (m, 3) of every face."""
-        return self._find_face_bounds() if self._is_large else self._kept_face_bounds
-
-    @cached_property
-    def _kept_face_bounds(self) -> tuple[Array, Array]:
-        return self._find_face_bounds()
-
-    def _find_face_bounds(self) -> tuple[Array, Array]:
-        low, high = np.empty((2, len(self.faces), 3))
-        for block, corners in self._blocks():
-            corners.min(0, out=low[block])
-            corners.max(0, out=high[block])
-        return low, high
+    def bounds(self) -> tuple[Vector, Vector]:
+        """The lowest and the highest coordinates."""
+        return self.coordinates.min(1), self.coordinates.max(1)
 
     @cached_property
     def area_vectors(self) -> Vectors:
         """Each face's normal, as long as its area."""
-        vectors = np.empty((len(self.faces), 3))
-        for block, (a, b, c) in self._blocks():
-            vectors[block] = np.cross(b - a, c - a) / 2
-        return vectors
+        doubled = np.empty((3, len(self.faces)))
+        for block, corners in face_blocks(self.faces):
+            a, b, c = self.coordinates.take(corners, axis=1).swapaxes(0, 1)
+            u = b - a
+            v = c - a
+            for axis in range(3):
+                doubled[axis, block] = u[axis - 2] * v[axis - 1] - u[axis - 1] * v[axis - 2]
+        return np.multiply(doubled, 0.5, out=doubled).T
 
     @cached_property
     def areas(self) -> Scalars:
@@ -93,8 +81,11 @@ class Mesh:
     @cached_property
     def cone_volumes(self) -> Scalars:
         """Signed volumes of the cones from the vertex mean to each face."""
-        apex_to_faces = (self.vertices - self.vertices.mean(0)).take(self.faces[:, 0], axis=0)
-        return dot(apex_to_faces, self.area_vectors) / 3
+        offsets = self.coordinates - self.coordinates.mean(1, keepdims=True)
+        volumes = np.empty(len(self.faces))
+        for block, corners in face_blocks(self.faces):
+            volumes[block] = dot(offsets.take(corners[0], axis=1).T, self.area_vectors[block]) / 3
+        return volumes
 
     @property
     def volume(self) -> float:
@@ -104,16 +95,20 @@ class Mesh:
     @cached_property
     def vertex_normals(self) -> Vectors:
         """Unit normals, weighted by the areas of the faces around each vertex."""
-        vectors = self.area_vectors
-        sums = np.zeros(self.vertices.shape)
-        for corner in self.faces.T:
-            sums += sum_by(np.ascontiguousarray(corner), vectors, len(sums))
-        return unit(sums)
+        return unit(self._summed_at_vertices(self.area_vectors)).copy()
 
     @cached_property
     def vertex_areas(self) -> Scalars:
         """A third of the area of the faces around each vertex."""
-        return np.bincount(self.faces.ravel(), np.repeat(self.areas, 3), len(self.vertices)) / 3
+        return self._summed_at_vertices(self.areas[:, None])[:, 0] / 3
+
+    def _summed_at_vertices(self, values: Array) -> Array:
+        """The sum of the rows of `values` (m, k) over the faces around each vertex."""
+        sums = np.zeros((values.shape[1], len(self.vertices)))
+        for corner in map(np.ascontiguousarray, self.faces.T):
+            for total, column in zip(sums, values.T):
+                total += np.bincount(corner, column, len(total))
+        return sums.T
 
     @cached_property
     def edges(self) -> Edges:
@@ -124,16 +119,18 @@ class Mesh:
     @cached_property
     def centre(self) -> Vector:
         """The centre of the surface's area."""
-        moments = [(self.areas[block] @ corners).sum(0) for block, corners in self._blocks()]
-        return np.sum(moments, axis=0) / (3 * self.area)
+        return self.coordinates @ self.vertex_areas / self.area
 
     def covariance(self) -> Matrix3:
-        """The second moments of the surface's area about its centre."""
-        moments = np.zeros((3, 3))
-        for block, corners in self._blocks():
-            offsets = corners - self.centre
-            for term in (*offsets, offsets.sum(0)):
-                moments += (term.T * self.areas[block]) @ term
+        """The second moments of the surface's area about its centre.
+
+        A triangle's are its area times (aa' + bb' + cc' + ss') / 12, where s = a + b + c.
+        """
+        offsets = self.coordinates - self.centre[:, None]
+        moments = (offsets * (3 * self.vertex_areas)) @ offsets.T
+        for block, corners in face_blocks(self.faces):
+            sums = offsets.take(corners, axis=1).sum(1)
+            moments += (sums * self.areas[block]) @ sums.T
         return moments / (12 * self.area)
 
     def transformed(self, matrix: Affine) -> Mesh:

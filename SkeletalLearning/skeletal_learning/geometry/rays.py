@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from .arrays import Array, Indices, Mask, Points, Voxels
-from .mesh import Mesh
+from .mesh import Mesh, face_blocks
 
 POINTS_AT_ONCE = 2000
 
@@ -23,7 +23,7 @@ def _crossings(corners: Array, axis: int, rays: Array) -> tuple[Array, Array, Ar
 
     Returns which pairs cross and, for those, the coordinate along the ray, the way the face looks
     (+1 or -1), and its corners' shares. A ray through an edge or a vertex counts as slightly
-    displaced, so it crosses a closed surface evenly.
+    displaced upward on both axes, so it crosses a closed surface evenly.
     """
     u = corners[..., (axis + 1) % 3] - rays[:, 0]
     v = corners[..., (axis + 2) % 3] - rays[:, 1]
@@ -40,18 +40,34 @@ def _crossings(corners: Array, axis: int, rays: Array) -> tuple[Array, Array, Ar
     return hit, (shares * corners[:, hit, axis]).sum(0), sides[0, hit], shares.T
 
 
+def _spans(mesh: Mesh, ranks: Array) -> tuple[Indices, Array, Array]:
+    """The faces that a ray may cross, with the first ray (axes, k) and the number that each spans.
+
+    `ranks` (axes, n) counts the rays before each vertex. A face must span some on two axes.
+    """
+    found = [(np.zeros(0, dtype=np.intp), ranks[:, :0], ranks[:, :0])]
+    for block, corners in face_blocks(mesh.faces):
+        at_corners = ranks.take(corners, axis=1)
+        first = at_corners.min(1)
+        counts = at_corners.max(1) - first
+        wide = np.flatnonzero((counts > 0).sum(0, dtype=np.int8) > 1)
+        found.append((block.start + wide, first.take(wide, axis=1), counts.take(wide, axis=1)))
+    faces, first, counts = (np.concatenate(column, axis=-1) for column in zip(*found))
+    return faces, first, counts
+
+
 def _lattice(
     mesh: Mesh, spacing: float, axes: Sequence[int]
 ) -> Iterator[tuple[Array, Array, Array, Array]]:
     """For each axis, a lattice's crossings in its units: lines, depths, faces, corners' shares."""
-    first = np.ceil(mesh.face_bounds[0] / spacing).astype(np.int32)
-    counts = np.floor(mesh.face_bounds[1] / spacing).astype(np.int32) - first + 1
+    faces, first, counts = _spans(mesh, np.ceil(mesh.coordinates / spacing).astype(np.int32))
     for axis in axes:
         u = (axis + 1) % 3
         v = (axis + 2) % 3
-        face, rank = _enumerated(counts[:, u] * counts[:, v])
-        row, column = np.divmod(rank, counts[face, v])
-        lines = np.stack([first[face, u] + row, first[face, v] + column], axis=1)
+        span, rank = _enumerated(counts[u] * counts[v])
+        row, column = np.divmod(rank, counts[v, span])
+        lines = np.stack([first[u, span] + row, first[v, span] + column], axis=1)
+        face = faces[span]
         hit, depth, _, shares = _crossings(mesh.corners_of(face) / spacing, axis, lines)
         yield lines[hit], depth, face[hit], shares
 
@@ -92,19 +108,24 @@ def voxelised(mesh: Mesh, margin: int) -> Voxels:
 
 def contains(mesh: Mesh, points: Points) -> Mask:
     """Whether each point lies inside a closed, outward-facing mesh."""
-    low, high = mesh.face_bounds
     order = np.argsort(points[:, 0])
     inside = np.zeros(len(points), dtype=bool)
     for start in range(0, len(points), POINTS_AT_ONCE):
-        chunk = points[order[start : start + POINTS_AT_ONCE]]
-        first = np.searchsorted(chunk[:, 0], low[:, 0])
-        face, rank = _enumerated(np.searchsorted(chunk[:, 0], high[:, 0], side="right") - first)
-        point = first[face] + rank
-        near = (low[face, 1] <= chunk[point, 1]) & (chunk[point, 1] <= high[face, 1])
-        point = point[near]
-        face = face[near]
-        hit, depth, side, _ = _crossings(mesh.corners_of(face), 2, chunk[point, :2])
-        inside[order[start : start + POINTS_AT_ONCE]] = (
-            np.bincount(point[hit], side * (depth > chunk[point[hit], 2]), len(chunk)) > 0
-        )
+        rows = order[start : start + POINTS_AT_ONCE]
+        inside[rows] = _windings(mesh, points[rows]) > 0
     return inside
+
+
+def _windings(mesh: Mesh, points: Points) -> Array:
+    """How many more times a ray along +z leaves than enters, from points that are sorted by x."""
+    ys = np.sort(points[:, 1])
+    x, y, _ = mesh.coordinates
+    ranks = np.array([np.searchsorted(points[:, 0], x), np.searchsorted(ys, y)], dtype=np.int32)
+    faces, first, counts = _spans(mesh, ranks)
+    span, rank = _enumerated(counts[0])
+    point = first[0, span] + rank
+    y_rank = np.searchsorted(ys, points[:, 1])[point] - first[1, span]
+    near = (y_rank >= 0) & (y_rank < counts[1, span])
+    point = point[near]
+    hit, depth, side, _ = _crossings(mesh.corners_of(faces[span[near]]), 2, points[point, :2])
+    return np.bincount(point[hit], side * (depth > points[point[hit], 2]), len(points))

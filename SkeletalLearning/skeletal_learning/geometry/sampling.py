@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.blas import dasum
 
 from .arrays import Array, Cloud, Indices, Mask, Points, Scalars, Vectors, dot, unit
 from .mesh import Mesh
@@ -30,7 +31,8 @@ class Samples:
         samples. A sample's weight falls to zero before its line grazes the surface, so none appears
         or vanishes abruptly as the surface changes.
         """
-        spacing = float(np.sqrt(np.abs(mesh.area_vectors).sum() / count))
+        shadows = dasum(mesh.area_vectors.ravel("K"))  # the sum of absolute values, with no copy
+        spacing = float(np.sqrt(shadows / count))
         points, faces, lines, axes = lattice_crossings(mesh, spacing)
         normals = unit(mesh.area_vectors[faces])
         cosines = np.abs(normals)
@@ -66,7 +68,7 @@ class Samples:
 def random_points(mesh: Mesh, count: int, rng: np.random.Generator) -> Points:
     """Points drawn evenly by area."""
     faces = rng.choice(len(mesh.faces), count, p=mesh.areas / mesh.area)
-    return np.einsum("nk,knd->nd", rng.dirichlet([1, 1, 1], count), mesh.corners[:, faces])
+    return np.einsum("nk,knd->nd", rng.dirichlet([1, 1, 1], count), mesh.corners_of(faces))
 
 
 def farthest_points(points: Points, count: int) -> Indices:

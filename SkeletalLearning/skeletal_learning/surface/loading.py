@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Union
 
-import numpy as np
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
 from ..errors import InputError, listed
@@ -172,7 +171,8 @@ def _of_image(image: Image, selection: Selection, whole: bool) -> Surface:
 
 
 def _unit_findings(mesh: Mesh) -> list[Finding]:
-    tiny = np.ptp(mesh.vertices, axis=0).max() < SMALLEST_IN_MM
+    low, high = mesh.bounds
+    tiny = (high - low).max() < SMALLEST_IN_MM
     return [Finding("input.units", "note", IN_METRES)] if tiny else []
 
 
