@@ -18,6 +18,7 @@ Code = Literal[
     "input.header",
     "input.holes",
     "input.pinholes",
+    "input.staircase",
     "input.smoothing",
     "input.units",
     "input.stored",  # any of those, from a file that kept only the words

@@ -10,11 +10,13 @@ from scipy.optimize import brentq
 
 import skeletal_learning as sl
 from shapes import (
+    DATA,
     branching,
     ellipsoid,
     gap,
     motion,
     moved,
+    needs_data,
     polydata,
     remeshed,
     sample,
@@ -30,6 +32,7 @@ from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.polydata import from_polydata
 from skeletal_learning.srep.assessment import assessed
 from skeletal_learning.srep.grid import Grid
+from skeletal_learning.srep.refinement import refine
 from skeletal_learning.surface.labelmaps import mask_surface
 from skeletal_learning.surface.loading import load_surface
 from skeletal_learning.surface.model import PosedSurface
@@ -203,6 +206,54 @@ def test_a_staircase_and_a_pinhole_are_no_reason_for_doubt():
         "good",
         ("closed the s-rep over 1 pinhole in the surface",),
     )
+
+
+def test_a_pinhole_under_a_spoke_changes_neither_thickness_nor_verdict():
+    mask = voxelised(ellipsoid((16, 12, 9)))[0]
+    mask[len(mask) // 2, mask.shape[1] // 2] = False
+    srep = fit(zero_surface(mask - 0.5))
+    assert srep.thickness[6, 0] == pytest.approx(18, rel=0.03)
+    assert srep.quality.verdict == "good"
+    assert srep.quality.max_distance_mm > 8  # still to the user's own surface
+
+
+def test_a_fine_grid_follows_the_shape_under_a_staircase_and_says_so():
+    mask, matrix = voxelised(sample(), np.diag([0.7, 0.7, 1.2]))
+    srep = fit(zero_surface(mask - 0.5).transformed(matrix), lines=48, steps=4)
+    true = ClosestPoints(sample())
+    diameters = 2 * true.distances(srep.sheet.reshape(-1, 3))
+    assert np.abs(srep.thickness.ravel() - diameters).mean() < 0.28
+    assert srep.quality.notes == ("averaged out the surface's voxel staircase",)
+
+
+def test_a_finer_grid_follows_finer_detail():
+    mesh = ellipsoid((22, 11, 4), density=12)
+    x, y, _ = mesh.vertices.T
+    ripples = 0.3 * np.sin(x / 1.3) * np.cos(y / 1.6)
+    rippled = Mesh(mesh.vertices + ripples[:, None] * mesh.vertex_normals, mesh.faces)
+    default, fine = (fit(rippled, **grid).quality for grid in ({}, {"lines": 48, "steps": 4}))
+    assert fine.mean_distance_mm < 0.3 * default.mean_distance_mm
+
+
+def test_spokes_that_start_along_a_thin_shell_are_set_upright():
+    axes = (36, 24, 1)
+    shell = ellipsoid(axes, density=10)
+    posed = PosedSurface.of(load_surface(polydata(shell)))
+    grid = Grid()
+    start = fit(shell).control_points
+    slid = grid.sheet_size + grid.sheet_index[3:10:3, 1]
+    start[slid] += [8, 0, 0]
+    points = refine(grid, posed.pose.to_local(start), posed.mesh, posed.samples)
+    srep = sl.SRep.of(grid, posed.pose.to_world(points))
+    known = [ellipsoid_thickness(x, y, *axes) for x, y, _ in srep.sheet.reshape(-1, 3)]
+    assert srep.thickness.ravel() == pytest.approx(known, abs=0.3)
+
+
+@needs_data
+def test_the_femurs_cartilage_has_the_thickness_that_rays_give():
+    srep = sl.fit_srep(DATA / "anatomy/femoral_cartilage.nii.gz")
+    assert srep.mean_thickness == pytest.approx(2.2, rel=0.1)
+    assert srep.thickness.max() < 7
 
 
 def test_a_doubt_says_where_to_look(srep):

@@ -26,6 +26,7 @@ from skeletal_learning.geometry.contour import zero_surface
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.sampling import Samples
 from skeletal_learning.geometry.spaces import affine
+from skeletal_learning.local_thickness.spreading import at_vertices
 from skeletal_learning.surface.loading import load_surface
 from skeletal_learning.surface.selection import Selection
 from studies import records
@@ -66,10 +67,36 @@ def test_a_wall_of_varying_thickness_is_followed_on_both_of_its_sides():
     assert list(figures.values()) == pytest.approx(expected, rel=0.03)
 
 
-def test_a_voxel_staircase_does_not_collapse_it():
-    mask, matrix = voxelised(torus(16, 6), np.diag([1, 1, 2.0]))
-    values = measured(zero_surface(mask - 0.5).transformed(matrix)).values
-    assert 0.75 * 12 < np.percentile(values, 2) < values.max() < 12.5
+@pytest.mark.parametrize(("major", "minor", "slices"), [(16, 6, 2.0), (25, 2.5, 1.5)])
+def test_a_voxel_staircase_is_averaged_out(major, minor, slices):
+    mask, matrix = voxelised(torus(major, minor).transformed(motion(2)), np.diag([1, 1, slices]))
+    found = measured(zero_surface(mask - 0.5).transformed(matrix))
+    assert np.median(found.values) == pytest.approx(2 * minor, rel=0.07)
+    assert found.values == pytest.approx(2 * minor, rel=0.2)
+    assert [finding.code for finding in found.findings] == ["input.staircase"]
+
+
+def test_a_pinhole_is_filled_but_a_lumen_is_not():
+    mask = voxelised(ellipsoid((16, 12, 9)))[0]
+    whole = measured(zero_surface(mask - 0.5))
+    mask[len(mask) // 2, mask.shape[1] // 2] = False
+    pierced = measured(zero_surface(mask - 0.5))
+    assert pierced.measures()["mean_mm"] == pytest.approx(whole.measures()["mean_mm"], rel=0.02)
+    assert "input.pinholes" in [finding.code for finding in pierced.findings]
+    x, y, z = np.indices((27, 27, 80)) - np.reshape([13, 13, 39.5], (3, 1, 1, 1))
+    radii = np.hypot(x, y)
+    tube = measured(zero_surface(np.min([11.2 - radii, radii - 1.2, 38 - np.abs(z)], axis=0)))
+    assert np.median(tube.values) == pytest.approx(10, rel=0.03)
+
+
+def test_a_slope_is_followed_between_the_balls_and_a_step_is_not_overshot():
+    mesh = ellipsoid((10, 10, 10), density=14)
+    samples = Samples.of(mesh, 500)
+    known = samples.points, samples.normals
+    sloped = at_vertices(mesh, *known, 20 + samples.points[:, 0], spacing=1.6)
+    assert np.median(np.abs(sloped - 20 - mesh.vertices[:, 0])) < 0.06
+    stepped = at_vertices(mesh, *known, 9 + np.sign(samples.points[:, 0]), spacing=1.6)
+    assert (stepped.min(), stepped.max()) == (8, 10)
 
 
 def test_a_thin_plate_beside_a_large_ball_stays_thin():

@@ -9,7 +9,7 @@ from .neighbours import tree
 
 FEET_AT_ONCE = 32
 DIRECT = 8000  # a surface of more points is searched first coarsely, and then only nearby
-COARSE = 1500
+COARSE = 10  # the coarse search takes this many points, times the root of their number
 NEIGHBOURING_FEET = 96
 
 
@@ -52,8 +52,9 @@ def _stops(feet: Points, inward: Vectors, surface: Points, slack: float) -> Indi
 
 def _stops_nearby(feet: Points, inward: Vectors, surface: Points, slack: float) -> Indices:
     """A ball only shrinks as points are added, so only points inside a coarse ball can stop it."""
-    shuffled = np.random.default_rng(0).permutation(len(surface))
-    stops = shuffled[_stops(feet, inward, surface[shuffled[:COARSE]], slack)]
+    count = int(COARSE * np.sqrt(len(surface)))
+    coarse = np.random.default_rng(0).permutation(len(surface))[:count]
+    stops = coarse[_stops(feet, inward, surface[coarse], slack)]
     radii = np.minimum(_radii(surface[stops] - feet, inward), 1)
     centres = feet + radii[:, None] * inward
     index = tree(surface)

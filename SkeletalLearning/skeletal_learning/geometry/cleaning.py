@@ -40,10 +40,19 @@ class Parts:
         used, faces = np.unique(self.mesh.faces[self._faces_by_part[index]], return_inverse=True)
         return Mesh(self.mesh.vertices[used], faces.reshape(-1, 3))
 
-    def extremes(self, indices: range) -> Array:
-        """The six outermost vertices of each of these parts: (parts, 6, 3)."""
-        vertices = (self.part(index).vertices for index in indices)
-        return np.array([part[[*part.argmin(0), *part.argmax(0)]] for part in vertices])
+    def extremes(self) -> Array:
+        """The six outermost vertices of each part: (parts, 6, 3)."""
+        count = len(self.volumes)
+        part_of_vertex = np.full(len(self.mesh.vertices), count)  # one more, for unused vertices
+        for corner in self.mesh.faces.T:
+            part_of_vertex[corner] = self.part_of_face
+        outermost = np.zeros((6, count + 1), dtype=np.intp)
+        for vertices, reach in zip(outermost, (*-self.mesh.coordinates, *self.mesh.coordinates)):
+            farthest = np.full(count + 1, -np.inf)
+            np.maximum.at(farthest, part_of_vertex, reach)
+            found = np.flatnonzero(reach == farthest[part_of_vertex])
+            vertices[part_of_vertex[found]] = found
+        return self.mesh.vertices[outermost.T[:count]]
 
 
 def _components(pairs: Edges, size: int) -> Indices:
@@ -208,9 +217,6 @@ def closed_parts(mesh: Mesh) -> Parts:
     volumes = np.bincount(part, mesh.cone_volumes)
     had = np.bincount(part[:given], mesh.areas[:given], len(volumes))
     patched = np.bincount(part[given:], mesh.areas[given:], len(volumes)) / np.maximum(had, 1e-300)
-    if (volumes < 0).any():
-        mesh = Mesh(
-            mesh.vertices, np.where((volumes < 0)[part, None], mesh.faces[:, ::-1], mesh.faces)
-        )
+    mesh = mesh.turned_over((volumes < 0)[part])
     order = np.argsort(-np.abs(volumes), kind="stable")
     return Parts(mesh, np.argsort(order)[part], np.abs(volumes)[order], patched[order])

@@ -95,7 +95,7 @@ class Mesh:
     @cached_property
     def vertex_normals(self) -> Vectors:
         """Unit normals, weighted by the areas of the faces around each vertex."""
-        return unit(self._summed_at_vertices(self.area_vectors)).copy()
+        return unit(self._summed_at_vertices(self.area_vectors))
 
     @cached_property
     def vertex_areas(self) -> Scalars:
@@ -138,11 +138,20 @@ class Mesh:
         faces = self.faces if np.linalg.det(matrix[:3, :3]) > 0 else self.faces[:, ::-1]
         return Mesh(self.vertices @ matrix[:3, :3].T + matrix[:3, 3], faces)
 
+    def turned_over(self, turn: Mask) -> Mesh:
+        """The mesh with the faces picked by a mask facing the other way."""
+        if not turn.any():
+            return self
+        faces = self.faces.copy()
+        np.copyto(faces[:, 0], self.faces[:, 2], where=turn)
+        np.copyto(faces[:, 2], self.faces[:, 0], where=turn)
+        return Mesh(self.vertices, faces)
+
     def subset(self, keep: Mask) -> Mesh:
         """The faces picked by a mask, with only the vertices that they use."""
-        faces = self.faces if keep.all() else self.faces[keep]
+        faces = self.faces if keep.all() else self.faces.compress(keep, axis=0)
         used = np.zeros(len(self.vertices), dtype=bool)
         used[faces] = True
         if faces is self.faces and used.all():
             return self
-        return Mesh(self.vertices[used], (np.cumsum(used) - 1)[faces])
+        return Mesh(self.vertices.compress(used, axis=0), (np.cumsum(used) - 1).take(faces))

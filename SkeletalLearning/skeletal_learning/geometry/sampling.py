@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg.blas import dasum
 
 from .arrays import Array, Cloud, Indices, Mask, Points, Scalars, Vectors, dot, unit
 from .mesh import Mesh
@@ -31,7 +30,7 @@ class Samples:
         samples. A sample's weight falls to zero before its line grazes the surface, so none appears
         or vanishes abruptly as the surface changes.
         """
-        shadows = dasum(mesh.area_vectors.ravel("K"))  # the sum of absolute values, with no copy
+        shadows = sum(np.abs(component).sum() for component in mesh.area_vectors.T)
         spacing = float(np.sqrt(shadows / count))
         points, faces, lines, axes = lattice_crossings(mesh, spacing)
         normals = unit(mesh.area_vectors[faces])
@@ -47,12 +46,15 @@ class Samples:
         """Which samples `thinned` keeps."""
         return (self._lines % stride).sum(1) == 0
 
+    def subset(self, keep: Mask) -> Samples:
+        """Those picked by a mask, which then share the whole weight."""
+        weights = self.weights[keep] / self.weights[keep].sum()
+        return Samples(self.points[keep], self.normals[keep], weights, self._lines[keep])
+
     def thinned(self, stride: int) -> Samples:
         """The samples of a lattice `stride` times as wide: about one in `stride` squared."""
-        keep = self.on_wider_lattice(stride)
-        weights = self.weights[keep]
-        lines = self._lines[keep] // stride
-        return Samples(self.points[keep], self.normals[keep], weights / weights.sum(), lines)
+        kept = self.subset(self.on_wider_lattice(stride))
+        return replace(kept, _lines=kept._lines // stride)
 
     def cloud(self) -> Cloud:
         """Every point, with its normal and weight."""

@@ -8,59 +8,68 @@ from __future__ import annotations
 import numpy as np
 
 from ..errors import InputError
-from ..geometry.arrays import Indices, Mask, Points, Scalars, Vectors, dot, norm, unit
+from ..findings import Finding
+from ..geometry.arrays import Indices, Mask, Points, Scalars, Vectors, chain_ends, dot, norm, unit
 from ..geometry.balls import grow_balls
 from ..geometry.mesh import Mesh
-from ..geometry.neighbours import Matches, tree
+from ..geometry.neighbours import tree
+from ..geometry.pinholes import without_pinholes
 from ..geometry.rays import contains
+from ..geometry.roughness import smoothed, staircase_share
 from ..geometry.sampling import Samples
+from ..surface.model import staircase_findings
+from .spreading import at_vertices
 
-# Lengths are in depths: the volume over the area, which is half of a plate's thickness.
-SPACING = 0.55
+# In units of `depth_of`:
+SPACING = 0.6
 SLACK = 0.15
-FACING = 0.7  # in matching, a reversed normal counts as twice this much distance
-SAMPLE_COUNTS = (6000, 300_000)
-SMOOTHING_NEIGHBOURS = 8
+WIDEST_PINHOLE = 0.6
+
+SAMPLE_COUNTS = (2500, 300_000)
+FEWEST_BALLS = 9
+LEAST_OPPOSITION = -0.3  # a stop that faces more like its foot has a tangent plane that says little
 STEEPEST = 0.35  # radii that grow faster than this with distance are those of an edge
 REACHES = (1.2, 1.8)  # in radii: how far a ball looks for those of its edges, first and then
+PINHOLES = Finding("input.pinholes", "note", "measured as if pinholes and narrow pits were filled")
 
 
-def local_thickness(mesh: Mesh) -> Scalars:
-    """At each vertex of a closed mesh."""
-    depth = mesh.volume / mesh.area
-    samples = Samples.of(mesh, int(np.clip(mesh.area / (SPACING * depth) ** 2, *SAMPLE_COUNTS)))
-    points, normals = _smoothed(samples, FACING * depth)
-    is_foot = samples.on_wider_lattice(2)
+def depth_of(mesh: Mesh) -> float:
+    """The volume over the area, which is half of a plate's thickness."""
+    return mesh.volume / mesh.area
+
+
+def clean_samples(mesh: Mesh) -> tuple[Samples, list[Finding]]:
+    """Samples as dense as the shape is thin, without pinholes and roughness, and notes of those."""
+    depth = depth_of(mesh)
+    given = Samples.of(mesh, int(np.clip(mesh.area / (SPACING * depth) ** 2, *SAMPLE_COUNTS)))
+    closed = without_pinholes(mesh, given, WIDEST_PINHOLE * depth)
+    staircase = staircase_share(closed)
+    findings = [] if closed is given else [PINHOLES]
+    return smoothed(closed, staircase), findings + staircase_findings(staircase)
+
+
+def local_thickness(mesh: Mesh, samples: Samples) -> Scalars:
+    """At each vertex of a closed mesh, from its `clean_samples`."""
+    depth = depth_of(mesh)
+    points = samples.points
+    normals = samples.normals
+    # A stout shape takes its thickness from few balls, which closer feet find better.
+    is_stout = mesh.area / (SPACING * depth) ** 2 < SAMPLE_COUNTS[0] / 2
+    is_foot = samples.on_wider_lattice(1 if is_stout else 2)
     feet = points[is_foot]
     outward = normals[is_foot]
     radii, inside = _radii(feet, outward, points, normals, SLACK * depth)
     again = ~inside  # where the shape is thinner than the slack
     if again.any():
         radii[again], inside[again] = _radii(feet[again], outward[again], points, normals, 0)
-    if inside.sum() <= SMOOTHING_NEIGHBOURS:
+    if inside.sum() < FEWEST_BALLS:
         raise InputError("the shape is too thin for its thickness to be measured")
     feet = feet[inside]
     outward = outward[inside]
     radii = radii[inside]
     radii = _past_edges(feet - radii[:, None] * outward, radii, mesh)
-    index = tree(np.hstack([feet, FACING * depth * outward]))
-    nearby = Matches.of(index, np.hstack([mesh.vertices, FACING * depth * mesh.vertex_normals]), 3)
-    return 2 * nearby.mean(radii[:, None])[:, 0]
-
-
-def _smoothed(samples: Samples, facing: float) -> tuple[Points, Vectors]:
-    """The samples without their roughness.
-
-    Two points of one sphere have no gap along the mean of their normals, so nothing shrinks.
-    """
-    places = np.hstack([samples.points, facing * samples.normals])
-    near = Matches.of(tree(places), places, SMOOTHING_NEIGHBOURS, samples.weights)
-    normals = unit(near.mean(unit(near.mean(samples.normals))))
-    gaps = dot(
-        samples.points[near.near] - samples.points[:, None],
-        unit(normals[near.near] + normals[:, None]),
-    )
-    return samples.points + dot(gaps, near.shares)[:, None] * normals, normals
+    spacing = np.sqrt(mesh.area / is_foot.sum())
+    return 2 * at_vertices(mesh, feet, outward, radii, spacing)
 
 
 def _radii(
@@ -72,9 +81,9 @@ def _radii(
     heights = dot(offsets, normals[stops])
     opposition = -dot(outward, normals[stops])
     # The far side's tangent plane finds the contact between its samples.
-    to_plane = heights / (1 + np.maximum(opposition, 0))
+    to_plane = heights / (1 + np.maximum(opposition, LEAST_OPPOSITION))
     inside = (heights > 0) & (dot(offsets, outward) < -slack)
-    return np.where(opposition > 0.5, np.minimum(radii, to_plane), radii), inside
+    return np.where(opposition > LEAST_OPPOSITION, np.minimum(radii, to_plane), radii), inside
 
 
 def _past_edges(centres: Points, radii: Scalars, mesh: Mesh) -> Scalars:
@@ -84,9 +93,7 @@ def _past_edges(centres: Points, radii: Scalars, mesh: Mesh) -> Scalars:
         own = np.flatnonzero(following == np.arange(len(radii)))
         larger = _larger_balls(centres[own], radii[own], reach, mesh)
         following[own] = own[larger]
-    while (following[following] != following).any():
-        following = following[following]
-    return radii[following]
+    return radii[chain_ends(following)]
 
 
 def _larger_balls(centres: Points, radii: Scalars, reach: float, mesh: Mesh) -> Indices:

@@ -17,7 +17,7 @@ from ..surface.model import Surface
 from ..surface.naming import names_in
 from ..surface.regions import Regions
 from ..surface.selection import Selection
-from .diameters import local_thickness
+from .diameters import clean_samples, local_thickness
 from .model import ThicknessMap
 from .options import ThicknessOptions
 
@@ -34,10 +34,12 @@ def thickness(shape: Shape, *, space: Space | None = None, **options: Any) -> Th
     regions = (
         _regions(surface, Path(label_map), selection.lookup_table) if label_map else surface.regions
     )
-    pose = Pose.of(surface.mesh)
     with one_thread():
-        values = pose.scale * local_thickness(pose.local_mesh(surface.mesh))
-    return ThicknessMap(surface.mesh, values, surface.space, regions, surface.findings)
+        pose = Pose.of(surface.mesh)
+        mesh = pose.local_mesh(surface.mesh)
+        samples, notes = clean_samples(mesh)
+        values = pose.scale * local_thickness(mesh, samples)
+    return ThicknessMap(surface.mesh, values, surface.space, regions, (*surface.findings, *notes))
 
 
 def _regions(surface: Surface, path: Path, lookup_table: str | None) -> Regions:

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..geometry.arrays import Vector, dot, norm, unit
 from ..geometry.branches import longest_side_branch
-from ..geometry.cleaning import count_handles
 from ..geometry.distance import ClosestPoints
 from ..geometry.mesh import Mesh
 from ..geometry.rays import contains
@@ -39,7 +38,6 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
     from_surface = on_boundary.distances(probes)
     from_surface_mean = float(from_surface[: len(coarse.weights)] @ coarse.weights)
     distances = np.concatenate([to_surface, from_surface])
-    worst_point = np.concatenate([boundary.vertices, probes])[distances.argmax()]
     sheet = distinct(srep.sheet, srep.grid.sheet_index)
 
     quality = Quality(
@@ -54,14 +52,19 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
         crossed_cells=int(crossed_cells(srep.bases, srep.tips).sum()),
         sheet_points_outside=int(np.sum(~contains(surface, sheet))),
         surface_volume_mm3=surface.volume,
-        handles=count_handles(surface),
+        handles=posed.handles,
         side_branch=longest_side_branch(coarse.points),
         thickness_ratio=_thickness_ratio(srep, on_surface, on_boundary),
     )
-    findings = sheet_findings(
-        quality, srep.grid, srep.volume, posed.pose.scale, _place(srep, worst_point)
-    )
-    quality = quality.with_findings([*findings, *posed.surface.findings])
+    places = np.concatenate([boundary.vertices, probes])
+    if posed.closed_samples is not posed.samples:  # how deep a pinhole goes is no fault of the fit
+        probes = on_boundary.farthest(posed.pose.to_world(posed.closed_samples.points))
+        places = np.concatenate([boundary.vertices, probes])
+        distances = np.concatenate([to_surface, on_boundary.distances(probes)])
+    judged = replace(quality, max_distance_mm=float(distances.max()))
+    worst_place = _place(srep, places[distances.argmax()])
+    findings = sheet_findings(judged, srep.grid, srep.volume, posed.pose.scale, worst_place)
+    quality = quality.with_findings([*findings, *posed.findings])
     regions = posed.surface.regions and posed.surface.regions.at(surface.faces[faces, 0])
     regional = regions.means(srep.boundary_thickness, boundary.vertex_areas) if regions else {}
     return replace(srep, quality=quality, distances=to_surface, regional_thickness=regional)

@@ -60,12 +60,12 @@ class SRepFitter:
 
     def control_points(self, posed: PosedSurface) -> ControlPoints:
         """The fit in the canonical pose, labelled as the shape itself suggests."""
-        points = predict_control_points(self.network, posed.samples)
+        points = predict_control_points(self.network, posed.closed_samples)
         if self.options.refine and self.grid.spoke_count > NETWORK_GRID.spoke_count:
-            points = refine(NETWORK_GRID, points, posed.mesh, posed.samples)
+            points = refine(NETWORK_GRID, points, posed.mesh, posed.smooth_samples)
         points = resample_control_points(points, NETWORK_GRID, self.grid)
         if self.options.refine:
-            points = refine(self.grid, points, posed.mesh, posed.samples)
+            points = refine(self.grid, points, posed.mesh, posed.smooth_samples)
         symmetry = canonical_orientation(
             self.grid, points, posed.samples.points, posed.samples.weights
         )

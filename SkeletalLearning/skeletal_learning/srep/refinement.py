@@ -18,8 +18,8 @@ from .normal_equations import NormalEquations
 from .terms import LENGTH_TERMS, TERMS
 
 STEPS = 3
-MOST_RESTARTS = 4
-RESTART_MOVES = (0.4, 0.6)  # in spoke lengths: mean moves after which a restart counts, and wholly
+RESTARTS = 3
+RESTART_MOVES = (1.1, 1.4)  # in spoke lengths: the mean move from which restarts count, and wholly
 LENGTH_STEPS = 3
 SHORTEST_SHARE = 0.05  # of its starting length, for a spoke whose direction is fixed
 BARRIER = 0.02  # for each spoke, cell or sheet point that is near to illegal
@@ -40,12 +40,12 @@ def refine(
     for stiffening in np.geomspace(*APPROACH_STIFFENING, approach):
         start = _stepped(Iterate(problem, start, start, outside, BARRIER, stiffening))
     points = _settled(problem, start, STEPS - bool(approach))
-    for _ in range(MOST_RESTARTS):
-        share = _restart_share(grid, start, points)
-        if not share:
-            break
-        start = start + share * (points - start)
-        points = points + share * (_settled(problem, points, STEPS) - points)
+    if share := _restart_share(grid, start, points):
+        again = points
+        for _ in range(RESTARTS):
+            again = _settled(problem, again, STEPS)
+        start = start + share * (again - start)
+        points = points + share * (again - points)
     for barrier in REPAIR_BARRIERS:
         outside = ~contains(mesh, points[: grid.sheet_size])
         if not outside.any() and not crossed_cells(*grid.spoke_tables(points)).any():

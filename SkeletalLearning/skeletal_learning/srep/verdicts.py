@@ -10,9 +10,7 @@ from ..findings import Code, Finding
 from .grid import Grid
 from .quality import Quality
 
-WIDEST_PINHOLE = (
-    0.08  # how far the boundary may be from the surface over one, as a share of the size
-)
+OVER_A_PINHOLE = 0.08  # how far the boundary may be from the surface there, as a share of the size
 THICKEST = 1.75  # the thickness ratio that a rough or blunt shape can have,
 THICKEST_IN_DOUBT = 1.45  # and that one can have if another rule doubts its fit
 FINER_GRID = "more lines and steps may follow it better"
@@ -41,7 +39,7 @@ def sheet_findings(
     if ratio > (THICKEST_IN_DOUBT if findings else THICKEST):
         message = f"its thickness is {ratio:.1f} times that of the balls that fit inside"
         findings.insert(0, Finding("sheet.thickness", "failed", message))
-    if quality.handles and quality.to_surface_max_mm <= WIDEST_PINHOLE * size:
+    if quality.handles and quality.to_surface_max_mm <= OVER_A_PINHOLE * size:
         message = f"closed the s-rep over {counted(quality.handles, 'pinhole')} in the surface"
         findings.append(Finding("input.pinholes", "note", message))
     return findings
@@ -59,11 +57,17 @@ def _rules(
         Rule(
             "sheet.handles",
             quality.to_surface_max_mm / size if quality.handles else 0,
-            good=WIDEST_PINHOLE,
+            good=OVER_A_PINHOLE,
             usable=math.inf,
             message=f"the surface has {counted(quality.handles, 'tunnel')}, which no sheet has",
         ),
-        Rule("sheet.branch", quality.side_branch, 0.1, math.inf, "the shape branches"),
+        Rule(
+            "sheet.branch",
+            quality.side_branch,
+            0.1,
+            math.inf,
+            "the shape branches, so see which two of its ends the spine joins",
+        ),
         Rule(
             "sheet.mean_distance",
             mean / size,

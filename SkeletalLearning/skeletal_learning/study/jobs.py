@@ -133,7 +133,7 @@ class _CaseFitter:
         return srep.with_findings([OTHER_SHEET] if lies_across else [])
 
     def _refined(self, start: ControlPoints, approach: int) -> SRep:
-        points = refine(self.grid, start, self.posed.mesh, self.posed.samples, approach)
+        points = refine(self.grid, start, self.posed.mesh, self.posed.smooth_samples, approach)
         return self.assessed(self.posed.pose.to_world(points))
 
     def assessed(self, points: ControlPoints) -> SRep:

@@ -93,9 +93,8 @@ def _all_parts(parts: Parts) -> tuple[Mesh, int, list[Finding]]:
     count = 1 + int(np.sum(shares[1:] >= SPECK))
     if len(shares) == 1:
         return parts.part(0), 1, []
-    in_cavity = (_depths(parts, count) % 2 == 1)[parts.part_of_face, None]
-    faces = np.where(in_cavity, parts.mesh.faces[:, ::-1], parts.mesh.faces)
-    mesh = Mesh(parts.mesh.vertices, faces).subset(parts.part_of_face < count)
+    in_cavity = (_depths(parts, count) % 2 == 1)[parts.part_of_face]
+    mesh = parts.mesh.turned_over(in_cavity).subset(parts.part_of_face < count)
     return mesh, count, _removal("input.dropped", "dropped", "speck", shares[count:])
 
 
@@ -104,7 +103,7 @@ def _depths(parts: Parts, count: int) -> Indices:
 
     A part is tested only against those whose boxes hold its own.
     """
-    probes = parts.extremes(range(count))
+    probes = parts.extremes()[:count]
     lows = probes.min(1)
     highs = probes.max(1)
     centres = tree((lows + highs) / 2)

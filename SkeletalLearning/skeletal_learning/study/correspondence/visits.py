@@ -76,7 +76,7 @@ class _Visit:
         """The shared s-rep in this visit's space, with its spokes ending on this surface."""
         pose = self.posed.pose
         start = pose.to_local(transform_points(shared, np.linalg.inv(self.matrix)))
-        return pose.to_world(refine_lengths(grid, start, self.posed.samples))
+        return pose.to_world(refine_lengths(grid, start, self.posed.smooth_samples))
 
 
 def _moved(oriented: Array, matrix: Affine) -> Array:
