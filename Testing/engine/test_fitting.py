@@ -30,6 +30,7 @@ from skeletal_learning.geometry.contour import zero_surface
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.polydata import from_polydata
+from skeletal_learning.geometry.pose import Pose
 from skeletal_learning.srep.assessment import assessed
 from skeletal_learning.srep.grid import Grid
 from skeletal_learning.srep.refinement import refine
@@ -254,6 +255,17 @@ def test_the_femurs_cartilage_has_the_thickness_that_rays_give():
     srep = sl.fit_srep(DATA / "anatomy/femoral_cartilage.nii.gz")
     assert srep.mean_thickness == pytest.approx(2.2, rel=0.1)
     assert srep.thickness.max() < 7
+    assert srep.quality.verdict == "good"
+
+
+@needs_data
+@pytest.mark.parametrize("degrees", range(0, 180, 30))
+def test_the_femurs_cartilage_is_fitted_whichever_way_it_is_longest(degrees):
+    mesh = load_surface(DATA / "anatomy/femoral_cartilage.nii.gz").mesh
+    local = Pose.of(mesh).local_mesh(mesh)
+    way = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees)), 0])
+    stretched = Mesh(local.vertices + 0.15 * np.outer(local.vertices @ way, way), mesh.faces)
+    assert fit(stretched).quality.mean_distance_mm < 0.008
 
 
 def test_a_doubt_says_where_to_look(srep):

@@ -164,7 +164,7 @@ def test_each_verdict_rule_is_the_manuals(srep, figure, code, good, usable):
     def verdict(value):
         changes = {"surface_volume_mm3": 1000, **({} if figure == "volume" else {figure: value})}
         quality = replace(srep.quality, **changes)
-        findings = sheet_findings(quality, GRID, value if figure == "volume" else 1000, 100, "")
+        findings = sheet_findings(quality, GRID, value if figure == "volume" else 1000, 100, "", 3)
         assert {finding.code for finding in findings} <= {code}
         return quality.with_findings(findings).verdict
 
@@ -187,8 +187,18 @@ def test_each_verdict_rule_is_the_manuals(srep, figure, code, good, usable):
 )
 def test_the_rules_for_thickness_and_tunnels_are_the_manuals(srep, figures, verdict):
     quality = replace(srep.quality, **figures)
-    findings = sheet_findings(quality, GRID, quality.surface_volume_mm3, 100, "")
+    findings = sheet_findings(quality, GRID, quality.surface_volume_mm3, 100, "", 3)
     assert quality.with_findings(findings).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("flatness", "branch", "doubts"), [(11.9, 0.11, 1), (12.1, 0.19, 0), (12.1, 0.21, 1)]
+)
+def test_a_thin_sheets_lobe_is_no_branch(srep, flatness, branch, doubts):
+    quality = replace(srep.quality, side_branch=branch)
+    assert (
+        len(sheet_findings(quality, GRID, quality.surface_volume_mm3, 100, "", flatness)) == doubts
+    )
 
 
 def test_the_thickness_ratio_is_one_if_medial_and_else_the_spokes_over_the_ball():

@@ -63,7 +63,10 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
         distances = np.concatenate([to_surface, on_boundary.distances(probes)])
     judged = replace(quality, max_distance_mm=float(distances.max()))
     worst_place = _place(srep, places[distances.argmax()])
-    findings = sheet_findings(judged, srep.grid, srep.volume, posed.pose.scale, worst_place)
+    flatness = srep.width / srep.mean_thickness
+    findings = sheet_findings(
+        judged, srep.grid, srep.volume, posed.pose.scale, worst_place, flatness
+    )
     quality = quality.with_findings([*findings, *posed.findings])
     regions = posed.surface.regions and posed.surface.regions.at(surface.faces[faces, 0])
     regional = regions.means(srep.boundary_thickness, boundary.vertex_areas) if regions else {}

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from ..geometry.arrays import Scalars, norm
+from ..geometry.arrays import Scalars, dot, norm
+from ..geometry.mesh import Mesh
+from ..geometry.neighbours import tree
 from ..geometry.pose import third_moments
 from ..geometry.sampling import Samples
 from ..io.storage import PathLike
 from ..network.srep_net import SRepNet
 from ..network.weights_file import load_network
 from .grid import AXIS_SIGNS, OTHER_SIDE_UP, ControlPoints, Grid
+from .interpolation import boundary_basis, boundary_grid
 
 NETWORK_GRID = Grid()
 AGREEMENT = 0.06  # predictions further apart than this are rivals, whose mean would fit nothing
 CLEAR_MOMENT = 0.003  # a third moment of this size decides its axis's sign alone
+FAR_ASTRAY = 0.014
+MUCH_BETTER = 0.75
+TURNS = Rotation.from_rotvec(np.outer([45, 90, 135], [0, 0, 1]), degrees=True).as_matrix()
 
 
 def new_srep_network(**options: Any) -> SRepNet:
@@ -30,7 +38,35 @@ def srep_network(model: PathLike | None, device: str) -> SRepNet:
 
 
 def predict_control_points(network: SRepNet, samples: Samples) -> ControlPoints:
-    """The default grid on a posed surface: a consensus over the choices of the axes' signs."""
+    """The default grid on a posed surface.
+
+    The longest axis of a horseshoe can lie any way, and from some ways the network bridges its
+    gap. So a grid that strays gives way to a much better one, seen with the long axes turned.
+    """
+    points = _consensus(network, samples)
+    straying = _straying(points, samples)
+    if straying <= FAR_ASTRAY:
+        return points
+    rivals = []
+    for turn in TURNS:
+        turned = replace(samples, points=samples.points @ turn, normals=samples.normals @ turn)
+        rivals.append(_consensus(network, turned) @ turn.T)
+    best = min(rivals, key=lambda rival: _straying(rival, samples))
+    return best if _straying(best, samples) < MUCH_BETTER * straying else points
+
+
+def _straying(points: ControlPoints, samples: Samples) -> float:
+    """The mean distance from a grid's boundary to the surface's nearest tangent plane."""
+    vertices = boundary_basis(NETWORK_GRID, 2) @ points[NETWORK_GRID.sheet_size :]
+    boundary = Mesh(vertices, boundary_grid(NETWORK_GRID, 2).boundary_faces)
+    coarse = samples.thinned(3)
+    nearest = tree(coarse.points).query(vertices)[1]
+    gaps = dot(coarse.points[nearest] - vertices, coarse.normals[nearest])
+    return float(np.abs(gaps) @ boundary.vertex_areas / boundary.area)
+
+
+def _consensus(network: SRepNet, samples: Samples) -> ControlPoints:
+    """The network's grid, agreed over the choices of the axes' signs."""
     weights = _sign_weights(samples) if network.is_smooth else np.ones(len(AXIS_SIGNS))
     signs = AXIS_SIGNS[weights > 0]
     weights = weights[weights > 0]

@@ -13,6 +13,7 @@ from .quality import Quality
 OVER_A_PINHOLE = 0.08  # how far the boundary may be from the surface there, as a share of the size
 THICKEST = 1.75  # the thickness ratio that a rough or blunt shape can have,
 THICKEST_IN_DOUBT = 1.45  # and that one can have if another rule doubts its fit
+THIN_SHEET = 12  # past this flatness, a short branch is only a lobe of the sheet's outline
 FINER_GRID = "more lines and steps may follow it better"
 
 
@@ -27,12 +28,15 @@ class Rule(NamedTuple):
 
 
 def sheet_findings(
-    quality: Quality, grid: Grid, volume: float, size: float, worst_place: str
+    quality: Quality, grid: Grid, volume: float, size: float, worst_place: str, flatness: float
 ) -> list[Finding]:
-    """Where an s-rep of this `volume` does not describe a surface of this `size`."""
+    """Where an s-rep of this `volume` does not describe a surface of this `size`.
+
+    Its `flatness` is its width over its mean thickness.
+    """
     findings = [
         Finding(rule.code, "check" if rule.value <= rule.usable else "failed", rule.message)
-        for rule in _rules(quality, grid, volume, size, worst_place)
+        for rule in _rules(quality, grid, volume, size, worst_place, flatness)
         if not rule.value <= rule.good
     ]
     ratio = quality.thickness_ratio or 1
@@ -46,7 +50,7 @@ def sheet_findings(
 
 
 def _rules(
-    quality: Quality, grid: Grid, volume: float, size: float, worst_place: str
+    quality: Quality, grid: Grid, volume: float, size: float, worst_place: str, flatness: float
 ) -> list[Rule]:
     mean = quality.mean_distance_mm
     worst = quality.max_distance_mm
@@ -64,9 +68,9 @@ def _rules(
         Rule(
             "sheet.branch",
             quality.side_branch,
-            0.1,
-            math.inf,
-            "the shape branches, so see which two of its ends the spine joins",
+            good=0.2 if flatness > THIN_SHEET else 0.1,
+            usable=math.inf,
+            message="the shape branches, so see which two of its ends the spine joins",
         ),
         Rule(
             "sheet.mean_distance",
