@@ -105,9 +105,12 @@ def test_a_thin_plate_beside_a_large_ball_stays_thin():
     assert found.values[found.boundary.vertices[:, 2] < 1].max() == pytest.approx(1.5, rel=0.05)
 
 
-def test_searching_nearby_finds_the_same_balls(monkeypatch):
-    samples = Samples.of(torus(0.7, 0.2), 5000)
-    arguments = samples.points[::5], -samples.normals[::5], samples.points, 0.01
+@pytest.mark.parametrize(
+    ("mesh", "slack"), [(torus(0.7, 0.2), 0.01), (ellipsoid((1, 0.8, 0.01)), 0.0005)]
+)
+def test_searching_nearby_finds_the_same_balls(monkeypatch, mesh, slack):
+    samples = Samples.of(mesh, 5000)
+    arguments = samples.points[::5], -samples.normals[::5], samples.points, slack
     direct = balls.grow_balls(*arguments)[0]
     monkeypatch.setattr(balls, "DIRECT", 0)
     assert balls.grow_balls(*arguments)[0] == pytest.approx(direct, rel=0.01)

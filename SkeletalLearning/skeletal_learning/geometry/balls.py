@@ -11,6 +11,7 @@ FEET_AT_ONCE = 32
 DIRECT = 8000  # a surface of more points is searched first coarsely, and then only nearby
 COARSE = 10  # the coarse search takes this many points, times the root of their number
 NEIGHBOURING_FEET = 96
+WIDE = 40  # in slacks
 
 
 def grow_balls(
@@ -29,6 +30,12 @@ def grow_balls(
 
 def _radii(offsets: Vectors, inward: Vectors) -> Scalars:
     return dot(offsets, offsets) / (2 * np.maximum(dot(offsets, inward), 1e-9))
+
+
+def _balls(feet: Points, inward: Vectors, stops: Points) -> tuple[Points, Scalars]:
+    """Centres and radii. None is larger than the canonical frame."""
+    radii = np.minimum(_radii(stops - feet, inward), 1)
+    return feet + radii[:, None] * inward, radii
 
 
 def _stops(feet: Points, inward: Vectors, surface: Points, slack: float) -> Indices:
@@ -55,9 +62,15 @@ def _stops_nearby(feet: Points, inward: Vectors, surface: Points, slack: float) 
     count = int(COARSE * np.sqrt(len(surface)))
     coarse = np.random.default_rng(0).permutation(len(surface))[:count]
     stops = coarse[_stops(feet, inward, surface[coarse], slack)]
-    radii = np.minimum(_radii(surface[stops] - feet, inward), 1)
-    centres = feet + radii[:, None] * inward
     index = tree(surface)
+    centres, radii = _balls(feet, inward, surface[stops])
+    # In a very thin wall no coarse point lies opposite a foot, so its ball is shrunk once first.
+    wide = np.flatnonzero(radii > WIDE * slack)
+    nearest = index.query(centres[wide])[1]
+    offsets = surface[nearest] - feet[wide]
+    shrinks = (_radii(offsets, inward[wide]) < radii[wide]) & (dot(offsets, inward[wide]) > slack)
+    stops[wide[shrinks]] = nearest[shrinks]
+    centres, radii = _balls(feet, inward, surface[stops])
     order = tree(np.hstack([feet, np.median(radii) * inward])).indices
     for rows in np.array_split(order, 1 + len(order) // NEIGHBOURING_FEET):
         middle = centres[rows].mean(0)
