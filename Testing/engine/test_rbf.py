@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from skeletal_learning.geometry.rays import contains
 from skeletal_learning.geometry.sampling import random_points
 from skeletal_learning.io.mesh_files import read_polydata, write_polydata
 from skeletal_learning.io.storage import read_archive, write_archive
+from skeletal_learning.rbf.search import CentreSearch
 from skeletal_learning.surface.loading import load_surface
 
 # Each shape, with its numbers of surfaces and of handles.
@@ -82,6 +84,59 @@ def test_value_normal_and_class_on_a_sphere():
 def test_the_value_has_no_jumps(ring):
     path = np.linspace([-30, 1, 0.5], [30, 2, 1], 60_001)
     assert np.abs(np.diff(ring.value(path))).max() < 0.02
+
+
+@pytest.mark.parametrize(
+    ("size", "dimensions", "listed", "count"),
+    [(500, 3, 24, 7), (500, 6, 12, 1), (500, 3, 16, 2), (20, 3, 24, 7), (2, 3, 24, 7)],
+)
+@pytest.mark.parametrize("hinted", ["well", "badly", "not"])
+def test_the_search_agrees_with_sorting_every_distance(size, dimensions, listed, count, hinted):
+    rng = np.random.default_rng(0)
+    centres = unit(rng.normal(size=(size, dimensions))) * rng.uniform(0.8, 1, (size, 1))
+    centres[-1] = centres[0]
+    sources = rng.integers(size, size=5000)
+    spreads = np.geomspace(1e-3, 10, 5000)[:, None]
+    points = centres[sources] + spreads * rng.normal(size=(5000, dimensions))
+    hints = {"well": sources, "badly": rng.permutation(sources), "not": None}[hinted]
+    near, squares = CentreSearch(centres, listed).nearest(points, count, hints)
+    every = np.square(points - centres[:, None]).sum(2)
+    least = np.sort(every, axis=0)[:count]
+    np.testing.assert_allclose(squares, least, rtol=1e-5, atol=1e-8)
+    np.testing.assert_allclose(np.take_along_axis(every, near, 0), least, rtol=1e-5, atol=1e-8)
+    assert np.diff(np.sort(near, axis=0), axis=0).all()
+
+
+def naive_blend(point, centres, widths, count):
+    squares = np.square(point - centres).sum(1)
+    *near, next_nearest = np.argsort(squares)[: count + 1]
+    scaled = squares[near] / widths[near] ** 2
+    weights = np.exp((scaled.min() - scaled) / 2) * (1 - squares[near] / squares[next_nearest])
+    return near, weights / weights.sum(), np.sqrt(scaled.min())
+
+
+def naive_value(network, point):
+    """The function that version 1 of the file format means."""
+    near, weights, in_widths = naive_blend(point, network.centres, network.widths, 6)
+    offsets = point - network.centres[near]
+    planes = weights @ (network.outputs[near, 0] + dot(network.outputs[near, 1:], offsets))
+    signs = np.broadcast_to([1, -1], network.guarded.shape)[network.guarded]
+    widths = np.full(len(signs), np.median(network.widths))
+    near, weights, _ = naive_blend(point, network.guard_places()[network.guarded], widths, 3)
+    guards = weights @ signs[near] * norm(offsets[0])
+    share = np.clip((in_widths - 1.5) / 0.9, 0, 1)
+    return planes + share**2 * (3 - 2 * share) * (guards - planes)
+
+
+def test_a_stored_model_keeps_its_function_with_and_without_hints():
+    network = sl.load(Path(__file__).parents[1] / "stored/version-1/sample.rbf.npz").network
+    rng = np.random.default_rng(0)
+    hints = rng.integers(len(network.centres), size=1000)
+    spreads = np.geomspace(1e-3, 1, 1000)[:, None]
+    points = network.centres[hints] + spreads * rng.normal(size=(1000, 3))
+    expected = [naive_value(network, point) for point in points]
+    assert network(points) == pytest.approx(expected, rel=1e-4, abs=1e-6)
+    assert network(points, hints) == pytest.approx(expected, rel=1e-4, abs=1e-6)
 
 
 def test_a_moved_and_scaled_copy_is_the_moved_and_scaled_function(shape):

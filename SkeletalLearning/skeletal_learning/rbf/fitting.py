@@ -190,11 +190,7 @@ class RbfFitter:
         network, shell = from_oriented(points, normals, target.area, units, self.recipe)
         probes = target.oriented(PROBES)[0]
         probes = probes[:: max(len(probes) // PROBES, 1)]
-        gaps = (
-            target.pose.scale
-            * np.abs(network(probes))
-            / np.maximum(norm(network.gradients(probes)), 0.1)
-        )
-        return RbfShape(network, target.pose.matrix, shell * target.pose.scale), SurfaceError.of(
-            gaps
-        )
+        values, nearest = network.values_and_nearest(probes)
+        slopes = np.maximum(norm(network.gradients(probes, nearest)), 0.1)
+        shape = RbfShape(network, target.pose.matrix, shell * target.pose.scale)
+        return shape, SurfaceError.of(target.pose.scale * np.abs(values) / slopes)

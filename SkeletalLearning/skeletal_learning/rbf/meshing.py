@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..errors import InputError
-from ..geometry.arrays import Affine, Array, dot
+from ..geometry.arrays import Affine, Array, Indices, dot
 from ..geometry.cleaning import without_crumbs
 from ..geometry.contour import zero_surface
 from ..geometry.mesh import Mesh
@@ -14,12 +14,16 @@ from .network import RbfNetwork
 
 MOST_GRID_POINTS = 2**29
 CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+STEPS = np.concatenate([-np.eye(3, dtype=int), np.eye(3, dtype=int)])
+FACES = [CORNERS[:, axis] == side for side in (0, 1) for axis in range(3)]
 MARGIN = 3.0  # the surface lies within this many widths of the centres' box
 
 
-def _distinct(indices: Array) -> Array:
-    indices = np.sort(indices, axis=None)
-    return indices[np.diff(indices, prepend=-1) > 0]
+def _distinct(indices: Indices, hints: Indices) -> tuple[Indices, Indices]:
+    """Each index once and in order, with one of its hints."""
+    keys = np.sort(indices.astype(np.int64, copy=False) << 32 | hints)
+    keys = keys[np.diff(keys >> 32, prepend=-1) > 0]
+    return keys >> 32, keys & (2**32 - 1)
 
 
 def sampled(network: RbfNetwork, to_local: Affine) -> tuple[Array, Array]:
@@ -50,25 +54,23 @@ def sampled(network: RbfNetwork, to_local: Affine) -> tuple[Array, Array]:
     visited[:-1, :-1, :-1] = False
     values = values.reshape(-1)
     visited = visited.reshape(-1)
-    cells = _distinct((seeds - first).astype(int) @ strides)
+    # Each cell has the unit that it was reached from, as the hint for its corners.
+    cells, units = _distinct((seeds - first).astype(int) @ strides, np.arange(len(seeds)))
     while len(cells):
         visited[cells] = True
         corners = cells + (CORNERS @ strides)[:, None]
-        new = _distinct(corners[values[corners] == 0])
-        found = network(
-            (np.column_stack(np.unravel_index(new, shape)) + first) @ to_local[:3, :3].T
-            + to_local[:3, 3]
-        )
+        unknown = values[corners] == 0
+        new, hints = _distinct(corners[unknown], np.broadcast_to(units, corners.shape)[unknown])
+        nodes = np.column_stack(np.unravel_index(new, shape)) + first
+        found = network(transform_points(nodes, to_local), hints)
         values[new] = np.where(np.abs(found) < 1e-7, -1e-7, found)
         inside = (values[corners] > 0).view(np.uint8)
-        crossed = [
-            cells[inside[CORNERS[:, axis] == side].sum(0, dtype=np.uint8) % 4 > 0]
-            + (2 * side - 1) * strides[axis]
-            for axis in range(3)
-            for side in (0, 1)
-        ]
-        cells = np.concatenate(crossed)
-        cells = _distinct(cells[~visited[cells]])
+        crossed = [np.flatnonzero(inside[face].sum(0, dtype=np.uint8) % 4 > 0) for face in FACES]
+        beyond = np.concatenate(
+            [cells[left] + step for left, step in zip(crossed, STEPS @ strides)]
+        )
+        fresh = ~visited[beyond]
+        cells, units = _distinct(beyond[fresh], units[np.concatenate(crossed)[fresh]])
     # Every change of sign along a row has now been seen, so each unknown node has the sign of the
     # last known one.
     known = np.flatnonzero(values)

@@ -26,7 +26,7 @@ from ..io.storage import PathLike, read_archive, report_header, write_archive
 from ..parallel.threads import one_thread
 from ..results import Kind
 from .meshing import sampled, zero_mesh
-from .network import CENTRE_STEP, WIDTH_STEPS, RbfNetwork
+from .network import CENTRE_STEP, WIDTH_STEPS, RbfNetwork, unit_search
 from .options import RbfOptions
 
 FORMAT = "RBF model"
@@ -298,7 +298,7 @@ class RbfShape(InSpace):
         uniform_scale(arrays["matrix"])
         widths = 2.0 ** (arrays["widths"] / -WIDTH_STEPS)
         network = RbfNetwork(
-            arrays["centres"].T * CENTRE_STEP,
+            unit_search(arrays["centres"].T * CENTRE_STEP),
             widths,
             arrays["outputs"].T.astype(float),
             arrays["guarded"],

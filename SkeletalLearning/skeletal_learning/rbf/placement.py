@@ -6,14 +6,16 @@ import numpy as np
 
 from ..geometry.arrays import Array, Indices, Points, Vectors, dot, sum_by, unit
 from ..geometry.neighbours import tree
+from .search import CentreSearch
 
 FACING = 1.3  # in clustering, a reversed normal counts as twice this many mean unit spacings
 EVEN_SHARE = 0.55  # of the units, placed evenly before the rest go where the error is
 FEWEST_TO_SPLIT = 6
-SECOND_UNIT = (
-    0.4  # how much the plane of the next nearest unit, which blends in, counts in the error
-)
+# How much the plane of the next nearest unit, which blends in, counts in the error.
+SECOND_UNIT = 0.4
 SPLITS = 2
+CANDIDATES = 12  # a centre's neighbours, among which its points look for a nearer one
+THINNING = 3  # the first rounds of k-means use one point in so many
 
 
 def cluster_means(owner: Indices, points: Points) -> tuple[Array, Array]:
@@ -25,10 +27,17 @@ def cluster_means(owner: Indices, points: Points) -> tuple[Array, Array]:
     ]
 
 
-def k_means(points: Points, centres: Points, rounds: int) -> tuple[Array, Array]:
-    """Lloyd's iteration from these centres: the new centres, and each point's cluster."""
+def k_means(
+    points: Points, centres: Points, rounds: int, hints: Indices | None = None
+) -> tuple[Array, Indices]:
+    """Lloyd's iteration from these centres: the new centres, and each point's cluster.
+
+    `hints` names a centre near each point.
+    """
     for _ in range(rounds):
-        centres, owner = cluster_means(tree(centres).query(points)[1], points)
+        near, _ = CentreSearch(centres, CANDIDATES).nearest(points, 1, hints)
+        centres, owner = cluster_means(near[0], points)
+        hints = owner
     return centres, owner
 
 
@@ -56,12 +65,13 @@ def place_units(
     """Up to `count` clusters of a cloud: their centres, mean normals, and each point's cluster."""
     oriented = np.hstack([points, FACING * np.sqrt(area / count) * normals])
     even = max(int(EVEN_SHARE * count), 2)
-    centres, _ = k_means(oriented[::3], even_picks(oriented[::3], even), 2)
-    centres, owner = k_means(oriented, centres, 1)
+    some = oriented[::THINNING]
+    centres, owner = k_means(some, even_picks(some, even), 2)
+    centres, owner = k_means(oriented, centres, 1, owner.repeat(THINNING)[: len(points)])
     for goal in np.geomspace(len(centres), count, SPLITS + 1)[1:].round().astype(int):
         offsets = oriented - centres[owner]
         facing = unit(centres[:, 3:])
-        second = tree(centres[:, :3]).query(points, 2)[1][:, 1]
+        second = CentreSearch(centres[:, :3], CANDIDATES).nearest(points, 2, owner)[0][1]
         own, other = (
             np.abs(dot(points - centres[units, :3], facing[units])) for units in (owner, second)
         )
@@ -70,5 +80,6 @@ def place_units(
         split = np.zeros(len(centres), dtype=bool)
         split[np.argsort(-errors)[: goal - len(centres)]] = True
         moved = (split & (errors >= 0))[owner] & _on_far_side(offsets, owner)
-        centres, owner = k_means(oriented, cluster_means(2 * owner + moved, oriented)[0], 1)
+        centres, owner = cluster_means(2 * owner + moved, oriented)
+        centres, owner = k_means(oriented, centres, 1, owner)
     return centres[:, :3], unit(centres[:, 3:]), owner

@@ -8,19 +8,21 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.linalg import lsqr
 
-from ..geometry.arrays import Array, Points, Scalars
+from ..geometry.arrays import Array, Indices, Points, Scalars
 from .network import RbfNetwork
 from .recipe import Recipe
 
 DAMPING = 0.06  # holds the outputs near their start where the points say little
 
 
-def design_matrix(network: RbfNetwork, points: Points, weights: Scalars, terms: int) -> csr_matrix:
+def design_matrix(
+    network: RbfNetwork, points: Points, weights: Scalars, terms: int, hints: Indices | None
+) -> csr_matrix:
     """The weighted values at the points, as a linear map of each unit's first `terms` outputs.
 
     Gradients are per width.
     """
-    near, shares, offsets = network.features(points)
+    near, shares, offsets = network.features(points, hints)
     entries = np.empty((len(points), len(near), terms), dtype=np.float32)
     entries[..., 0] = (shares * weights).T
     offsets /= network.widths.astype(np.float32)[near]
@@ -46,11 +48,16 @@ def _gradient_descent(matrix: csr_matrix, residuals: Array, steps: int) -> Array
 
 
 def trained(
-    network: RbfNetwork, points: Points, targets: Scalars, weights: Scalars, recipe: Recipe
+    network: RbfNetwork,
+    points: Points,
+    targets: Scalars,
+    weights: Scalars,
+    recipe: Recipe,
+    hints: Indices | None = None,
 ) -> RbfNetwork:
     """The network with its outputs moved to minimise the weighted squared error at the points."""
     terms = 4 if recipe.outputs == "affine" else 1
-    matrix = design_matrix(network, points, weights, terms)
+    matrix = design_matrix(network, points, weights, terms, hints)
     scales = np.column_stack([np.ones(len(network.widths)), *[network.widths] * 3])[:, :terms]
     start = (network.outputs[:, :terms] * scales).ravel().astype(np.float32)
     residuals = (targets * weights).astype(np.float32) - matrix @ start

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, Points, Scalars, Vectors, dot, unit
 from ..geometry.neighbours import tree
-from .network import GUARD_DISTANCE, RbfNetwork, storable_centres, storable_widths
+from .network import GUARD_DISTANCE, RbfNetwork, storable_centres, storable_widths, unit_search
 from .placement import even_picks, k_means, place_units
 from .recipe import Recipe
 from .solvers import trained
@@ -25,10 +25,10 @@ GUARD_CLEAR = 0.7  # the share of its depth that an offset point must keep
 
 
 def _untrained(centres: Points, width: float = WIDTH) -> RbfNetwork:
-    centres = storable_centres(centres)
-    widths = width * tree(centres).query(centres, min(5, len(centres)))[0][:, 1:].mean(1)
+    search = unit_search(storable_centres(centres))
+    widths = width * search.neighbours[0][:, 1:5].mean(1)
     return RbfNetwork(
-        centres,
+        search,
         storable_widths(widths),
         np.zeros((len(centres), 4)),
         np.zeros((len(centres), 2), dtype=bool),
@@ -81,7 +81,10 @@ def from_oriented(
     clear = cloud.is_clear(shells, depths, SHELL_CLEAR)
     targets = np.concatenate([np.zeros(len(points)), depths[clear]])
     weights = np.repeat([1, SHELL_WEIGHT], [len(points), clear.sum()])
-    network = trained(network, np.concatenate([points, shells[clear]]), targets, weights, recipe)
+    hints = np.concatenate([owner, np.tile(owner[some], 2)[clear]])
+    network = trained(
+        network, np.concatenate([points, shells[clear]]), targets, weights, recipe, hints
+    )
     return cloud.guarded(network), SHELL * float(np.median(network.widths))
 
 
