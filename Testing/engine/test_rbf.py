@@ -10,6 +10,7 @@ import skeletal_learning as sl
 from shapes import box, ellipsoid, joined, motion, moved, polydata, torus, voxelised, write_mesh
 from skeletal_learning.geometry.arrays import dot, norm, unit
 from skeletal_learning.geometry.cleaning import closed_parts, count_handles, is_watertight
+from skeletal_learning.geometry.contour import zero_surface
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.polydata import point_array, to_polydata
@@ -18,6 +19,7 @@ from skeletal_learning.geometry.sampling import random_points
 from skeletal_learning.io.mesh_files import read_polydata, write_polydata
 from skeletal_learning.io.storage import read_archive, write_archive
 from skeletal_learning.rbf.search import CentreSearch
+from skeletal_learning.sample import sample_shape
 from skeletal_learning.surface.loading import load_surface
 
 # Each shape, with its numbers of surfaces and of handles.
@@ -61,6 +63,34 @@ def test_shapes_with_known_answers(name):
     )
     probes = probes[ClosestPoints(truth).distances(probes) > compared.hausdorff]
     assert np.array_equal(shape.value(probes) > 0, contains(truth, probes))
+
+
+def stepped_ellipsoid():
+    """The unsmoothed surface of a mask with thick slices."""
+    voxel = np.array([0.7, 0.7, 2.5])
+    places = (np.moveaxis(np.indices((60, 60, 20)), 0, -1) - [30, 30, 10]) * voxel
+    inside = norm(places @ motion(1)[:3, :3] / [19, 9, 6]) < 1
+    return zero_surface(inside - np.float32(0.5)).transformed(np.diag([*voxel, 1]))
+
+
+@pytest.mark.parametrize(
+    ("make", "units"),
+    [
+        *[(lambda: load_surface(sample_shape()).mesh, units) for units in (40, 80, 150)],
+        *[(torus, units) for units in (40, 80)],
+        *[(stepped_ellipsoid, units) for units in (80, 150, 400)],
+    ],
+)
+def test_few_units_grow_no_false_surface(make, units):
+    given = make()
+    shape = fit(given, units=units)
+    unit_spacing = np.sqrt(given.area / units)
+    distances = ClosestPoints(given)
+    assert distances.distances(shape.boundary.vertices).max() < 0.4 * unit_spacing
+    assert len(closed_parts(shape.boundary).volumes) == 1
+    probes = given.centre + 15 * np.random.default_rng(0).normal(size=(3000, 3))
+    probes = probes[distances.distances(probes) > 0.5 * unit_spacing]
+    assert np.array_equal(shape.value(probes) > 0, contains(given, probes))
 
 
 def test_value_normal_and_class_on_a_sphere():

@@ -73,7 +73,7 @@ def sampled(network: RbfNetwork, to_local: Affine) -> tuple[Array, Array]:
         cells, units = _distinct(beyond[fresh], units[np.concatenate(crossed)[fresh]])
     # Every change of sign along a row has now been seen, so each unknown node has the sign of the
     # last known one.
-    known = np.flatnonzero(values)
+    known = np.flatnonzero(values != 0)
     signs = np.repeat(np.sign(values[known]), np.diff(known, append=len(values)))
     signs[known] = values[known]
     return signs.reshape(shape), first.astype(int)

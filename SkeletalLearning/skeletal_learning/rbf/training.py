@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.arrays import Array, Points, Scalars, Vectors, dot, unit
-from ..geometry.neighbours import tree
-from .network import GUARD_DISTANCE, RbfNetwork, storable_centres, storable_widths, unit_search
+from ..geometry.arrays import Array, Points, Scalars, Vectors, dot
+from .cloud import OrientedCloud
+from .guards import with_guards
+from .network import RbfNetwork, storable_centres, storable_widths, unit_search
 from .placement import even_picks, k_means, place_units
 from .recipe import Recipe
 from .solvers import trained
@@ -19,9 +20,12 @@ from .solvers import trained
 WIDTH = 0.5  # of the mean distance to the four nearest centres
 SHELL = 1.5  # in widths
 SPREAD = 0.3  # of the spacing of a sparse cloud's points
+SPARSE = 0.2  # units for each point
+SURFACE_WEIGHT = 9  # a unit's points on the surface count as so many at most
 SHELL_WEIGHT = 0.3
-SHELL_CLEAR = 0.85
-GUARD_CLEAR = 0.7  # the share of its depth that an offset point must keep
+FEWEST_SHELL_POINTS = 3000
+SHELL_WHOLE = 0.85  # an offset point that keeps this share of its depth counts as keeping it all
+SHELL_CLEAR = 0.4  # and one that keeps less than this is left out
 
 
 def _untrained(centres: Points, width: float = WIDTH) -> RbfNetwork:
@@ -58,69 +62,52 @@ def from_oriented(
             labelled, shell * np.repeat([0, 1, -1], len(points)), units, recipe
         ), shell
 
-    cloud = _Cloud(points, normals)
+    cloud = OrientedCloud(points, normals)
     sparseness = units / len(points)
-    points, normals = (
-        cloud.widened(SPREAD * np.sqrt(area / len(points)))
-        if sparseness > 0.2
-        else (cloud.points, cloud.normals)
-    )
+    if sparseness > SPARSE:
+        points, normals = cloud.widened(SPREAD * np.sqrt(area / len(points)))
+    else:
+        points = cloud.points
+        normals = cloud.normals_for(units, area)
     centres, facing, owner = place_units(points, normals, area, units)
-    width = max(
-        WIDTH, 0.4 + 0.8 * sparseness
-    )  # wider where few points leave gaps between the units
-    network = replace(
-        _untrained(centres, width), outputs=np.column_stack([np.zeros(len(centres)), -facing])
-    )
-    some = slice(None, None, max(len(points) // len(centres), 1))
-    offsets = _shell_offsets(
-        points[some], normals[some], SHELL * network.widths[owner[some]], recipe
-    )
-    shells = np.concatenate([points[some] - offsets, points[some] + offsets])
-    depths = np.outer([1, -1], dot(offsets, normals[some])).ravel()
-    clear = cloud.is_clear(shells, depths, SHELL_CLEAR)
-    targets = np.concatenate([np.zeros(len(points)), depths[clear]])
-    weights = np.repeat([1, SHELL_WEIGHT], [len(points), clear.sum()])
-    hints = np.concatenate([owner, np.tile(owner[some], 2)[clear]])
+    # Units are wider where few points leave gaps between them.
+    network = _untrained(centres, max(WIDTH, 0.4 + 0.8 * sparseness))
+    network = replace(network, outputs=np.column_stack([np.zeros(len(centres)), -facing]))
+
+    stride = max(len(points) // max(len(centres), FEWEST_SHELL_POINTS), 1)
+    sources = np.arange(0, len(points), stride)
+    distances = SHELL * network.widths[owner[sources]]
+    shells, depths = _shells(cloud, points[sources], normals[sources], distances, recipe)
+    clear = depths != 0
+    # The surface's points are all satisfied by a function that is zero everywhere. However many
+    # there are, they must not outweigh the shells and the solver's damping, which forbid that.
+    on_surface = np.sqrt(min(SURFACE_WEIGHT * len(centres) / len(points), 1))
+    on_shells = SHELL_WEIGHT * np.sqrt(len(centres) / len(sources))
     network = trained(
-        network, np.concatenate([points, shells[clear]]), targets, weights, recipe, hints
+        network,
+        points=np.concatenate([points, shells[clear]]),
+        targets=np.concatenate([np.zeros(len(points)), depths[clear]]),
+        weights=np.repeat([on_surface, on_shells], [len(points), clear.sum()]),
+        recipe=recipe,
+        hints=np.concatenate([owner, np.tile(owner[sources], 2)[clear]]),
     )
-    return cloud.guarded(network), SHELL * float(np.median(network.widths))
+    return with_guards(network, cloud), SHELL * float(np.median(network.widths))
 
 
 def _shell_offsets(points: Points, normals: Vectors, distances: Scalars, recipe: Recipe) -> Array:
     return recipe.scaling * points if recipe.shells == "scaled" else distances[:, None] * normals
 
 
-class _Cloud:
-    """The surface's points, as the judge of where other training points lie."""
+def _shells(
+    cloud: OrientedCloud, points: Points, normals: Vectors, distances: Scalars, recipe: Recipe
+) -> tuple[Points, Scalars]:
+    """The inner and then the outer offset points, and their depths.
 
-    def __init__(self, points: Points, normals: Vectors) -> None:
-        order = tree(points).indices  # neighbours together, for the cache's sake
-        self.points = points[order]
-        self.normals = normals[order]
-        self.tree = tree(self.points)
-
-    def is_clear(self, places: Points, depths: Scalars, share: float) -> Array:
-        """Whether offset points are nearly as deep as intended.
-
-        Others have met, or crossed, another part of the surface.
-        """
-        gaps, near = self.tree.query(places, 4)
-        sides = (
-            dot(self.points[near] - places[..., None, :], self.normals[near]) * depths[..., None]
-        )
-        return (gaps[..., 0] > share * np.abs(depths)) & (sides > 0).all(-1)
-
-    def widened(self, reach: float) -> tuple[Array, Array]:
-        """Each point and three round it in its plane, which teach a unit the normal too."""
-        first = unit(np.cross(self.normals, np.eye(3)[np.abs(self.normals).argmin(1)]))
-        steps = np.array([[0, 0], [1, 0], [-0.5, 0.866], [-0.5, -0.866]]) @ np.stack(
-            [first, np.cross(self.normals, first)], 1
-        )
-        return (self.points[:, None] + reach * steps).reshape(-1, 3), self.normals.repeat(4, axis=0)
-
-    def guarded(self, network: RbfNetwork) -> RbfNetwork:
-        """The network with a guard wherever one would stand clear of the surface."""
-        depths = GUARD_DISTANCE * np.outer(network.widths, [1, -1])
-        return replace(network, guarded=self.is_clear(network.guard_places(), depths, GUARD_CLEAR))
+    A depth is less where another part of the surface is nearer, and 0 if that is met or crossed.
+    """
+    offsets = _shell_offsets(points, normals, distances, recipe)
+    shells = np.concatenate([points - offsets, points + offsets])
+    intended = np.outer([1, -1], dot(offsets, normals)).ravel()
+    found = cloud.depths(shells)
+    kept = np.divide(found, intended, out=np.zeros_like(found), where=intended != 0)
+    return shells, intended * np.minimum(kept / SHELL_WHOLE, 1) * (kept > SHELL_CLEAR)
