@@ -22,8 +22,10 @@ ROUNDS = 5
 def with_guards(network: RbfNetwork, cloud: OrientedCloud) -> RbfNetwork:
     """The network with a guard wherever one would stand clear of the surface, and not leak."""
     places = network.guard_places()
-    depths = cloud.depths(places.reshape(-1, 3)).reshape(-1, 2) * [1, -1]
-    guarded = depths > GUARD_DISTANCE * np.outer(network.widths, CLEAR)
+    guarded = np.ones((len(places), 2), dtype=bool)
+    doubted = ~network.on_gentle_surface()
+    depths = cloud.depths(places[doubted].reshape(-1, 3)).reshape(-1, 2) * [1, -1]
+    guarded[doubted] = depths > GUARD_DISTANCE * np.outer(network.widths[doubted], CLEAR)
     outside = _outside_near(network, cloud, exposed=~guarded[:, 1])
     # Where an outer guard is missing, an inner one may be the nearest to places outside.
     for _ in range(ROUNDS):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.arrays import Array, Indices, Points, Scalars, norm, unit
+from ..geometry.arrays import Array, Indices, Mask, Points, Scalars, norm, unit
 from .search import CentreSearch
 
 NEIGHBOURS = 6
@@ -16,6 +16,7 @@ CANDIDATES = 24  # a unit's neighbours, which nearly always hold those of a poin
 # Centres are whole multiples of this within the unit cube, so that they store exactly.
 CENTRE_STEP = 2.0**-15
 WIDTH_STEPS = 16  # and widths are whole powers of 2 ** (-1 / 16)
+GENTLE = 0.8  # a cosine
 GUARD_NEIGHBOURS = 3
 GUARD_DISTANCE = 2.0  # in widths
 # Between these distances from the nearest unit, in widths, the guards take over.
@@ -72,6 +73,15 @@ class RbfNetwork:
             for array in (self.centres, self.widths, self.outputs)
         )
         return centres, widths, outputs
+
+    def on_gentle_surface(self) -> Mask:
+        """Whether each unit faces nearly as all its neighbours do, for five widths or so around.
+
+        Then no edge, and no other sheet of the surface, comes near its shells and guards.
+        """
+        facing = unit(self.outputs[:, 1:])
+        cosines = facing.take(self.search.neighbours[1], axis=0) @ facing[:, :, None]
+        return cosines.min((1, 2)) > GENTLE
 
     def guard_places(self) -> Array:
         """Where each unit's inner and outer guards would stand, (n, 2, 3)."""

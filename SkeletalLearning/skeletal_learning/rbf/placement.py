@@ -14,7 +14,7 @@ FEWEST_TO_SPLIT = 6
 # How much the plane of the next nearest unit, which blends in, counts in the error.
 SECOND_UNIT = 0.4
 SPLITS = 2
-CANDIDATES = 12  # a centre's neighbours, among which its points look for a nearer one
+CANDIDATES = 8  # a centre's neighbours, among which its points look for a nearer one
 THINNING = 3  # the first rounds of k-means use one point in so many
 
 

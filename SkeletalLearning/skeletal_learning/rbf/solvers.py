@@ -28,13 +28,11 @@ def design_matrix(
     offsets /= network.widths.astype(np.float32)[near]
     for axis in range(1, terms):
         entries[..., axis] = entries[..., 0] * offsets[axis - 1].T
-    columns = (terms * near.T.astype(np.int32, order="C"))[..., None] + np.arange(
-        terms, dtype=np.int32
-    )
+    columns = np.arange(terms * len(network.centres), dtype=np.int32).reshape(-1, terms)
     starts = np.arange(len(points) + 1, dtype=np.int32) * entries[0].size
     return csr_matrix(
-        (entries.ravel(), columns.ravel(), starts),
-        shape=(len(points), terms * len(network.centres)),
+        (entries.ravel(), columns.take(near.T, axis=0).ravel(), starts),
+        shape=(len(points), columns.size),
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.arrays import Array, Points, Scalars, Vectors, dot
+from ..geometry.arrays import Array, Indices, Points, Scalars, Vectors, dot
 from .cloud import OrientedCloud
 from .guards import with_guards
 from .network import RbfNetwork, storable_centres, storable_widths, unit_search
@@ -76,8 +76,10 @@ def from_oriented(
 
     stride = max(len(points) // max(len(centres), FEWEST_SHELL_POINTS), 1)
     sources = np.arange(0, len(points), stride)
-    distances = SHELL * network.widths[owner[sources]]
-    shells, depths = _shells(cloud, points[sources], normals[sources], distances, recipe)
+    shells, depths = _shells(network, points[sources], normals[sources], owner[sources], recipe)
+    doubted = ~network.on_gentle_surface() | (recipe.shells == "scaled")
+    checked = np.tile(doubted[owner[sources]], 2)
+    depths[checked] = _kept(depths[checked], found=cloud.depths(shells[checked]))
     clear = depths != 0
     # The surface's points are all satisfied by a function that is zero everywhere. However many
     # there are, they must not outweigh the shells and the solver's damping, which forbid that.
@@ -99,15 +101,15 @@ def _shell_offsets(points: Points, normals: Vectors, distances: Scalars, recipe:
 
 
 def _shells(
-    cloud: OrientedCloud, points: Points, normals: Vectors, distances: Scalars, recipe: Recipe
+    network: RbfNetwork, points: Points, normals: Vectors, owner: Indices, recipe: Recipe
 ) -> tuple[Points, Scalars]:
-    """The inner and then the outer offset points, and their depths.
+    """The inner and then the outer offset points, and the depths that they are meant to have."""
+    offsets = _shell_offsets(points, normals, SHELL * network.widths[owner], recipe)
+    depths = dot(offsets, normals)
+    return np.concatenate([points - offsets, points + offsets]), np.concatenate([depths, -depths])
 
-    A depth is less where another part of the surface is nearer, and 0 if that is met or crossed.
-    """
-    offsets = _shell_offsets(points, normals, distances, recipe)
-    shells = np.concatenate([points - offsets, points + offsets])
-    intended = np.outer([1, -1], dot(offsets, normals)).ravel()
-    found = cloud.depths(shells)
-    kept = np.divide(found, intended, out=np.zeros_like(found), where=intended != 0)
-    return shells, intended * np.minimum(kept / SHELL_WHOLE, 1) * (kept > SHELL_CLEAR)
+
+def _kept(intended: Scalars, found: Scalars) -> Scalars:
+    """Depths, less where another part of the surface is nearer, and 0 if that is met or crossed."""
+    share = np.divide(found, intended, out=np.zeros_like(found), where=intended != 0)
+    return intended * np.minimum(share / SHELL_WHOLE, 1) * (share > SHELL_CLEAR)
