@@ -18,6 +18,7 @@ from skeletal_learning.geometry.rays import contains
 from skeletal_learning.geometry.sampling import random_points
 from skeletal_learning.io.mesh_files import read_polydata, write_polydata
 from skeletal_learning.io.storage import read_archive, write_archive
+from skeletal_learning.rbf.network import RbfNetwork
 from skeletal_learning.rbf.search import CentreSearch
 from skeletal_learning.sample import sample_shape
 from skeletal_learning.surface.loading import load_surface
@@ -91,6 +92,15 @@ def test_few_units_grow_no_false_surface(make, units):
     probes = given.centre + 15 * np.random.default_rng(0).normal(size=(3000, 3))
     probes = probes[distances.distances(probes) > 0.5 * unit_spacing]
     assert np.array_equal(shape.value(probes) > 0, contains(given, probes))
+
+
+@pytest.mark.parametrize("name", ["torus", "almost touching"])
+def test_gentle_units_get_the_guards_that_the_cloud_would_give(name, monkeypatch):
+    given = KNOWN[name][0]()
+    network = fit(given, units=3000).network
+    assert network.on_gentle_surface().any()
+    monkeypatch.setattr(RbfNetwork, "on_gentle_surface", lambda self: self.widths < 0)
+    assert np.array_equal(network.guarded, fit(given, units=3000).network.guarded)
 
 
 def test_value_normal_and_class_on_a_sphere():

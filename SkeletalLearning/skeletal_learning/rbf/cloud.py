@@ -7,13 +7,12 @@ import numpy as np
 from ..geometry.arrays import Array, Points, Scalars, Vectors, dot, norm, unit
 from ..geometry.neighbours import tree
 
-WITNESSES = 4  # the nearest samples, which say on which side a place lies
-SURE_COSINE = 0.3  # the least mean cosine between their normals and the way to it
+WITNESSES = 4  # the nearest samples, which must agree on which side a place lies
 PATCH = 2  # normals are smoothed among the samples of so many units
 SMOOTHING = 0.6  # and over this radius, in unit spacings
 MOST_AVERAGED = 16
 OPPOSITE = -0.1  # the cosine under which a normal belongs to a thin part's other side
-ROUGH = 0.85  # the mean cosine between normals and their smoothed selves
+ROUGH = 0.8  # the mean cosine between normals and their smoothed selves
 FEWEST_TO_SMOOTH = 4
 PATCHES_TO_JUDGE = 200
 
@@ -31,9 +30,8 @@ class OrientedCloud:
         """How far each place is inside the surface: negative outside, and 0 if that is in doubt."""
         gaps, near = self._tree.query(places, WITNESSES)
         offsets = self.points.take(near, axis=0) - places[:, None]
-        heights = dot(offsets, self.normals.take(near, axis=0)).sum(1)
-        sure = np.abs(heights) > SURE_COSINE * gaps.sum(1)
-        return sure * np.sign(heights) * gaps[:, 0]
+        sides = np.sign(dot(offsets, self.normals.take(near, axis=0))).sum(1)
+        return (np.abs(sides) == WITNESSES) * np.sign(sides) * gaps[:, 0]
 
     def widened(self, reach: float) -> tuple[Points, Vectors]:
         """Each point and three round it in its plane, which teach a unit the normal too."""

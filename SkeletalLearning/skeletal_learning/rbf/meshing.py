@@ -14,6 +14,7 @@ from .network import RbfNetwork
 
 MOST_GRID_POINTS = 2**29
 CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+# From a cell to the one beyond each of its faces, and those faces' corners.
 STEPS = np.concatenate([-np.eye(3, dtype=int), np.eye(3, dtype=int)])
 FACES = [CORNERS[:, axis] == side for side in (0, 1) for axis in range(3)]
 MARGIN = 3.0  # the surface lies within this many widths of the centres' box

@@ -132,7 +132,7 @@ class RbfNetwork:
             planes += slopes.take(near) * offsets
         values = (weights * planes).sum(0)
         far = np.flatnonzero(in_widths > HANDOVER[0])
-        if len(far) and len(self._guards[2]) > 1:
+        if len(far) and np.count_nonzero(self.guarded) > 1:
             guards_say = self._guards_sign(points[far]) * np.sqrt(squares[0, far])
             share = np.minimum((in_widths[far] - HANDOVER[0]) / (HANDOVER[1] - HANDOVER[0]), 1)
             values[far] += share**2 * (3 - 2 * share) * (guards_say - values[far])

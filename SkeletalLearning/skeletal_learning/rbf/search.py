@@ -48,7 +48,7 @@ class CentreSearch:
         `hints` names a centre near each point. A poor hint costs time, but not accuracy.
         """
         count = min(count, len(self.centres))
-        if hints is None:
+        if hints is None or len(self.centres) <= self.listed:
             distances, near = self._tree.query(points, range(1, count + 1))
             return np.ascontiguousarray(near.T), np.square(distances.T, dtype=np.float32, order="C")
         near = np.empty((count, len(points)), dtype=np.intp)

@@ -25,7 +25,7 @@ SURFACE_WEIGHT = 9  # a unit's points on the surface count as so many at most
 SHELL_WEIGHT = 0.3
 FEWEST_SHELL_POINTS = 3000
 SHELL_WHOLE = 0.85  # an offset point that keeps this share of its depth counts as keeping it all
-SHELL_CLEAR = 0.4  # and one that keeps less than this is left out
+SHELL_CLEAR = 0.4  # down to this it counts for what it keeps, if the cloud is dense enough to tell
 
 
 def _untrained(centres: Points, width: float = WIDTH) -> RbfNetwork:
@@ -79,7 +79,8 @@ def from_oriented(
     shells, depths = _shells(network, points[sources], normals[sources], owner[sources], recipe)
     doubted = ~network.on_gentle_surface() | (recipe.shells == "scaled")
     checked = np.tile(doubted[owner[sources]], 2)
-    depths[checked] = _kept(depths[checked], found=cloud.depths(shells[checked]))
+    least = SHELL_WHOLE if sparseness > SPARSE else SHELL_CLEAR
+    depths[checked] = _kept(depths[checked], cloud.depths(shells[checked]), least)
     clear = depths != 0
     # The surface's points are all satisfied by a function that is zero everywhere. However many
     # there are, they must not outweigh the shells and the solver's damping, which forbid that.
@@ -109,7 +110,7 @@ def _shells(
     return np.concatenate([points - offsets, points + offsets]), np.concatenate([depths, -depths])
 
 
-def _kept(intended: Scalars, found: Scalars) -> Scalars:
-    """Depths, less where another part of the surface is nearer, and 0 if that is met or crossed."""
+def _kept(intended: Scalars, found: Scalars, least: float) -> Scalars:
+    """Depths, less where another part of the surface is nearer, and 0 under the `least` share."""
     share = np.divide(found, intended, out=np.zeros_like(found), where=intended != 0)
-    return intended * np.minimum(share / SHELL_WHOLE, 1) * (share > SHELL_CLEAR)
+    return intended * np.minimum(share / SHELL_WHOLE, 1) * (share > least)
