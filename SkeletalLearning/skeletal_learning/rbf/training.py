@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.arrays import Array, Points, Scalars, Vectors, dot, unit
-from ..geometry.neighbours import tree
-from .network import GUARD_DISTANCE, RbfNetwork, storable_centres, storable_widths
+from ..geometry.arrays import Array, Indices, Points, Scalars, Vectors, dot
+from .cloud import OrientedCloud
+from .guards import with_guards
+from .network import RbfNetwork, storable_centres, storable_widths, unit_search
 from .placement import even_picks, k_means, place_units
 from .recipe import Recipe
 from .solvers import trained
@@ -19,16 +20,19 @@ from .solvers import trained
 WIDTH = 0.5  # of the mean distance to the four nearest centres
 SHELL = 1.5  # in widths
 SPREAD = 0.3  # of the spacing of a sparse cloud's points
+SPARSE = 0.2  # units for each point
+SURFACE_WEIGHT = 9  # a unit's points on the surface count as so many at most
 SHELL_WEIGHT = 0.3
-SHELL_CLEAR = 0.85
-GUARD_CLEAR = 0.7  # the share of its depth that an offset point must keep
+FEWEST_SHELL_POINTS = 3000
+SHELL_WHOLE = 0.85  # an offset point that keeps this share of its depth counts as keeping it all
+SHELL_CLEAR = 0.4  # down to this it counts for what it keeps, if the cloud is dense enough to tell
 
 
 def _untrained(centres: Points, width: float = WIDTH) -> RbfNetwork:
-    centres = storable_centres(centres)
-    widths = width * tree(centres).query(centres, min(5, len(centres)))[0][:, 1:].mean(1)
+    search = unit_search(storable_centres(centres))
+    widths = width * search.neighbours[0][:, 1:5].mean(1)
     return RbfNetwork(
-        centres,
+        search,
         storable_widths(widths),
         np.zeros((len(centres), 4)),
         np.zeros((len(centres), 2), dtype=bool),
@@ -58,66 +62,55 @@ def from_oriented(
             labelled, shell * np.repeat([0, 1, -1], len(points)), units, recipe
         ), shell
 
-    cloud = _Cloud(points, normals)
+    cloud = OrientedCloud(points, normals)
     sparseness = units / len(points)
-    points, normals = (
-        cloud.widened(SPREAD * np.sqrt(area / len(points)))
-        if sparseness > 0.2
-        else (cloud.points, cloud.normals)
-    )
+    if sparseness > SPARSE:
+        points, normals = cloud.widened(SPREAD * np.sqrt(area / len(points)))
+    else:
+        points = cloud.points
+        normals = cloud.normals_for(units, area)
     centres, facing, owner = place_units(points, normals, area, units)
-    width = max(
-        WIDTH, 0.4 + 0.8 * sparseness
-    )  # wider where few points leave gaps between the units
-    network = replace(
-        _untrained(centres, width), outputs=np.column_stack([np.zeros(len(centres)), -facing])
+    # Units are wider where few points leave gaps between them.
+    network = _untrained(centres, max(WIDTH, 0.4 + 0.8 * sparseness))
+    network = replace(network, outputs=np.column_stack([np.zeros(len(centres)), -facing]))
+
+    stride = max(len(points) // max(len(centres), FEWEST_SHELL_POINTS), 1)
+    sources = np.arange(0, len(points), stride)
+    shells, depths = _shells(network, points[sources], normals[sources], owner[sources], recipe)
+    doubted = ~network.on_gentle_surface() | (recipe.shells == "scaled")
+    checked = np.tile(doubted[owner[sources]], 2)
+    least = SHELL_WHOLE if sparseness > SPARSE else SHELL_CLEAR
+    depths[checked] = _kept(depths[checked], cloud.depths(shells[checked]), least)
+    clear = depths != 0
+    # The surface's points are all satisfied by a function that is zero everywhere. However many
+    # there are, they must not outweigh the shells and the solver's damping, which forbid that.
+    on_surface = np.sqrt(min(SURFACE_WEIGHT * len(centres) / len(points), 1))
+    on_shells = SHELL_WEIGHT * np.sqrt(len(centres) / len(sources))
+    network = trained(
+        network,
+        points=np.concatenate([points, shells[clear]]),
+        targets=np.concatenate([np.zeros(len(points)), depths[clear]]),
+        weights=np.repeat([on_surface, on_shells], [len(points), clear.sum()]),
+        recipe=recipe,
+        hints=np.concatenate([owner, np.tile(owner[sources], 2)[clear]]),
     )
-    some = slice(None, None, max(len(points) // len(centres), 1))
-    offsets = _shell_offsets(
-        points[some], normals[some], SHELL * network.widths[owner[some]], recipe
-    )
-    shells = np.concatenate([points[some] - offsets, points[some] + offsets])
-    depths = np.outer([1, -1], dot(offsets, normals[some])).ravel()
-    clear = cloud.is_clear(shells, depths, SHELL_CLEAR)
-    targets = np.concatenate([np.zeros(len(points)), depths[clear]])
-    weights = np.repeat([1, SHELL_WEIGHT], [len(points), clear.sum()])
-    network = trained(network, np.concatenate([points, shells[clear]]), targets, weights, recipe)
-    return cloud.guarded(network), SHELL * float(np.median(network.widths))
+    return with_guards(network, cloud), SHELL * float(np.median(network.widths))
 
 
 def _shell_offsets(points: Points, normals: Vectors, distances: Scalars, recipe: Recipe) -> Array:
     return recipe.scaling * points if recipe.shells == "scaled" else distances[:, None] * normals
 
 
-class _Cloud:
-    """The surface's points, as the judge of where other training points lie."""
+def _shells(
+    network: RbfNetwork, points: Points, normals: Vectors, owner: Indices, recipe: Recipe
+) -> tuple[Points, Scalars]:
+    """The inner and then the outer offset points, and the depths that they are meant to have."""
+    offsets = _shell_offsets(points, normals, SHELL * network.widths[owner], recipe)
+    depths = dot(offsets, normals)
+    return np.concatenate([points - offsets, points + offsets]), np.concatenate([depths, -depths])
 
-    def __init__(self, points: Points, normals: Vectors) -> None:
-        order = tree(points).indices  # neighbours together, for the cache's sake
-        self.points = points[order]
-        self.normals = normals[order]
-        self.tree = tree(self.points)
 
-    def is_clear(self, places: Points, depths: Scalars, share: float) -> Array:
-        """Whether offset points are nearly as deep as intended.
-
-        Others have met, or crossed, another part of the surface.
-        """
-        gaps, near = self.tree.query(places, 4)
-        sides = (
-            dot(self.points[near] - places[..., None, :], self.normals[near]) * depths[..., None]
-        )
-        return (gaps[..., 0] > share * np.abs(depths)) & (sides > 0).all(-1)
-
-    def widened(self, reach: float) -> tuple[Array, Array]:
-        """Each point and three round it in its plane, which teach a unit the normal too."""
-        first = unit(np.cross(self.normals, np.eye(3)[np.abs(self.normals).argmin(1)]))
-        steps = np.array([[0, 0], [1, 0], [-0.5, 0.866], [-0.5, -0.866]]) @ np.stack(
-            [first, np.cross(self.normals, first)], 1
-        )
-        return (self.points[:, None] + reach * steps).reshape(-1, 3), self.normals.repeat(4, axis=0)
-
-    def guarded(self, network: RbfNetwork) -> RbfNetwork:
-        """The network with a guard wherever one would stand clear of the surface."""
-        depths = GUARD_DISTANCE * np.outer(network.widths, [1, -1])
-        return replace(network, guarded=self.is_clear(network.guard_places(), depths, GUARD_CLEAR))
+def _kept(intended: Scalars, found: Scalars, least: float) -> Scalars:
+    """Depths, less where another part of the surface is nearer, and 0 under the `least` share."""
+    share = np.divide(found, intended, out=np.zeros_like(found), where=intended != 0)
+    return intended * np.minimum(share / SHELL_WHOLE, 1) * (share > least)
