@@ -75,4 +75,5 @@ def rows():
     yield "shipped weights, refined", *score(default)
 
 
-table(["Model", "Skeleton CD", "HD", "two-way", "Surface CD", "HD", "two-way"], rows())
+if __name__ == "__main__":  # training makes its shapes in processes that import this file
+    table(["Model", "Skeleton CD", "HD", "two-way", "Surface CD", "HD", "two-way"], rows())
