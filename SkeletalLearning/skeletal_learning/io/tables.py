@@ -8,7 +8,7 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -149,6 +149,13 @@ def _cell(value: Any) -> str:
     if value is None or value != value:
         return ""
     return str(int(value)) if isinstance(value, (bool, int)) else f"{value:.9g}"
+
+
+def record_rows(records: Sequence[Mapping[str, Any]]) -> Iterator[list[Any]]:
+    """A header with every key, and then each record's values. Those that it lacks are blank."""
+    headings = list(dict.fromkeys(key for record in records for key in record))
+    yield headings
+    yield from ([record.get(key) for key in headings] for record in records)
 
 
 def write_table(path: PathLike, rows: Iterable[Sequence[Any]], for_people: bool = True) -> None:

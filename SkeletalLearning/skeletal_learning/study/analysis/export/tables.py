@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ....io.tables import record_rows
 from ....stats.flipping import Effects
 from ..results import Analysis
 from .arrays import point_arrays
@@ -32,9 +33,8 @@ def tables(sections: Sequence[Section]) -> dict[str, list[list[Any]]]:
             for section in sections
             for record in make(section)
         ]
-        headings = list(dict.fromkeys(key for record in records for key in record))
         if records:
-            found[name] = [headings, *([record.get(key) for key in headings] for record in records)]
+            found[name] = list(record_rows(records))
     return found
 
 
