@@ -71,7 +71,7 @@ def watched(*words):
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, *(own.memory_info().rss for own in (process, *process.children())))
-        time.sleep(0.2)
+        time.sleep(0.1)
     assert process.returncode == 0
     return os.times().children_user + os.times().children_system - start, round(peak / 1e6)
 
@@ -82,16 +82,20 @@ def growth(scratch):
         path = write_mesh(
             scratch / f"{index}.vtk", subject(index, index % 2 / 10).transformed(motion(index))
         )
-        lines.append([path, "ab"[index % 2], rng.uniform(40, 80), rng.choice(["f", "m"])])
+        lines.append([path, "ab"[index % 2], rng.uniform(40, 80), rng.choice(["f", "m"]), ""])
     jobs = {
         "a study": args.largest // 50,
         "a large study": args.largest,
         "ten cases more": args.largest + 10,
+        "one case excluded": args.largest + 10,
     }
     for name, count in jobs.items():
         study = scratch / ("small" if name == "a study" else "large")
+        lines[0][-1] = "motion" if name == "one case excluded" else ""
         cases = write_table(
-            scratch / f"{study.name}.csv", ["path", "group", "age", "sex"], *lines[:count]
+            scratch / f"{study.name}.csv",
+            ["path", "group", "age", "sex", "exclude"],
+            *lines[:count],
         )
         seconds, peak = watched("cohort", cases, "-o", study)
         yield name, count, round(seconds), peak, (study / "report.html").stat().st_size / 1e6

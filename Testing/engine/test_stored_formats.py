@@ -10,6 +10,7 @@ from skeletal_learning.study.decisions import Decisions
 
 STORED = Path(__file__).resolve().parent.parent / "stored" / "version-1"
 SECOND = STORED.with_name("version-2")
+THIRD = STORED.with_name("version-3")
 
 
 def test_an_srep():
@@ -76,3 +77,13 @@ def test_a_second_study_with_its_structures_visits_and_decisions():
     assert study.results[1].fit.shares_a_sheet
     assert study.anatomy.name([0, 0, 1]) == "superior"
     assert Decisions(study.folder).of(study.results[0].case).labelling == "accept"
+
+
+def test_a_third_study_whose_mean_has_left_its_target():
+    study = sl.load(THIRD / "study")
+    assert study.data.ids == ["a", "b", "c"]
+    assert study.data.control_points.mean(0) == pytest.approx(study.mean)
+    assert study.data.control_points[:2].mean(0) == pytest.approx(study.target, abs=1e-5)
+    assert gap(study.mean, study.target) > 0.01
+    result = study.results[2]
+    assert result.fit.profiles[:, 2] == pytest.approx(result.native.profiles()["width_mm"])

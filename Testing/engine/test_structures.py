@@ -8,9 +8,12 @@ import skeletal_learning as sl
 from shapes import ellipsoid, joined, motion, polydata, subject, voxelised, write_mesh, write_nifti
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.spaces import affine
+from skeletal_learning.srep.fitting import SRepFitter
 from skeletal_learning.study.decisions import Decisions
 from skeletal_learning.study.gathering import gather
-from skeletal_learning.study.options import CaseOptions
+from skeletal_learning.study.jobs import draft_file
+from skeletal_learning.study.options import CaseOptions, StudyOptions
+from skeletal_learning.surface import loading
 from skeletal_learning.surface.selection import Selection
 from studies import records, snapshot, write_subjects, write_table
 
@@ -94,6 +97,46 @@ def test_left_against_right_is_corrected_over_the_structures(studies, tmp_path):
     assert "all 32 sign flips" in page
     assert "in all 2 structures" in page
     assert (tmp_path / "figures/amygdala.effects.pdf").exists()
+
+
+@pytest.mark.parametrize(("owner", "step"), [(loading, "_of_file"), (SRepFitter, "control_points")])
+def test_an_unexpected_error_in_one_structure_costs_no_other(tmp_path, monkeypatch, owner, step):
+    path = write_nifti(tmp_path / "brain.nii.gz", *brain(0))
+    usual = getattr(owner, step)
+
+    def faulty(*args, **keywords):
+        result = usual(*args, **keywords)
+        if (args[1].surface if owner is SRepFitter else result).mesh.volume < 2000:
+            raise ZeroDivisionError("in the amygdala")
+        return result
+
+    monkeypatch.setattr(owner, step, faulty)
+    selections = [Selection(labels=(18,)), Selection(labels=(17,))]
+    error, (surface, _) = draft_file(path, selections, StudyOptions())
+    assert error.message == "unexpected ZeroDivisionError: in the amygdala"
+    assert surface.mesh.volume == pytest.approx(subject(0).volume, rel=0.09)
+
+
+def test_regional_thickness_is_in_the_wide_table_and_in_the_changes(tmp_path):
+    lines = []
+    for person, time in np.ndindex(2, 2):
+        mask, matrix = voxelised(subject(person, thinning=0.5 * time))
+        halves = 1 + (np.arange(len(mask)) > len(mask) / 2)[:, None, None]
+        labels = (mask * halves * (1 + person * (halves - 1))).astype(np.uint8)
+        path = write_nifti(tmp_path / f"p{person}_{time}.nii.gz", labels, matrix)
+        lines.append([path, ("1+2", "1+4")[person], "body", f"p{person}", 2 * time])
+    header = ["path", "label", "structure", "subject", "time"]
+    out = sl.fit_cohort(write_table(tmp_path / "t.csv", header, *lines), tmp_path / "out").folder
+    wide, own, change = (
+        records(out / name) for name in ("measures.csv", "body/measures.csv", "body/change.csv")
+    )
+    first, last = (own[f"p0_{time}"]["thickness_mm_of_2"] for time in range(2))
+    assert wide["p0_2"]["body_thickness_mm_of_2"] == last
+    difference = float(last) - float(first)
+    assert difference < 0
+    assert float(change["p0"]["thickness_mm_of_2_change"]) == pytest.approx(difference, abs=1e-6)
+    assert float(change["p0"]["thickness_mm_of_2_rate"]) == pytest.approx(difference / 2, abs=1e-6)
+    assert wide["p1_0"]["body_thickness_mm_of_2"] == change["p1"]["thickness_mm_of_2_rate"] == ""
 
 
 def test_a_label_may_be_given_by_its_name(studies):

@@ -6,9 +6,11 @@ input is never replaced.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,25 +22,36 @@ class Protection:
     """One run's inputs, and whether the user lets it replace what is not its own."""
 
     def __init__(self, inputs: Iterable[PathLike | None] = (), overwrite: bool = False) -> None:
-        self._inputs = {Path(path).resolve() for path in inputs if path}
+        self._inputs = set(map(_resolved, {os.fspath(path) for path in inputs if path}))
         self.overwrite = overwrite
 
     def require_free(self, outputs: Iterable[Path], own: Collection[Path] = ()) -> None:
         """Refuse to write or remove these files, unless those that exist are the run's `own`."""
         existing = [path for path in outputs if path.exists()]
-        for path in existing:
-            if path.resolve() in self._inputs:
-                raise InputError(
-                    f"the results would overwrite the input {path}; choose another folder"
-                )
+        self.require_no_input(existing)
         for path in existing:
             if path not in own:
                 self.require_consent(f"{path} is in the way, and is not a result of this input")
+
+    def require_no_input(self, outputs: Iterable[Path]) -> None:
+        """Refuse to write or remove these files, if any is one of the inputs."""
+        resolved_folder = cache(_resolved)  # a study has many files in few folders
+        for path in outputs:
+            folder, name = os.path.split(path)
+            place = os.path.join(resolved_folder(folder), os.path.normcase(name))
+            if (_resolved(path) if path.is_symlink() else place) in self._inputs and path.exists():
+                raise InputError(
+                    f"the results would overwrite the input {path}; choose another folder"
+                )
 
     def require_consent(self, loss: str) -> None:
         """Refuse a loss, such as a finished case's, unless the user allows it."""
         if not self.overwrite:
             raise WouldOverwrite(loss)
+
+
+def _resolved(path: PathLike) -> str:
+    return os.path.normcase(os.path.realpath(path))
 
 
 @dataclass(frozen=True)

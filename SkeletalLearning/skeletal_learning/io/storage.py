@@ -9,8 +9,9 @@ import time
 import uuid
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeVar, Union
 
@@ -86,9 +87,33 @@ def write_text(path: PathLike, text: str) -> None:
     write_bytes(path, text.encode())
 
 
+def write_pieces(path: PathLike, pieces: Iterable[str]) -> None:
+    """Write UTF-8 text that is never all in memory."""
+    with replacing(path) as scratch, opened(scratch, "wb") as file:
+        file.writelines(map(str.encode, pieces))
+
+
 def write_json(path: PathLike, content: Any) -> None:
     """Write strict JSON for people to read."""
-    write_text(path, json.dumps(content, indent=2, allow_nan=False) + "\n")
+    pieces = json.JSONEncoder(indent=2, allow_nan=False).iterencode(content)
+    write_pieces(path, chain(pieces, ["\n"]))
+
+
+def write_records(
+    path: PathLike, content: Mapping[str, Any], name: str, records: Iterable[Any]
+) -> None:
+    """Write strict JSON: the content, and then a long list of this name, a record to a line."""
+    encode = json.JSONEncoder(allow_nan=False).encode
+
+    def pieces() -> Iterator[str]:
+        yield "{\n"
+        yield from (f"  {encode(key)}: {encode(value)},\n" for key, value in content.items())
+        yield f"  {encode(name)}: ["
+        for index, record in enumerate(records):
+            yield f"{',' if index else ''}\n    {encode(record)}"
+        yield "\n  ]\n}\n"
+
+    write_pieces(path, pieces())
 
 
 def read_json(path: Path) -> Any:
@@ -153,7 +178,7 @@ def read_archive(
     with opened(path) as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                members = zipfile.ZipFile(file).infolist()
+                members = archive.zip.infolist() if archive.zip else []
                 if sum(member.file_size for member in members) > LARGEST_ARCHIVE:
                     raise ValueError
                 arrays = dict(archive)

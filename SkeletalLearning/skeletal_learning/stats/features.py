@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..geometry.arrays import Array, Indices, Scalars, Vectors, dot, norm, unit
+from .blocks import Cases, blocks_of, mean_row
 
 MEAN_ROUNDS = 5
 
@@ -26,14 +28,17 @@ class EuclideanFeatures:
     directions: Vectors
 
     @classmethod
-    def of(cls, control_points: Array, bases: Indices) -> EuclideanFeatures:
+    def of(cls, control_points: Cases, bases: Indices) -> EuclideanFeatures:
         """About the mean of aligned s-reps (cases, sheet points + spokes, 3)."""
-        spokes = _spokes(control_points, bases)
-        directions = unit(spokes)
-        mean = unit(directions.mean(0))
+
+        def spokes() -> Iterator[Array]:
+            return (_spokes(block, bases) for block in blocks_of(control_points))
+
+        mean = unit(mean_row(map(unit, spokes())))
         for _ in range(MEAN_ROUNDS):
-            mean = _exp(mean, _log(mean, directions).mean(0))
-        return cls(bases, np.exp(np.log(norm(spokes)).mean(0)), mean)
+            mean = _exp(mean, mean_row(_log(mean, unit(block)) for block in spokes()))
+        lengths = np.exp(mean_row(np.log(norm(block)) for block in spokes()))
+        return cls(bases, lengths, mean)
 
     def encode(self, control_points: Array) -> Array:
         """(cases, features). A spoke's length lies along its mean, and its turn across it."""

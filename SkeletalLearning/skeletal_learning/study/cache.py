@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
+from sys import intern
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..findings import Finding
+from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh
+from ..io.spool import Spool
 from ..io.storage import read_archive, remove, write_archive
-from ..srep.grid import ControlPoints
+from ..srep.grid import ControlPoints, SheetTable
 from ..srep.model import SRep
 from ..srep.quality import Quality
 from ..surface.model import Surface
@@ -23,39 +27,93 @@ from ..surface.regions import Regions
 FORMAT = "cohort fit"
 DRAFT = "cohort draft"
 SURFACE = "cohort surface"
+MATCHES = "cohort matches"
 FORMAT_VERSION = 1
-KEY_PATTERN = "[0-9a-f]" * 32
+FILE_NAME = re.compile(r"(?P<key>[0-9a-f]{32})\.(?P<kind>.*)\.npz")
+LASTING = ("fit", "draft", "matches")
+STORED_ARRAYS = ("bases", "tips", "distances", "picture")
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A case's s-rep in its native space, its picture as a JPEG, and whether to mirror it."""
+    """A case's s-rep in its native space, and its picture. Only its figures need be in memory.
 
-    srep: SRep
-    picture: bytes = b""
-    mirrored: bool = False
-    stored_measures: dict[str, float] | None = None
+    Attributes:
+        quality: The s-rep's.
+        measures: The s-rep's. Like its profiles they are stored, because they take long to find.
+        regional_thickness: The s-rep's.
+        mirrored: Whether it is of the template's other side.
+        arrays: All that is large.
+    """
 
-    @cached_property
-    def measures(self) -> dict[str, float]:
-        """The s-rep's. They are stored with it, because a large study's take long to find."""
-        return self.stored_measures or replace(self.srep).measures()
+    quality: Quality
+    measures: dict[str, float]
+    regional_thickness: Mapping[str, float]
+    mirrored: bool
+    arrays: Mapping[str, Array]
+
+    @classmethod
+    def of(
+        cls,
+        srep: SRep,
+        picture: bytes,
+        mirrored: bool,
+        measures: Mapping[str, float] | None,
+        profiles: Array | None,
+    ) -> Fit:
+        """Measures that are not given are found now, and profiles when they are asked for."""
+        assert srep.quality is not None
+        assert srep.distances is not None
+        arrays = {
+            "bases": srep.bases,
+            "tips": srep.tips,
+            "distances": srep.distances.astype(np.float32),
+            "picture": np.frombuffer(picture, np.uint8),
+            "control_points": srep.control_points,
+            "thickness": srep.thickness,
+        }
+        if profiles is not None:
+            arrays["profiles"] = profiles
+        figures = {intern(name): value for name, value in (measures or srep.measures()).items()}
+        return cls(srep.quality, figures, srep.regional_thickness, mirrored, arrays)
 
     @property
-    def quality(self) -> Quality:
+    def srep(self) -> SRep:
+        """A new object each time, so that its meshes are not kept in memory."""
+        return SRep(
+            self.arrays["bases"],
+            self.arrays["tips"],
+            "LPS",
+            self.quality,
+            self.arrays["distances"],
+            regional_thickness=self.regional_thickness,
+        )
+
+    @property
+    def picture(self) -> bytes:
+        """A JPEG."""
+        return self.arrays["picture"].tobytes()
+
+    @property
+    def control_points(self) -> ControlPoints:
         """The s-rep's."""
-        assert self.srep.quality is not None
-        return self.srep.quality
+        return self.arrays["control_points"]
+
+    @property
+    def thickness(self) -> SheetTable:
+        """The s-rep's."""
+        return self.arrays["thickness"]
+
+    @property
+    def profiles(self) -> Array:
+        """The s-rep's position, thickness and width at each spine point, (spine points, 3)."""
+        stored = self.arrays.get("profiles")
+        return profile_table(self.srep) if stored is None else stored
 
     @property
     def left_out(self) -> bool:
         """Whether a finding keeps it out of the statistics."""
-        return any(finding.excludes for finding in self.quality.findings)
-
-    @property
-    def can_share_a_sheet(self) -> bool:
-        """Whether it is a usable fit that lies as the template does."""
-        return self.quality.verdict != "failed" and not self.left_out
+        return is_left_out(self.quality)
 
     @property
     def shares_a_sheet(self) -> bool:
@@ -63,11 +121,27 @@ class Fit:
         return any(finding.code == "case.shared_sheet" for finding in self.quality.findings)
 
 
-class FitCache:
-    """The `fits` folder of a study."""
+def is_left_out(quality: Quality) -> bool:
+    """Whether a finding keeps the fit out of the statistics."""
+    return any(finding.excludes for finding in quality.findings)
 
-    def __init__(self, study: Path) -> None:
+
+def profile_table(srep: SRep) -> Array:
+    """An s-rep's profiles, with a column for each."""
+    return np.column_stack(list(srep.profiles().values()))
+
+
+class FitCache:
+    """The `fits` folder of a study.
+
+    A fit is read once, and its arrays then wait in a spool. So it takes little memory, and stays
+    whole whatever becomes of the folder. `known` has the fits that were read from it before.
+    """
+
+    def __init__(self, study: Path, known: Mapping[str, Fit] | None = None) -> None:
         self._folder = study / "fits"
+        self._fits = dict(known or {})
+        self._spool = Spool()
 
     def _path(self, key: str, kind: str = "fit") -> Path:
         return self._folder / f"{key}.{kind}.npz"
@@ -105,43 +179,59 @@ class FitCache:
         )
         return Surface(mesh, "LPS", findings, regions=regions)
 
+    def get_matches(self, key: str) -> dict[str, Array]:
+        """How each draft matches the template of this key, as far as that is known."""
+        try:
+            header, arrays = read_archive(self._path(key, "matches"), MATCHES, FORMAT_VERSION)
+        except (FileNotFoundError, InputError):
+            return {}
+        return dict(zip(header["drafts"], arrays["matches"]))
+
+    def put_matches(self, key: str, matches: Mapping[str, Array]) -> None:
+        """Keep them, by the drafts' keys."""
+        header = {"drafts": list(matches)}
+        arrays = {"matches": np.array(list(matches.values()))}
+        write_archive(self._path(key, "matches"), MATCHES, FORMAT_VERSION, header, arrays, False)
+
     def get(self, key: str) -> Fit | None:
         """The fit under this key, unless it is missing or damaged."""
+        if key in self._fits:
+            return self._fits[key]
         try:
             header, arrays = read_archive(self._path(key), FORMAT, FORMAT_VERSION)
         except (FileNotFoundError, InputError):
             return None
-        quality = Quality.from_record(header)
         srep = SRep(
             arrays["bases"],
             arrays["tips"],
             "LPS",
-            quality,
+            Quality.from_record(header),
             arrays["distances"],
-            None,
-            header.get("regional_thickness", {}),
+            regional_thickness=header.get("regional_thickness", {}),
         )
-        return Fit(srep, arrays["picture"].tobytes(), header["mirrored"], header.get("measures"))
+        picture = arrays["picture"].tobytes()
+        profiles = np.array(header["profiles"]) if "profiles" in header else None
+        fit = Fit.of(srep, picture, header["mirrored"], header.get("measures"), profiles)
+        return self._spooled(key, fit)
 
     def put(self, key: str, fit: Fit) -> Fit:
-        """Keep a fit. Returns it as it will be read back, so that a resumed run sees the same."""
-        assert fit.srep.distances is not None
-        distances = fit.srep.distances.astype(np.float32)
-        arrays = {
-            "bases": fit.srep.bases,
-            "tips": fit.srep.tips,
-            "distances": distances,
-            "picture": np.frombuffer(fit.picture, np.uint8),
-        }
+        """Keep a fit. Returns it as `get` does."""
         header = {**fit.quality.record(), "mirrored": fit.mirrored, "left_out": fit.left_out}
-        header |= {"measures": fit.measures, "regional_thickness": fit.srep.regional_thickness}
+        header |= {"measures": fit.measures, "regional_thickness": fit.regional_thickness}
+        if "profiles" in fit.arrays:
+            header["profiles"] = fit.profiles.tolist()
+        arrays = {name: fit.arrays[name] for name in STORED_ARRAYS}
         write_archive(self._path(key), FORMAT, FORMAT_VERSION, header, arrays)
-        srep = replace(fit.srep, distances=distances)
-        return replace(fit, srep=srep, stored_measures=fit.measures)
+        return self._spooled(key, fit)
+
+    def _spooled(self, key: str, fit: Fit) -> Fit:
+        self._fits[key] = replace(fit, arrays=self._spool.keep(fit.arrays))
+        return self._fits[key]
 
     def keep_only(self, keys: Iterable[str]) -> None:
         """Remove every surface, and the fits of inputs and settings that the study has no more."""
-        wanted = {self._path(key, kind) for key in keys for kind in ("fit", "draft")}
-        for path in self._folder.glob(self._path(KEY_PATTERN, "*").name):
-            if path not in wanted:
-                remove(path)
+        wanted = set(keys)
+        for name in os.listdir(self._folder) if self._folder.is_dir() else ():
+            ours = FILE_NAME.fullmatch(name)
+            if ours and not (ours["key"] in wanted and ours["kind"] in LASTING):
+                remove(self._folder / name)

@@ -17,7 +17,7 @@ class Change:
 
     Attributes:
         visits: In the order of their times.
-        differences: Each measure at the last visit, less that at the first.
+        differences: Each measure that every visit has: at the last, less that at the first.
         rates: Each measure's least-squares slope over time.
         thickness_rates: The same for the thickness at each distinct grid point.
     """
@@ -40,7 +40,6 @@ def changes(study: Study) -> list[Change]:
         case = result.case
         if result.included and result.fit and result.fit.shares_a_sheet and case.time is not None:
             series[result.series].append(result)
-    rows = {case_id: row for row, case_id in enumerate(study.data.ids)} if series else {}
     found = []
     for visits in series.values():
         visits.sort(key=lambda visit: visit.case.time or 0)
@@ -48,8 +47,12 @@ def changes(study: Study) -> list[Change]:
         if not offsets.any():
             continue
         slope = offsets / (offsets @ offsets)
-        picked = [rows[visit.case.id] for visit in visits]
-        measures = {name: values[picked] for name, values in study.data.measures.items()}
+        picked = [study.data.rows[visit.case.id] for visit in visits]
+        measures = {
+            name: np.array([visit.measures[name] for visit in visits])
+            for name in visits[0].measures
+            if all(name in visit.measures for visit in visits)
+        }
         differences = {name: float(values[-1] - values[0]) for name, values in measures.items()}
         rates = {name: float(slope @ values) for name, values in measures.items()}
         found.append(

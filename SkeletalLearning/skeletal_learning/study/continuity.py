@@ -33,13 +33,15 @@ class Inheritance:
     Attributes:
         kept: Those results, by ID.
         template: The one to refit from, if the run is not to find its own.
-        mean: The one to align to, if the run is not to find its own.
+        mean: The study's, if the run is not to find its own.
+        target: What to align to: always if there is a `mean`, and otherwise while it is near.
         findings: What the user should hear of it.
     """
 
     kept: dict[str, CaseResult] = field(default_factory=dict)
     template: Template | None = None
     mean: ControlPoints | None = None
+    target: ControlPoints | None = None
     findings: list[Finding] = field(default_factory=list)
 
 
@@ -51,14 +53,14 @@ def from_reference(
         srep = SRep.load(path)
         grid = Grid(options.lines, options.steps)
         points = resample_control_points(srep.control_points, srep.grid, grid)
-        return Inheritance(template=Template(points), mean=points)
+        return Inheritance(template=Template(points), mean=points, target=points)
     study = read_study(path)
     changed = ", ".join(options.differences(study.settings))
     if changed:
         raise InputError(f"the reference study used other settings ({changed}); give the same ones")
     if study.mean is None:
         raise InputError("the reference study has no fitted case")
-    inheritance = Inheritance({}, study.template, study.mean)
+    inheritance = Inheritance({}, study.template, study.mean, study.target)
     for result in study.results:
         case = inputs.successor(result)
         if case is None and result.case.id not in inputs.by_id:
@@ -98,7 +100,8 @@ def continue_study(
     """Account for each finished case of the folder's last study, or refuse to lose any.
 
     One whose input has gone joins the `inheritance`, and the study then keeps its template. So
-    does a large study, until it has doubled, which spares fitting its cases again.
+    does a large study, until it has doubled, which spares fitting its cases again. That one also
+    keeps its target, which spares writing their files again.
     """
     can_keep = not options.differences(last.settings) and _is_the_same(
         inheritance.template, last.template
@@ -126,6 +129,8 @@ def continue_study(
     is_settled = last.template and LARGE_STUDY <= last.template.cases >= len(inputs.by_id) / 2
     if can_keep and is_settled and not (lost or changed):
         inheritance.template = last.template
+        if inheritance.mean is None:
+            inheritance.target = last.target
 
 
 def require_still_finished(

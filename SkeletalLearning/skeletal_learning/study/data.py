@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +10,14 @@ import numpy as np
 
 from ..geometry.arrays import Affine, Array, Edges, Scalars
 from ..geometry.mesh import Mesh
-from ..srep.grid import REVERSED_LINES, Grid, distinct
+from ..geometry.spaces import transform_points
+from ..io.spool import Stack
+from ..srep.grid import REVERSED_LINES, ControlPoints, Grid, distinct
 from ..srep.interpolation import boundary_basis, boundary_density
 from ..srep.measures import TITLES
 from ..srep.model import SRep
 from ..stats.fields import Field
+from .cache import Fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,40 +57,58 @@ class StudyData:
     Attributes:
         ids: The cases.
         mean: The study's mean s-rep.
-        control_points: Aligned to the mean, (cases, control points, 3).
+        shapes: The rows of `control_points`, for work that need not hold them all.
         thickness: At the distinct grid points, which `mean.grid.sheet_names` names.
         measures: Each measure that every case has, (cases,).
     """
 
     ids: list[str]
     mean: SRep
-    control_points: Array
+    shapes: Stack
     thickness: PointData
     measures: dict[str, Scalars]
 
     @classmethod
-    def of(
-        cls, mean: SRep, cases: Sequence[tuple[str, SRep, Affine, dict[str, float]]]
-    ) -> StudyData:
-        """From each case's ID, native s-rep, matrix to the mean's space, and measures."""
+    def of(cls, mean: SRep, cases: Sequence[tuple[str, Fit, Affine]]) -> StudyData:
+        """From each case's ID, fit, and matrix to the mean's space."""
         grid = mean.grid
-        control_points = np.empty((len(cases), *mean.control_points.shape))
+        reversed_lines = grid.relabelling(REVERSED_LINES)
+        fits = [fit for _, fit, _ in cases]
+
+        def aligned(fit: Fit, matrix: Affine) -> ControlPoints:
+            points = transform_points(fit.control_points, matrix)
+            return points[reversed_lines] if fit.mirrored else points
+
+        shapes = Stack(aligned(fit, matrix) for _, fit, matrix in cases)
         thickness = np.empty((len(cases), grid.sheet_size))
-        for row, (_, native, matrix, _) in enumerate(cases):
-            control_points[row] = native.transformed(matrix).control_points
-            table = native.thickness
-            if np.linalg.det(matrix) < 0:
+        for row, fit in enumerate(fits):
+            table = fit.thickness
+            if fit.mirrored:
                 table = grid.relabel_table(table, REVERSED_LINES)
             thickness[row] = distinct(table, grid.sheet_index)
         sheet = Mesh(mean.control_points[: grid.sheet_size], grid.sheet_faces)
         names = [
             name
-            for name in (cases[0][3] if cases else TITLES)
-            if all(name in case[3] for case in cases)
+            for name in (fits[0].measures if fits else TITLES)
+            if all(name in fit.measures for fit in fits)
         ]
-        measures = {name: np.array([case[3][name] for case in cases]) for name in names}
-        ids = [case[0] for case in cases]
-        return cls(ids, mean, control_points, PointData(Field(thickness), sheet), measures)
+        measures = {name: np.array([fit.measures[name] for fit in fits]) for name in names}
+        ids = [case_id for case_id, _, _ in cases]
+        return cls(ids, mean, shapes, PointData(Field(thickness), sheet), measures)
+
+    @cached_property
+    def control_points(self) -> Array:
+        """Aligned to the mean, (cases, control points, 3)."""
+        return self._stacked(self.shapes, self.mean.control_points)
+
+    def _stacked(self, rows: Iterable[Array], like: Array) -> Array:
+        """A row for each case, with no second copy on the way."""
+        return np.fromiter(rows, np.dtype((float, like.shape)), len(self.ids))
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """Each case's place in the arrays, by its ID."""
+        return {case_id: row for row, case_id in enumerate(self.ids)}
 
     @property
     def grid(self) -> Grid:
@@ -101,7 +122,9 @@ class StudyData:
     @cached_property
     def displacement(self) -> PointData:
         """Each aligned boundary vertex's offset from the mean's, along the mean's normal."""
-        offsets = (self.control_points - self.mean.control_points)[:, self.grid.sheet_size :]
+        tips = slice(self.grid.sheet_size, None)
+        mean_tips = self.mean.control_points[tips]
+        offsets = self._stacked((shape[tips] - mean_tips for shape in self.shapes), mean_tips)
         along_normals = self._basis[:, :, None] * self.mean.boundary.vertex_normals[:, None]
         basis = along_normals.reshape(len(self._basis), -1).T
         return PointData(Field(offsets.reshape(len(offsets), -1), basis), self.mean.boundary)

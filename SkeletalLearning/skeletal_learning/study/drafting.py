@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..errors import InputError
+from ..geometry.arrays import Array
 from ..io.names import suffix
+from ..io.spool import Spool
 from ..io.storage import digest, file_digest
 from ..network.weights_file import weights_path
 from ..parallel.executors import Task, Workers
@@ -24,13 +26,19 @@ from .options import StudyOptions
 
 @dataclass(eq=False)
 class Draft:
-    """A case on its way. It has `points` once it is drafted, or else an `error`."""
+    """A case on its way. It has `arrays` once it is drafted, or else an `error`."""
 
     case: Case
     cache: FitCache
     key: str = ""
-    points: ControlPoints | None = None
+    arrays: Mapping[str, Array] | None = None
     error: InputError | None = None
+
+    @property
+    def points(self) -> ControlPoints:
+        """The network's grid."""
+        assert self.arrays is not None
+        return self.arrays["points"]
 
 
 class Drafter:
@@ -43,6 +51,7 @@ class Drafter:
         self.contents = contents
         self.workers = workers
         self.progress = progress
+        self._spool = Spool()
         weights = file_digest(weights_path("srep", settings.model))
         self._options = SRepOptions.of(settings.record()).record() | {"model": weights}
 
@@ -52,7 +61,11 @@ class Drafter:
             return Draft(case, cache, error=self.contents.errors[case.path])
         source = self.contents.digests[case.path], suffix(case.path), case.selection.record()
         key = digest([__version__, *source, self._options])
-        return Draft(case, cache, key, cache.get_draft(key))
+        points = cache.get_draft(key)
+        return Draft(case, cache, key, None if points is None else self._kept(points))
+
+    def _kept(self, points: ControlPoints) -> Mapping[str, Array]:
+        return self._spool.keep({"points": points})
 
     def read(self, drafts: Iterable[Draft], stage: str) -> None:
         """Put these cases' surfaces and drafts in their caches."""
@@ -72,7 +85,8 @@ class Drafter:
                 if isinstance(drafted, InputError):
                     draft.error = drafted
                 else:
-                    surface, draft.points = drafted
-                    draft.cache.put_draft(draft.key, drafted[1], surface)
+                    surface, points = drafted
+                    draft.cache.put_draft(draft.key, points, surface)
+                    draft.arrays = self._kept(points)
                 done += 1
                 self.progress(stage, done, total, draft.case.id)

@@ -9,17 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, as_input_error
 from ..findings import VERDICTS, Finding
 from ..srep.assessment import assessed
 from ..srep.fitting import SRepFitter
 from ..srep.grid import ControlPoints, Grid
 from ..srep.model import SRep
+from ..srep.quality import Quality
 from ..srep.refinement import refine
 from ..surface.loading import load_surfaces
 from ..surface.model import PosedSurface, Surface
 from ..surface.selection import Selection
-from .cache import Fit
+from .cache import Fit, is_left_out, profile_table
 from .correspondence.labelling import Placing
 from .correspondence.procrustes import MIRROR, alignment, degrees_between
 from .correspondence.registration import TemplateRegistration
@@ -59,15 +60,31 @@ class PlacedCase:
 def draft_file(
     path: Path, selections: Sequence[Selection], settings: StudyOptions
 ) -> list[tuple[Surface, ControlPoints] | InputError]:
-    """Each object's surface and the network's grid on it, which is enough to find the template."""
+    """Each object's surface and the network's grid on it, which is enough to find the template.
+
+    Whatever goes wrong with one object costs that object alone.
+    """
     fitter = SRepFitter(replace(settings, refine=False))
 
-    def drafted(surface: Surface) -> tuple[Surface, ControlPoints]:
-        posed = PosedSurface.of(surface)
-        return surface, posed.pose.to_world(fitter.control_points(posed))
+    def drafted(surface: Surface) -> tuple[Surface, ControlPoints] | InputError:
+        try:
+            posed = PosedSurface.of(surface)
+            return surface, posed.pose.to_world(fitter.control_points(posed))
+        except Exception as error:  # noqa: BLE001  (it is the case's to report)
+            return as_input_error(error)
 
-    surfaces = load_surfaces(path, selections)
+    surfaces = _surfaces(path, selections)
     return [found if isinstance(found, InputError) else drafted(found) for found in surfaces]
+
+
+def _surfaces(path: Path, selections: Sequence[Selection]) -> list[Surface | InputError]:
+    """After an error that could be one object's, each is read on its own."""
+    try:
+        return load_surfaces(path, selections)
+    except Exception as error:  # noqa: BLE001  (it is the case's to report)
+        if len(selections) == 1 or isinstance(error, InputError):
+            return [as_input_error(error)] * len(selections)
+    return [_surfaces(path, [selection])[0] for selection in selections]
 
 
 def finish_cases(
@@ -76,13 +93,13 @@ def finish_cases(
     """The fits of one case, or of a subject's visits, in correspondence with the template."""
     fitters = [_CaseFitter(case, template, settings) for case in cases]
     alone = [fitter.alone() for fitter in fitters]
-    usable = [index for index, srep in enumerate(alone) if Fit(srep).can_share_a_sheet]
+    usable = [index for index, srep in enumerate(alone) if _can_share_a_sheet(_quality(srep))]
     if len(usable) > 1:
         surfaces = [fitters[index].posed for index in usable]
         fits = [alone[index].control_points for index in usable]
         for index, points in zip(usable, share_sheet(alone[0].grid, surfaces, fits)):
             shared = None if points is None else fitters[index].assessed(points)
-            if shared is None or Fit(shared).quality.verdict == "failed":
+            if shared is None or _quality(shared).verdict == "failed":
                 alone[index] = alone[index].with_findings([UNMATCHED_VISIT])
             else:
                 alone[index] = shared.with_findings([SHARED_SHEET])
@@ -116,7 +133,8 @@ class _CaseFitter:
         ):
             return refit
         own = self._own_fit()
-        return own.with_findings([OWN_FIT]) if _is_much_worse(Fit(refit), Fit(own)) else refit
+        is_much_worse = _is_much_worse(_quality(refit), _quality(own))
+        return own.with_findings([OWN_FIT]) if is_much_worse else refit
 
     def _own_fit(self) -> SRep:
         """The network's grid, in the labelling that lies most as the template's does."""
@@ -149,7 +167,8 @@ class _CaseFitter:
         srep = srep.with_findings(self.placing.findings)
         mirrors = self.placing.mirrors
         native = srep.transformed(MIRROR) if mirrors else srep
-        return Fit(native, picture, mirrors, replace(native).measures())
+        profiles = None if _quality(native).verdict == "failed" else profile_table(native)
+        return Fit.of(native, picture, mirrors, native.measures(), profiles)
 
 
 @lru_cache(maxsize=16)
@@ -157,8 +176,18 @@ def _registration(grid: Grid, template: bytes) -> TemplateRegistration:
     return TemplateRegistration(grid, np.frombuffer(template).reshape(-1, 3))
 
 
-def _is_much_worse(refit: Fit, own: Fit) -> bool:
-    if VERDICTS.index(refit.quality.verdict) <= VERDICTS.index(own.quality.verdict):
+def _quality(srep: SRep) -> Quality:
+    assert srep.quality is not None
+    return srep.quality
+
+
+def _can_share_a_sheet(quality: Quality) -> bool:
+    """Whether it is a usable fit that lies as the template does."""
+    return quality.verdict != "failed" and not is_left_out(quality)
+
+
+def _is_much_worse(refit: Quality, own: Quality) -> bool:
+    if VERDICTS.index(refit.verdict) <= VERDICTS.index(own.verdict):
         return False
-    further_off = refit.quality.mean_distance_mm > 2 * own.quality.mean_distance_mm
-    return refit.quality.verdict == "failed" or further_off
+    further_off = refit.mean_distance_mm > 2 * own.mean_distance_mm
+    return refit.verdict == "failed" or further_off

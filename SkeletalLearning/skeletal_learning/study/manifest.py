@@ -11,7 +11,15 @@ import numpy as np
 from ..errors import InputError
 from ..findings import Finding
 from ..geometry.arrays import Array
-from ..io.storage import patiently, read_json, remove, report_header, require_version, write_json
+from ..io.storage import (
+    patiently,
+    read_json,
+    remove,
+    report_header,
+    require_version,
+    write_json,
+    write_records,
+)
 from .cache import FitCache
 from .cases import Case
 from .correspondence.procrustes import nearest_orthogonal, unmirrored
@@ -20,7 +28,8 @@ from .model import CaseResult, Studies, Study
 from .options import StudyOptions
 from .structures import folder_of
 
-FORMAT_VERSION = 2  # version 1 has only the template's points and side, and no `exclude`
+# Version 2 has no `target`. Version 1 has only the template's points and side, and no `exclude`.
+FORMAT_VERSION = 3
 OVERVIEW_VERSION = 1
 OVERVIEW = "structures.json"
 MANIFEST = "study.json"
@@ -34,11 +43,11 @@ def write_manifest(study: Study) -> None:
         "settings": study.settings.record(),
         "provenance": study.provenance,
         "findings": [finding.record() for finding in study.findings],
-        "cases": [_case_record(result) for result in study.results],
         "mean": _listed(study.mean),
+        "target": _listed(study.target),
         "template": study.template and _template_record(study.template),
     }
-    write_json(study.folder / MANIFEST, content)
+    write_records(study.folder / MANIFEST, content, "cases", map(_case_record, study.results))
     remove(study.folder / SET_ASIDE)
 
 
@@ -114,7 +123,9 @@ def _read(path: Path) -> Study:
         content = read_json(path)
         require_version("study", content["format_version"], FORMAT_VERSION)
         cache = FitCache(path.parent)
-        results = [_case_result(record, cache) for record in content["cases"]]
+        results = content["cases"]
+        for index, record in enumerate(results):  # in place, so that each record is freed
+            results[index] = _case_result(record, cache)
         if content["format_version"] == 1:
             template = _first_template(content, results)
         else:
@@ -128,6 +139,7 @@ def _read(path: Path) -> Study:
             provenance=content["provenance"],
             findings=tuple(map(Finding.from_record, content.get("findings", ()))),
             format_version=content["format_version"],
+            target=_array(content.get("target", content["mean"])),
         )
     except InputError:
         raise

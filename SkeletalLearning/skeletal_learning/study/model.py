@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -97,7 +97,7 @@ class CaseResult:
 
         It is a new object each time, so that its meshes are not kept in memory.
         """
-        return replace(self.fit.srep) if self.fit and self.finished else None
+        return self.fit.srep if self.fit and self.finished else None
 
     @property
     def aligned(self) -> SRep | None:
@@ -124,6 +124,7 @@ class Study:
         provenance: The versions and the weights that a methods section names.
         findings: What the run noticed about its inputs as a whole.
         format_version: That of the folder, if it was read from one.
+        target: What the cases were aligned to. In a large study it may be an earlier mean.
     """
 
     folder: Path
@@ -134,6 +135,7 @@ class Study:
     provenance: dict[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     format_version: int | None = None
+    target: ControlPoints | None = None
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.results)} cases: {self.summary()}>"
@@ -147,6 +149,11 @@ class Study:
     def ids(self) -> set[str]:
         """Its cases'."""
         return {result.case.id for result in self.results}
+
+    @property
+    def structure(self) -> str:
+        """That of its cases; empty if they have none."""
+        return self.results[0].case.structure
 
     @property
     def side(self) -> Side:
@@ -170,7 +177,7 @@ class Study:
         if mean is None:
             raise InputError("the study has no fitted case")
         cases = [
-            (result.case.id, result.fit.srep, result.matrix, result.measures)
+            (result.case.id, result.fit, result.matrix)
             for result in self.results
             if result.included and result.fit and result.matrix is not None
         ]

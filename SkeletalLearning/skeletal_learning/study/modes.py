@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from ..errors import InputError
+from ..io.spool import Stack
 from ..srep.model import SRep
 from ..stats.components import principal_components
 from ..stats.features import EuclideanFeatures
@@ -26,9 +29,9 @@ class Modes:
         if len(data.ids) < LEAST_CASES:
             raise InputError(f"modes of variation need at least {LEAST_CASES} cases")
         self._grid = data.grid
-        self._features = EuclideanFeatures.of(data.control_points, data.grid.base_index)
-        encoded = self._features.encode(data.control_points)
-        self._components = principal_components(encoded, MOST_MODES)
+        self._features = EuclideanFeatures.of(data.shapes.blocks, data.grid.base_index)
+        encoded = Stack(chain.from_iterable(map(self._features.encode, data.shapes.blocks)))
+        self._components = principal_components(encoded.blocks, MOST_MODES)
         self.ids = data.ids
         self.scores = self._components.scores
         self.explained = self._components.explained

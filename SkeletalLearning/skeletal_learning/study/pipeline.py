@@ -7,19 +7,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
 from ..errors import InputError
+from ..geometry.arrays import Array
 from ..io.storage import array_digest, digest
 from ..parallel.executors import Task, Workers
 from ..progress import Progress
 from ..srep.grid import Grid
-from ..surface.naming import Side
+from ..version import __version__
 from .cache import Fit, FitCache
 from .cases import Case
 from .continuity import Inheritance
-from .correspondence.labelling import Placing, place_cases
-from .correspondence.mean import aligned
+from .correspondence.labelling import Placing, best_matches, place_cases
+from .correspondence.mean import Aligned, Aligner
+from .correspondence.placement import Placer
 from .correspondence.template import Cohort, Template, adopted, find_template
 from .drafting import Draft, Drafter
 from .inputs import Contents
@@ -36,14 +36,10 @@ class Plan:
     folder: Path
     cases: list[Case]
     inheritance: Inheritance
+    cache: FitCache
     template: Template | None = None
     results: dict[str, CaseResult] = field(default_factory=dict)
     keys_used: set[str] = field(default_factory=set)
-
-    @property
-    def cache(self) -> FitCache:
-        """Its folder's."""
-        return FitCache(self.folder)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +67,10 @@ class Pipeline:
 
     def studies(self, plans: Sequence[Plan]) -> list[Study]:
         """Each plan's results. Cases that are inherited stand as they are."""
+        self._fit(plans)
+        return list(map(self._study, plans))
+
+    def _fit(self, plans: Sequence[Plan]) -> None:
         drafts = {
             plan: [
                 self.drafter.start(case, plan.cache)
@@ -81,34 +81,30 @@ class Pipeline:
         }
         every_draft = [draft for own in drafts.values() for draft in own]
         self.drafter.read(
-            [draft for draft in every_draft if draft.key and draft.points is None], "fitting"
+            [draft for draft in every_draft if draft.key and not draft.arrays], "fitting"
         )
-        groups = [group for plan in plans for group in self._groups(plan, drafts[plan])]
+        groups = (group for plan in plans for group in self._groups(plan, drafts[plan]))
         self._finish([group for group in groups if not self._is_cached(group)], len(every_draft))
         for plan in plans:
             for draft in drafts[plan]:
                 plan.keys_used.add(draft.key)
                 if draft.error:
                     plan.results[draft.case.id] = CaseResult(draft.case, error=draft.error)
-        return list(map(self._study, plans))
 
     def _groups(self, plan: Plan, drafts: Sequence[Draft]) -> Iterator[_Group]:
         """Find the plan's template, and how each case lies on it."""
-        drafts = [draft for draft in drafts if draft.points is not None]
+        drafts = [draft for draft in drafts if draft.arrays]
         plan.template = plan.inheritance.template
         if not drafts:
             return
-        shapes = np.array([draft.points for draft in drafts])
         sides = [draft.case.side for draft in drafts]
-        if plan.template is None:
-            side: Side = min(filter(None, sides), default="")
-            plan.template = find_template(Cohort.of(self.grid, shapes, sides, side), side)
-        else:
-            plan.template = adopted(plan.template, self.grid, shapes, sides)
-        cohort = Cohort.of(self.grid, shapes, sides, plan.template.side)
+        cohort = Cohort.of(self.grid, (draft.points for draft in drafts), sides)
+        template = adopted(plan.template, cohort) if plan.template else find_template(cohort)
+        cohort = cohort.for_side(template.side)
+        matches = _matches(plan, template, cohort, [draft.key for draft in drafts])
         labellings = [draft.case.labelling for draft in drafts]
         placings, plan.template = place_cases(
-            cohort, plan.template, labellings, self.settings.scale
+            cohort, template, matches, labellings, self.settings.scale
         )
 
         together = defaultdict(list)
@@ -156,7 +152,7 @@ class Pipeline:
             cases = []
             for draft, placing in zip(group.drafts, group.placings):
                 draft.error = error
-                if not error and draft.points is not None:
+                if not error:
                     cases.append(
                         PlacedCase(draft.cache.get_surface(draft.key), draft.points, placing)
                     )
@@ -172,19 +168,36 @@ class Pipeline:
                     plan.cache.put(kept.key, kept.fit)
         results = [plan.results[case.id] for case in plan.cases]
         plan.keys_used.update(result.key for result in results)
-        mean = plan.inheritance.mean
+        inheritance = plan.inheritance
+        aligned = Aligned(results, inheritance.mean, inheritance.target)
         if plan.template:
-            results, mean = aligned(results, mean, plan.template.points, self.settings.scale)
-        findings = tuple(plan.inheritance.findings)
+            aligner = Aligner(self.grid, results, self.settings.scale)
+            aligned = aligner.aligned(plan.template.points, inheritance.mean, inheritance.target)
         return Study(
             plan.folder,
             self.settings,
-            results,
-            mean,
+            aligned.results,
+            aligned.mean,
             plan.template,
             provenance(self.settings),
-            findings,
+            tuple(inheritance.findings),
+            target=aligned.target,
         )
+
+
+def _matches(plan: Plan, template: Template, cohort: Cohort, drafts: Sequence[str]) -> list[Array]:
+    """The `best_matches` of the drafts with these keys. Only those that are new are found."""
+    pose = [] if template.from_scanner is None else [template.from_scanner]
+    key = digest([__version__, array_digest(template.points, *pose)])
+    plan.keys_used.add(key)
+    matches = plan.cache.get_matches(key)
+    if matches.keys() != set(drafts):
+        placer = Placer(cohort.grid, template)
+        for draft, shape in zip(drafts, cohort.shapes):
+            if draft not in matches:
+                matches[draft] = best_matches(placer.placements(shape), template)
+        plan.cache.put_matches(key, {draft: matches[draft] for draft in drafts})
+    return [matches[draft] for draft in drafts]
 
 
 def _visit_key(case: Case, placing: Placing) -> tuple[object, ...] | None:

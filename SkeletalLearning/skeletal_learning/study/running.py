@@ -19,6 +19,7 @@ from ..parallel.threads import one_thread
 from ..progress import Progress, silent
 from ..srep.prediction import srep_network
 from ..surface.selection import Selection
+from .cache import FitCache
 from .cases import named
 from .continuity import (
     Inheritance,
@@ -129,7 +130,7 @@ class _Run:
             folder.require_free(plan.cases, self.protection, self.overview.own)
         if "" not in plans:
             self.overview.require_free(
-                self.protection, self.folders[""].own if "" in self.last else set()
+                self.protection, self.folders[""].own_summaries if "" in self.last else set()
             )
         return plans
 
@@ -145,9 +146,11 @@ class _Run:
                 self.last[name], self.request, self.settings, inputs, inheritance, self.protection
             )
         kept = {case_id: result.case for case_id, result in inheritance.kept.items()}
-        return Plan(
-            folder_of(self.root, name), named(list((inputs.by_id | kept).values())), inheritance
-        )
+        cases = named(list((inputs.by_id | kept).values()))
+        folder = folder_of(self.root, name)
+        earlier = self.last[name].results if name in self.last else []
+        cache = FitCache(folder, {result.key: result.fit for result in earlier if result.fit})
+        return Plan(folder, cases, inheritance, cache)
 
     def _adopt(self, name: str) -> None:
         """A study that was made on its own in a structure's folder is guarded like the others."""

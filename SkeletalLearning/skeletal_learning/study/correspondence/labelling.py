@@ -7,14 +7,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ...findings import Code, Finding
-from ...geometry.arrays import Matrix3, Scalars
+from ...geometry.arrays import Array, Matrix3, Scalars
 from ...srep.grid import GRID_SYMMETRIES
 from ..cases import Labelling
-from .placement import Placements, Placer
+from .placement import Placements
 from .procrustes import MIRROR, degrees_between, size, unmirrored
 from .template import Cohort, Template, grid_axes
 
@@ -96,11 +97,14 @@ class Placing:
 
 
 def place_cases(
-    cohort: Cohort, template: Template, labellings: Sequence[Labelling], scale: bool
+    cohort: Cohort,
+    template: Template,
+    matches: Sequence[Array],
+    labellings: Sequence[Labelling],
+    scale: bool,
 ) -> tuple[list[Placing], Template]:
-    """Each case's placing, and the template with its `usual_misfit`."""
-    placer = Placer(cohort.grid, template)
-    ways = [_Ways(placer.placements(shape), template) for shape in cohort.shapes]
+    """From each case's `best_matches`, its placing; and the template with its `usual_misfit`."""
+    ways = [_Ways(own, template) for own in matches]
     unsided = [way for way, hand in zip(ways, cohort.hands) if not hand]
     mixed = sum(way.mirror_advantage > CLEAR for way in unsided) > MIXED_SHARE * len(unsided)
     placings = [
@@ -142,14 +146,52 @@ def _settled(placing: Placing, labelling: Labelling, axes: Matrix3) -> Placing:
     return replace(placing, matrix=(axes * signs) @ axes.T @ placing.matrix, findings=(note,))
 
 
-class _Ways:
-    """One case's placements."""
+class _Match(NamedTuple):
+    """How well a case of one hand lies on the template. Its stored form follows the best matrix.
 
-    def __init__(self, placements: Placements, template: Template) -> None:
-        self._matrices = placements.matrices
-        self._misfits = placements.misfits + NOISE
-        self._rotations = unmirrored(placements.matrices)
-        self._hands = np.sign(np.linalg.det(placements.matrices))
+    Attributes:
+        misfit: That of the best way.
+        rivalry: The same, as a share of that of the best other way.
+        scanned_misfit: That of the way that starts from the scanner's axes.
+        from_scanned: The degrees between that way and the best.
+        from_scanner: The degrees between the scanner's axes themselves and the best way.
+    """
+
+    misfit: float
+    rivalry: float
+    scanned_misfit: float = 0.0
+    from_scanned: float = 0.0
+    from_scanner: float = 0.0
+
+
+def best_matches(placements: Placements, template: Template) -> Array:
+    """All that the rules need of a case's placements: a row as it is, and one for its mirror image.
+
+    They depend on no other case, so they hold for as long as the template does.
+    """
+    rotations = unmirrored(placements.matrices)
+    hands = np.sign(np.linalg.det(placements.matrices))
+    rows = []
+    for hand, scanned in ((1, -2), (-1, -1)):
+        misfits = np.where(hands == hand, placements.misfits + NOISE, np.inf)
+        best = misfits.argmin()
+        turns = degrees_between(rotations, rotations[best])
+        match = _Match(misfits[best], misfits[best] / misfits[turns > SAME_WAY].min())
+        if template.from_scanner is not None:
+            match = match._replace(
+                scanned_misfit=misfits[scanned],
+                from_scanned=turns[scanned],
+                from_scanner=float(degrees_between(rotations[best], template.from_scanner)),
+            )
+        rows.append([*placements.matrices[best].flat, *match])
+    return np.array(rows)
+
+
+class _Ways:
+    """One case's `best_matches`."""
+
+    def __init__(self, matches: Array, template: Template) -> None:
+        self._matches = matches
         self._from_scanner = template.from_scanner
 
     @property
@@ -176,22 +218,21 @@ class _Ways:
         )
 
     def _as_hand(self, hand: int, trust_scanner: bool = False) -> Placing:
-        misfits = np.where(self._hands == hand, self._misfits, np.inf)
-        best = misfits.argmin()
-        others = degrees_between(self._rotations, self._rotations[best]) > SAME_WAY
-        is_clear = misfits[others].min() > CLEAR * misfits[best]
-        by_shape = Placing(self._matrices[best], () if is_clear else (AMBIGUOUS,), misfits[best])
+        row = self._matches[0 if hand > 0 else 1]
+        best = _Match(*row[9:].tolist())
+        is_clear = CLEAR * best.rivalry < 1
+        by_shape = Placing(row[:9].reshape(3, 3), () if is_clear else (AMBIGUOUS,), best.misfit)
         if self._from_scanner is None:
             return by_shape
         as_scanned = self._from_scanner if hand > 0 else self._from_scanner @ MIRROR[:3, :3]
-        scanned = -2 if hand > 0 else -1
-        disadvantage = misfits[scanned] / misfits[best]
-        if trust_scanner or (others[scanned] and disadvantage < CLEAR):
-            return Placing(as_scanned, (), misfits[scanned])
-        if not others[scanned]:
+        disadvantage = best.scanned_misfit / best.misfit
+        lies_otherwise = best.from_scanned > SAME_WAY
+        if trust_scanner or (lies_otherwise and disadvantage < CLEAR):
+            return Placing(as_scanned, (), best.scanned_misfit)
+        if not lies_otherwise:
             # Starting from the scanner's own axes keeps the refit smooth in the template.
-            is_near = degrees_between(self._rotations[best], self._from_scanner) < SAME_WAY / 2
-            return Placing(as_scanned if is_near else by_shape.matrix, (), misfits[best])
+            is_near = best.from_scanner < SAME_WAY / 2
+            return Placing(as_scanned if is_near else by_shape.matrix, (), best.misfit)
         if is_clear and disadvantage > OVERRULING:
             return replace(by_shape, findings=(OTHER_POSE,))
         return replace(by_shape, findings=(AMBIGUOUS,))

@@ -1,52 +1,99 @@
-"""Aligning a study's results to their mean."""
+"""Aligning a study's results, and finding their mean.
+
+The cases are aligned to a target, and the mean is the average of the included ones as they then
+lie. The target is their Procrustes mean, or an earlier one that is still near it. So a few cases
+more or fewer move the mean, and no other case.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.arrays import Mask, Scalars, norm
+from ...geometry.arrays import Affine, Mask, Scalars, norm
 from ...geometry.spaces import transform_points
-from ...srep.grid import ControlPoints
+from ...io.spool import Stack
+from ...srep.grid import ControlPoints, Grid
+from ..cache import Fit
 from ..model import CaseResult
-from .procrustes import MIRROR, alignment, procrustes_mean, size
+from .procrustes import MIRROR, alignment, average, procrustes_mean, resized, size
 from .template import mirrored
 
+NEAR = 0.005  # of the size: how far the mean's points may be from the target's, on average
 OUTLIER_DEVIATIONS = 3.5
 DEVIATIONS_IN_A_MAD = 1.4826
 
 
-def aligned(
-    results: Sequence[CaseResult], mean: ControlPoints | None, template: ControlPoints, scale: bool
-) -> tuple[list[CaseResult], ControlPoints | None]:
-    """The results with their matrices and outliers, and the mean, unless that is given."""
-    shapes = {}
-    for result in results:
-        native = result.native
-        if native:
-            points = native.control_points
-            shapes[result] = mirrored(native.grid, points) if result.mirrored else points
-    if not shapes:
-        return list(results), mean
-    if mean is None:
-        included = [points for result, points in shapes.items() if result.included]
-        mean = procrustes_mean(included, template, scale) if included else template
-    matrices = [alignment(points, mean, scale) for points in shapes.values()]
-    moved = map(transform_points, shapes.values(), matrices)
-    distances = np.array([norm(points - mean).mean() for points in moved])
-    outliers = _outliers(distances + 1e-3 * size(mean))
-    placed = {
-        result: replace(
-            result,
-            matrix=matrix @ MIRROR if result.mirrored else matrix,
-            distance_to_mean_mm=float(distance),
-            outlier=bool(outlier),
-        )
-        for result, matrix, distance, outlier in zip(shapes, matrices, distances, outliers)
-    }
-    return [placed.get(result, result) for result in results], mean
+class Aligned(NamedTuple):
+    """The results with their matrices and outliers, their mean, and what they were aligned to."""
+
+    results: list[CaseResult]
+    mean: ControlPoints | None
+    target: ControlPoints | None
+
+
+class Aligner:
+    """One study's finished cases, on the template's side."""
+
+    def __init__(self, grid: Grid, results: Sequence[CaseResult], scale: bool) -> None:
+        def shape(fit: Fit) -> ControlPoints:
+            return mirrored(grid, fit.control_points) if fit.mirrored else fit.control_points
+
+        self._results = results
+        self._scale = scale
+        self._finished = [result for result in results if result.finished]
+        self._included = [result.included for result in self._finished]
+        self._shapes = Stack(shape(result.fit) for result in self._finished if result.fit)
+
+    def aligned(
+        self, template: ControlPoints, mean: ControlPoints | None, target: ControlPoints | None
+    ) -> Aligned:
+        """A given mean stands, with its target. A target alone stands while the mean is near."""
+        if not self._finished:
+            return Aligned(list(self._results), mean, None if mean is None else target)
+        if target is not None:
+            matrices = self._matrices(target)
+            if mean is not None:
+                return self._placed(matrices, mean, target)
+            mean = self._mean(matrices, target)
+            if norm(mean - target).mean() <= NEAR * size(target):
+                return self._placed(matrices, mean, target)
+        included = Stack(compress(self._shapes, self._included))
+        target = procrustes_mean(included, template, self._scale) if included else template
+        matrices = self._matrices(target)
+        return self._placed(matrices, self._mean(matrices, target), target)
+
+    def _matrices(self, target: ControlPoints) -> list[Affine]:
+        return [alignment(points, target, self._scale) for points in self._shapes]
+
+    def _mean(self, matrices: Sequence[Affine], target: ControlPoints) -> ControlPoints:
+        if not any(self._included):
+            return target
+        mean = average(compress(map(transform_points, self._shapes, matrices), self._included))
+        return resized(mean, size(target)) if self._scale else mean
+
+    def _placed(
+        self, matrices: Sequence[Affine], mean: ControlPoints, target: ControlPoints
+    ) -> Aligned:
+        moved = map(transform_points, self._shapes, matrices)
+        distances = np.array([norm(points - mean).mean() for points in moved])
+        outliers = _outliers(distances + 1e-3 * size(mean))
+        placed = {
+            result: replace(
+                result,
+                matrix=matrix @ MIRROR if result.mirrored else matrix,
+                distance_to_mean_mm=float(distance),
+                outlier=bool(outlier),
+            )
+            for result, matrix, distance, outlier in zip(
+                self._finished, matrices, distances, outliers
+            )
+        }
+        return Aligned([placed.get(result, result) for result in self._results], mean, target)
 
 
 def _outliers(distances: Scalars) -> Mask:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from ...geometry.arrays import Affine, Array, Points, norm
 from ...geometry.pose import kabsch_rotation
 from ...geometry.spaces import affine, transform_points
+from ...stats.blocks import mean_row
 
 MIRROR = np.diag([-1.0, 1, 1, 1])  # left for right, in LPS
 
@@ -24,16 +25,26 @@ def alignment(points: Points, target: Points, scale: bool) -> Affine:
     return affine(linear, target.mean(0) - linear @ points.mean(0))
 
 
-def procrustes_mean(shapes: Sequence[Points], start: Points, scale: bool) -> Points:
-    """The generalised Procrustes mean of corresponding shapes, lying where `start` does."""
+def procrustes_mean(shapes: Iterable[Points], start: Points, scale: bool) -> Points:
+    """The generalised Procrustes mean of corresponding shapes, lying where `start` does.
+
+    The shapes are gone through several times.
+    """
     mean = start
     for _ in range(3):
-        aligned = (transform_points(shape, alignment(shape, mean, scale)) for shape in shapes)
-        mean = sum(aligned, np.zeros_like(start)) / len(shapes)
-    if not scale:
-        return mean
-    growth = np.median([size(shape) for shape in shapes]) / size(mean)
-    return mean.mean(0) + growth * (mean - mean.mean(0))
+        mean = average(transform_points(shape, alignment(shape, mean, scale)) for shape in shapes)
+    return resized(mean, float(np.median(list(map(size, shapes))))) if scale else mean
+
+
+def average(shapes: Iterable[Points]) -> Points:
+    """Of shapes that are aligned already."""
+    return mean_row(shape[None] for shape in shapes)
+
+
+def resized(points: Points, wanted: float) -> Points:
+    """At this size, about the same centre."""
+    centre = points.mean(0)
+    return centre + wanted / size(points) * (points - centre)
 
 
 def nearest_orthogonal(matrices: Array, hands: Array | float = 1) -> Array:

@@ -6,19 +6,21 @@ shift). So strangers and sheets that lie otherwise have no say, and no one case 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from ...geometry.arrays import Array, Matrix3, Scalars, norm
 from ...geometry.mesh import Mesh
 from ...geometry.pose import kabsch_rotation
+from ...io.spool import Stack
 from ...srep.grid import AXIS_SIGNS, GRID_SYMMETRIES, REVERSED_LINES, ControlPoints, Grid
 from ...srep.orientation import canonical_orientation
 from ...surface.naming import Side
-from .procrustes import MIRROR, degrees_between, nearest_orthogonal, unmirrored
+from .procrustes import MIRROR, degrees_between, nearest_orthogonal, size, unmirrored
 
 CANDIDATES = 15  # for the first guess
 ROUNDS = 25
@@ -54,33 +56,64 @@ class Template:
     usual_misfit: float = 0.0
 
 
+@dataclass(frozen=True, eq=False)
 class Cohort:
-    """Cases' own fits. A hand is 1 on the template's side, -1 on the other, and 0 if not known."""
+    """Cases' own fits.
 
-    def __init__(self, grid: Grid, shapes: Array, hands: Array) -> None:
-        self.grid = grid
-        self.hands = hands
-        self.centres = shapes.mean(1)
-        self.sizes = norm(shapes.std(1))
-        self.shapes = (shapes - self.centres[:, None]) / self.sizes[:, None, None]
-        self._relabellings = np.stack([grid.relabelling(signs) for signs in AXIS_SIGNS])
+    Attributes:
+        grid: Every fit's.
+        shapes: Their control points, centred and of unit size.
+        centres: Where they were, (cases, 3).
+        sizes: How large they were.
+        sides: Each one's side of the body, if sides were given.
+        side: The template's.
+    """
+
+    grid: Grid
+    shapes: Stack
+    centres: Array
+    sizes: Scalars
+    sides: Sequence[Side]
+    side: Side
 
     @classmethod
-    def of(cls, grid: Grid, shapes: Array, sides: Sequence[Side], own_side: Side) -> Cohort:
-        """From each case's side, and the template's."""
-        return cls(
-            grid,
-            shapes,
-            np.array([(1 if side == own_side else -1) if side else 0 for side in sides]),
-        )
+    def of(cls, grid: Grid, fits: Iterable[ControlPoints], sides: Sequence[Side]) -> Cohort:
+        """For a template of the left side, unless every case is of the right."""
+        centres = np.empty((len(sides), 3))
+        sizes = np.empty(len(sides))
+
+        def normalised(index: int, points: ControlPoints) -> ControlPoints:
+            centres[index] = points.mean(0)
+            sizes[index] = size(points)
+            return (points - centres[index]) / sizes[index]
+
+        shapes = Stack(normalised(index, points) for index, points in enumerate(fits))
+        return cls(grid, shapes, centres, sizes, sides, min(filter(None, sides), default=""))
+
+    def for_side(self, side: Side) -> Cohort:
+        """The same cases, for a template of this side."""
+        return replace(self, side=side)
+
+    @cached_property
+    def hands(self) -> Array:
+        """1 on the template's side, -1 on the other, and 0 if that is not known."""
+        return np.array([(1 if side == self.side else -1) if side else 0 for side in self.sides])
+
+    @cached_property
+    def _relabellings(self) -> Array:
+        return np.stack([self.grid.relabelling(signs) for signs in AXIS_SIGNS])
 
     def matches(self, mean: ControlPoints) -> tuple[Array, Array]:
         """For each case and each of eight labellings, the matrix onto a mean, and the misfit."""
         centred = mean - mean.mean(0)
-        targets = (centred / norm(centred.std(0)))[self._relabellings]
-        covariances = targets.swapaxes(1, 2) @ self.shapes[:, None] / len(mean)
-        matrices = nearest_orthogonal(covariances, HANDS)
-        misfits = np.sqrt(np.maximum(2 - 2 * (matrices * covariances).sum((2, 3)), 1e-12))
+        targets = (centred / norm(centred.std(0)))[self._relabellings].swapaxes(1, 2)
+        matrices = np.empty((len(self.shapes), len(HANDS), 3, 3))
+        agreements = np.empty(matrices.shape[:2])
+        for rows, shapes in self.shapes.numbered_blocks():
+            covariances = targets @ shapes[:, None] / len(mean)
+            matrices[rows] = nearest_orthogonal(covariances, HANDS)
+            agreements[rows] = (matrices[rows] * covariances).sum((2, 3))
+        misfits = np.sqrt(np.maximum(2 - 2 * agreements, 1e-12))
         misfits[np.ix_(self.hands == 0, HANDS < 0)] *= MIRROR_COST
         misfits[self.hands[:, None] == -HANDS] = np.inf
         return matrices, misfits
@@ -107,7 +140,8 @@ class Cohort:
     def subset(self, most: int) -> Cohort:
         """A few of the cases, from all along the list."""
         step = -(-len(self.shapes) // most)
-        return Cohort(self.grid, self.shapes[::step], self.hands[::step])
+        some = Cohort.of(self.grid, islice(self.shapes, 0, None, step), self.sides[::step])
+        return some.for_side(self.side)
 
     def on_own_side(self) -> list[ControlPoints]:
         """The shapes, with those that are known to be of the other side mirrored."""
@@ -134,11 +168,14 @@ class Cohort:
         labelling = (np.log(misfits) + turns**2 / 2).argmin(1)
         chosen = np.arange(len(misfits)), labelling
         weights = self.typicality(misfits[chosen]) * _fading(turns[chosen])
-        aligned = self.shapes @ matrices[chosen].swapaxes(1, 2)
-        aligned = np.take_along_axis(aligned, self._relabellings[labelling, :, None], axis=1)
-        mean = np.average(aligned, axis=0, weights=weights)
+        best = matrices[chosen]
+        mean = np.zeros_like(mean)
+        for rows, shapes in self.shapes.numbered_blocks():
+            aligned = shapes @ best[rows].swapaxes(1, 2)
+            aligned = np.take_along_axis(aligned, self._relabellings[labelling[rows], :, None], 1)
+            mean += np.tensordot(weights[rows] / weights.sum(), aligned, 1)
         if in_scanner_axes:
-            mean = mean @ nearest_orthogonal(np.tensordot(weights, unmirrored(matrices[chosen]), 1))
+            mean = mean @ nearest_orthogonal(np.tensordot(weights, unmirrored(best), 1))
         return mean, HANDS[labelling]
 
 
@@ -148,18 +185,23 @@ def shared_rotation(best: Array, choices: Array) -> Matrix3 | None:
     It is looked for near the cases' `best` ones.
     """
     candidates = best[:: -(-len(best) // (4 * CANDIDATES))]
-    nearness = _fading(degrees_between(candidates[:, None, None], choices) / SAME_POSE)
-    pose = nearest_orthogonal(np.tensordot(nearness[nearness.max(2).sum(1).argmax()], choices, 2))
+
+    def nearness(candidate: Matrix3) -> Array:
+        return _fading(degrees_between(candidate, choices) / SAME_POSE)
+
+    central = max(candidates, key=lambda candidate: nearness(candidate).max(1).sum())
+    pose = nearest_orthogonal(np.tensordot(nearness(central), choices, 2))
     share = np.mean(degrees_between(choices, pose).min(1) < SAME_POSE)
     return pose if share > SHARED_BY_BEST_MATCH else None
 
 
-def find_template(cohort: Cohort, side: Side = "") -> Template:
+def find_template(cohort: Cohort) -> Template:
     """The typical shape, with the hand of most cases.
 
     Where their poses agree it lies as they do in the scanner, and otherwise along its own axes.
     """
     grid = cohort.grid
+    side = cohort.side
     mean, hands = _settled(cohort, _most_central(cohort), in_scanner_axes=False)
     if not cohort.hands.any() and hands.mean() < 0:
         mean = mirrored(grid, mean)
@@ -174,19 +216,17 @@ def find_template(cohort: Cohort, side: Side = "") -> Template:
     return Template(mean + np.median(centres, axis=0), np.eye(3), side, len(hands))
 
 
-def adopted(template: Template, grid: Grid, shapes: Array, sides: Sequence[Side]) -> Template:
+def adopted(template: Template, cohort: Cohort) -> Template:
     """A template from elsewhere, with whatever it lacks of its side and pose from these cases."""
-    if any(sides) and not template.side:
+    if cohort.side and not template.side:
 
         def misfit(side: Side) -> float:
-            return float(
-                Cohort.of(grid, shapes, sides, side).matches(template.points)[1].min(1).sum()
-            )
+            return float(cohort.for_side(side).matches(template.points)[1].min(1).sum())
 
         template = replace(template, side="left" if misfit("left") <= misfit("right") else "right")
     if template.from_scanner is None and not template.cases:
-        pose = Cohort.of(grid, shapes, sides, template.side).common_pose(template.points)
-        template = replace(template, from_scanner=pose if len(shapes) > 2 else None)
+        pose = cohort.for_side(template.side).common_pose(template.points)
+        template = replace(template, from_scanner=pose if len(cohort.shapes) > 2 else None)
     return template
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from ...io.mesh_files import write_polydata
@@ -45,8 +45,9 @@ class ModeFiles:
             return
         modes = study.modes
         numbers = range(1, len(modes) + 1)
-        scores = [[case_id, *row] for case_id, row in zip(modes.ids, modes.scores.tolist())]
-        write_table(self._scores, [["id", *(f"mode{mode}_mm" for mode in numbers)], *scores])
+        header = ["id", *(f"mode{mode}_mm" for mode in numbers)]
+        scores = ([case_id, *row.tolist()] for case_id, row in zip(modes.ids, modes.scores))
+        write_table(self._scores, chain([header], scores))
         variance = zip(numbers, modes.deviations, modes.explained, modes.explained.cumsum())
         write_table(self._variance, [["mode", "sd_mm", "explained", "cumulative"], *variance])
         for (mode, end), (srep_path, boundary_path) in self._shapes.items():

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
+from sys import intern
 from typing import Any
 
 from ...io.overwriting import Protection
 from ...io.storage import remove, write_text
-from ...io.tables import write_table
-from ...srep.measures import TITLES
+from ...io.tables import record_rows, write_table
 from ..cases import Case
 from ..manifest import OVERVIEW, write_overview
 from ..model import CaseResult, Studies
 from .report import overview_html
+from .tables import measure_names
 
 
 class OverviewFolder:
@@ -44,37 +45,32 @@ class OverviewFolder:
 
     def write(self, studies: Studies) -> None:
         """Write the table and the report, and mark it as finished."""
-        write_table(self._table, _wide_table(studies))
+        write_table(self._table, record_rows(_scan_records(studies)))
         write_text(self._report, overview_html(studies))
         write_overview(self.folder, studies, studies.findings, finished=True)
 
 
-def _wide_table(studies: Studies) -> list[list[Any]]:
-    """A row for each scan, and columns for each structure's side. What is left out is blank."""
-    scans: dict[object, list[tuple[str, CaseResult]]] = defaultdict(list)
+def _scan_records(studies: Studies) -> list[dict[str, Any]]:
+    """One for each scan, with columns for each structure's side. What is left out is blank."""
+    scans: dict[object, list[tuple[str, list[str], CaseResult]]] = defaultdict(list)
     for structure, study in studies.items():
+        names = measure_names(study)
         repeats: dict[object, int] = defaultdict(int)
         for result in study.results:
             column = "_".join(filter(None, [structure, result.case.side]))
             scan = _scan_of(result.case)
-            scans[scan, repeats[scan, column]].append((column, result))
+            scans[scan, repeats[scan, column]].append((column, names, result))
             repeats[scan, column] += 1
-    facts = []
-    measured: list[dict[str, Any]] = []
-    for members in scans.values():
-        facts.append(_shared_facts([result.case for _, result in members]))
-        measured.append({})
-        for column, result in members:
-            measured[-1][f"{column}_verdict"] = result.verdict
-            for name in TITLES:
-                measured[-1][f"{column}_{name}"] = (
-                    result.measures[name] if result.included else None
-                )
-    rows = [known | values for known, values in zip(facts, measured)]
-    headings = list(
-        dict.fromkeys(name for part in (facts, measured) for row in part for name in row)
-    )
-    return [headings, *([row.get(name) for name in headings] for row in rows)]
+    facts = [_shared_facts([result.case for *_, result in members]) for members in scans.values()]
+    blank = dict.fromkeys(name for known in facts for name in known)  # these columns come first
+    records = [blank | known for known in facts]
+    for record, members in zip(records, scans.values()):
+        for column, names, result in members:
+            record[intern(f"{column}_verdict")] = result.verdict
+            for name in names:
+                value = result.measures.get(name) if result.included else None
+                record[intern(f"{column}_{name}")] = value
+    return records
 
 
 def _scan_of(case: Case) -> object:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from base64 import b64encode
+from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -17,7 +18,12 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 def page(name: str, **content: Any) -> str:
     """A template filled in. All text is escaped."""
-    return _environment().get_template(name).render(content)
+    return "".join(page_pieces(name, **content))
+
+
+def page_pieces(name: str, **content: Any) -> Iterator[str]:
+    """The same, a piece at a time."""
+    return _environment().get_template(name).generate(content)
 
 
 @cache

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ...errors import counted
 from ..model import CaseResult, Studies, Study
 from .mode_files import shown_modes
-from .pages import page
+from .pages import page, page_pieces
 from .panels import MeanPanels, ModePanels
 
 PICTURED = 500  # cases; more would make the page too large to open
+LISTED = 10_000  # cases in the table; more would make it slow
 
 
-def report_html(study: Study, lists: Sequence[str], remarks: Sequence[str]) -> str:
-    """The page. `lists` and `remarks` are about SlicerSALT's files."""
+def report_html(study: Study, lists: Sequence[str], remarks: Sequence[str]) -> Iterator[str]:
+    """The page, in pieces. `lists` and `remarks` are about SlicerSALT's files."""
     results = study.results
-    return page(
+    return page_pieces(
         "study.html",
         study=study,
         mean=_mean_panels(study),
@@ -42,6 +43,7 @@ def report_html(study: Study, lists: Sequence[str], remarks: Sequence[str]) -> s
             if any(getattr(result.case, name) for result in results)
         ],
         pictured=PICTURED,
+        listed=LISTED,
         remarks=_remarks,
     )
 

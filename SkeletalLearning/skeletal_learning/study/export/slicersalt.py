@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from ...errors import counted
 from ...srep.grid import Grid
+from ..cases import Case
 from ..model import Study
-from .paths import CaseFiles
+from .paths import ALIGNED, BOUNDARY, LEGACY
 
 LIST_NAMES = (
     "ShapePopulationViewer.csv",
@@ -19,34 +20,36 @@ LIST_NAMES = (
     "DWD.csv",
     "SRepHypothesisTesting.csv",
 )
-Rows = list[list[Any]]
+Rows = Iterator[list[Any]]
 
 
 def module_lists(study: Study) -> tuple[dict[str, Rows], list[str]]:
     """Each list by its file's name, and why any is not written or leaves cases out.
 
     Paths are absolute, with forward slashes: the modules' reader takes a backslash as an escape.
+    Rows are made as they are read.
     """
     if study.mean is None:
         return {}, []
     cases = [result.case for result in study.results if result.included]
     groups = sorted({case.group for case in cases} - {""}) or [""]
     grouped = [case for case in cases if case.group in groups]
-    files = {case.id: CaseFiles(study.folder, case.name) for case in cases}
+    folder = study.folder.as_posix().rstrip("/")
 
-    def with_groups(file: Callable[[CaseFiles], Path]) -> Rows:
-        return [[file(files[case.id]).as_posix(), groups.index(case.group)] for case in grouped]
+    def path(kind: str, case: Case) -> str:
+        return f"{folder}/{kind.format(case.name)}"
 
-    boundaries = with_groups(lambda paths: paths.boundary)
+    def with_groups(kind: str) -> Rows:
+        return ([path(kind, case), groups.index(case.group)] for case in grouped)
+
     heading = ["VTK Files", "Group"]
     lists: dict[str, Rows] = {
-        "ShapePopulationViewer.csv": [
-            ["VTK Files"],
-            *([paths.boundary.as_posix()] for paths in files.values()),
-        ],
-        "ShapeVariationAnalyzer.csv": [heading, *boundaries],
-        "ShapeVariationAnalyzer-sreps.csv": [heading, *with_groups(lambda paths: paths.legacy[0])],
-        "groups.csv": [["code", "group"], *([code, group] for code, group in enumerate(groups))],
+        "ShapePopulationViewer.csv": chain(
+            [["VTK Files"]], ([path(BOUNDARY, case)] for case in cases)
+        ),
+        "ShapeVariationAnalyzer.csv": chain([heading], with_groups(BOUNDARY)),
+        "ShapeVariationAnalyzer-sreps.csv": chain([heading], with_groups(LEGACY[0])),
+        "groups.csv": chain([["code", "group"]], map(list, enumerate(groups))),
     }
     remarks = []
     if len(grouped) < len(cases):
@@ -56,9 +59,9 @@ def module_lists(study: Study) -> tuple[dict[str, Rows], list[str]]:
     if len(groups) != 2:
         remarks.append("SRepHypothesisTesting and DWD need a group column with exactly two groups.")
         return lists, remarks
-    lists["DWD.csv"] = boundaries
+    lists["DWD.csv"] = with_groups(BOUNDARY)
     if study.grid == Grid():
-        lists["SRepHypothesisTesting.csv"] = with_groups(lambda paths: paths.aligned)
+        lists["SRepHypothesisTesting.csv"] = with_groups(ALIGNED)
     else:
         remarks.append("SRepHypothesisTesting needs SlicerSALT's default grid.")
     return lists, remarks

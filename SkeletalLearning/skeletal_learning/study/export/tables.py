@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from ...srep.measures import TITLES
@@ -20,7 +21,7 @@ QUALITY = (
     "sheet_points_outside",
     "thickness_ratio",
 )
-Rows = list[list[Any]]
+Rows = Iterator[list[Any]]
 
 
 def table_names(study: Study) -> list[str]:
@@ -31,31 +32,35 @@ def table_names(study: Study) -> list[str]:
 
 
 def study_tables(study: Study) -> dict[str, Rows]:
-    """Each table by its file's name, with its header first."""
+    """Each table by its file's name, with its header first. Rows are made as they are read."""
     makers = dict(zip(TABLE_NAMES, (_measures, _thickness, _transforms, _profiles, _change)))
     return {name: makers[name](study) for name in table_names(study)}
 
 
+def measure_names(study: Study) -> list[str]:
+    """Those that every s-rep has, and then any case's regional ones."""
+    own = (name for result in study.results for name in result.measures)
+    return list(dict.fromkeys(chain(TITLES, own)))
+
+
 def _profiles(study: Study) -> Rows:
-    rows: Rows = [["id", "spine_point", "position_mm", "thickness_mm", "width_mm"]]
+    yield ["id", "spine_point", "position_mm", "thickness_mm", "width_mm"]
     for result in study.results:
-        native = result.native
-        if native and result.included:
-            columns = zip(*native.profiles().values())
-            rows += [[result.case.id, point, *values] for point, values in enumerate(columns)]
-    return rows
+        if result.fit and result.included:
+            for point, values in enumerate(result.fit.profiles.tolist()):
+                yield [result.case.id, point, *values]
 
 
 def _change(study: Study) -> Rows:
-    measures = [f"{name}_{kind}" for name in TITLES for kind in ("change", "rate")]
+    names = measure_names(study)
+    measures = [f"{name}_{kind}" for name in names for kind in ("change", "rate")]
     places = [f"{name}_rate" for name in study.grid.sheet_names]
-    rows: Rows = [["subject", "side", "group", "visits", "span", *measures, *places]]
+    yield ["subject", "side", "group", "visits", "span", *measures, *places]
     for change in changes(study):
         case = change.visits[0].case
-        values = [kind[name] for name in TITLES for kind in (change.differences, change.rates)]
+        values = [kind.get(name) for name in names for kind in (change.differences, change.rates)]
         known = [case.subject, case.side, case.group, len(change.visits), change.span]
-        rows.append([*known, *values, *change.thickness_rates.tolist()])
-    return rows
+        yield [*known, *values, *change.thickness_rates.tolist()]
 
 
 def _measures(study: Study) -> Rows:
@@ -68,16 +73,15 @@ def _measures(study: Study) -> Rows:
         "labelling": [case.labelling for case in cases],
     }
     columns = {name: cells for name, cells in given.items() if any(cells)}
-    measures = dict.fromkeys(
-        [*TITLES, *(name for result in study.results for name in result.measures)]
-    )
-    outcomes = [_outcome(result, measures) for result in study.results]
-    taken = {*outcomes[0], *study.grid.sheet_names}
+    measures = measure_names(study)
+    outcomes = list(_outcome(study.results[0], measures))
+    taken = {*outcomes, *study.grid.sheet_names}
     for name in dict.fromkeys(name for case in cases for name in case.covariates):
         heading = f"input_{name}" if name.casefold() in taken else name
         columns[heading] = [case.covariates.get(name, "") for case in cases]
-    rows = [[*cells, *outcome.values()] for *cells, outcome in zip(*columns.values(), outcomes)]
-    return [[*columns, *outcomes[0]], *rows]
+    yield [*columns, *outcomes]
+    for result, *cells in zip(study.results, *columns.values()):
+        yield [*cells, *_outcome(result, measures).values()]
 
 
 def _outcome(result: CaseResult, measures: Iterable[str]) -> dict[str, Any]:
@@ -99,18 +103,17 @@ def _outcome(result: CaseResult, measures: Iterable[str]) -> dict[str, Any]:
 
 
 def _thickness(study: Study) -> Rows:
-    measured = {}
-    if study.mean is not None:
-        measured = dict(zip(study.data.ids, study.data.thickness.values.tolist()))
+    yield ["id", *study.grid.sheet_names]
+    rows = {} if study.mean is None else study.data.rows
     blank = [None] * study.grid.sheet_size
-    rows = [[result.case.id, *measured.get(result.case.id, blank)] for result in study.results]
-    return [["id", *study.grid.sheet_names], *rows]
+    for result in study.results:
+        row = rows.get(result.case.id)
+        values = blank if row is None else study.data.thickness.values[row].tolist()
+        yield [result.case.id, *values]
 
 
 def _transforms(study: Study) -> Rows:
-    entries = [f"m{row}{column}" for row in range(3) for column in range(4)]
-    rows = [
-        [result.case.id, *([None] * 12 if result.matrix is None else result.matrix[:3].flat)]
-        for result in study.results
-    ]
-    return [["id", *entries], *rows]
+    yield ["id", *(f"m{row}{column}" for row in range(3) for column in range(4))]
+    for result in study.results:
+        entries = [None] * 12 if result.matrix is None else result.matrix[:3].ravel().tolist()
+        yield [result.case.id, *entries]
