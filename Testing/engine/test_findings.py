@@ -15,6 +15,9 @@ from skeletal_learning.geometry.arrays import dot, norm
 from skeletal_learning.geometry.polydata import from_polydata, point_array
 from skeletal_learning.io.mesh_files import read_polydata
 from skeletal_learning.sample import DENT_DEPTH, dent_depths
+from skeletal_learning.study.analysis import questions
+from skeletal_learning.study.analysis.export import folder as saving
+from skeletal_learning.study.analysis.export.sections import sections
 from studies import records, snapshot, write_table
 
 
@@ -224,6 +227,44 @@ def test_results_replace_only_those_of_the_same_question(study, demo, tmp_path):
     sl.save_statistics(tmp_path, sl.classify(study, "group", permutations=19), overwrite=True)
     assert not (tmp_path / "regions.csv").exists()
     assert (tmp_path / "figures/mine.png").exists()
+
+
+@pytest.mark.parametrize("question", ["--formula age", "--classify group", "--reliability"])
+def test_the_command_refuses_a_folder_before_it_computes(
+    run, study, tmp_path, monkeypatch, question
+):
+    first = [
+        "stats",
+        study.folder,
+        "--formula",
+        "group * age",
+        "--permutations",
+        19,
+        "-o",
+        tmp_path,
+    ]
+    assert [run(*first)[0] for _ in range(2)] == [0, 0]
+    groups = sl.analyse(study, "group", permutations=19)
+    monkeypatch.setattr(questions, "samples", lambda *args: pytest.fail("it computed"))
+    monkeypatch.setattr(saving, "printed_figures", lambda *args: pytest.fail("it drew"))
+    assert "--overwrite" in run("stats", study.folder, *question.split(), "-o", tmp_path)[2]
+    with pytest.raises(FileExistsError):
+        sl.save_statistics(tmp_path, groups)
+
+
+def test_every_file_of_the_statistics_is_guarded(study, tmp_path):
+    repeats = columns(tmp_path / "t.csv", study, subject=np.arange(len(study.data.ids)) // 2)
+    answers = [
+        sl.analyse(study, "group", permutations=199),
+        sl.classify(study, "group", permutations=19),
+        sl.reliability(study, table=repeats),
+    ]
+    for index, answer in enumerate(answers):
+        out = sl.save_statistics(tmp_path / str(index), answer).parent
+        guarded = saving.free_files(out.with_name("new"), [sections([answer])[0].asked], False)
+        assert {path.relative_to(out) for path in snapshot(out)} == {
+            path.relative_to(out.with_name("new")) for path in [*guarded.paths, guarded.report]
+        }
 
 
 def test_modes_move_the_mean_by_their_scores(study, demo):

@@ -6,13 +6,17 @@ import argparse
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, counted
 from ..options import OutputOptions
 from ..study.analysis.options import InferenceOptions, ModelOptions, QuestionOptions, TableOptions
 from .arguments import add_command, add_options, keywords
 from .console import Console
+
+if TYPE_CHECKING:
+    from ..study.analysis.export.asked import Asked
+    from ..study.model import Study
 
 DETAILS = """\
 A formula names columns of the study's table. Rows of one subject are never taken as independent.
@@ -43,9 +47,10 @@ def run(args: argparse.Namespace, console: Console) -> int:
 def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Console) -> int:
     """The same, for the study in a folder."""
     from ..study.analysis import questions
-    from ..study.analysis.export.folder import save_statistics
+    from ..study.analysis.export.folder import free_files, save_statistics
     from ..study.analysis.export.sections import sections
     from ..study.manifest import read_folder
+    from ..study.model import by_structure
 
     asked = QuestionOptions.of(options)
     if asked == QuestionOptions():
@@ -53,6 +58,8 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
     if options.get("test") and not asked.formula:
         raise InputError("a term can be tested only in a formula", "formula")
     study = read_folder(folder.absolute())
+    overwrite = OutputOptions.of(options).overwrite
+    free_files(output, [_asked(own, options) for own in by_structure(study).values()], overwrite)
     answers: list[Any] = []
     if asked.formula:
         answers.append(questions.analyse(study, asked.formula, **ModelOptions.of(options).record()))
@@ -62,7 +69,7 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
         )
     if asked.reliability:
         answers.append(questions.reliability(study, **TableOptions.of(options).record()))
-    report = save_statistics(output, *answers, overwrite=OutputOptions.of(options).overwrite)
+    report = save_statistics(output, *answers, overwrite=overwrite)
     for section in sections(answers):
         lead = f"{section.structure}: " if section.structure else ""
         for kind, found in section.answers.items():
@@ -76,3 +83,21 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
     console.say(f"open {output / report.name}")
     console.finished(folder=str(report.parent))
     return 0
+
+
+def _asked(study: Study, options: Mapping[str, Any]) -> Asked:
+    from ..study.analysis.export.asked import Asked
+    from ..study.analysis.formula import tested_term
+
+    asked = QuestionOptions.of(options)
+    model = ModelOptions.of(options)
+    kinds = asked.formula, asked.classify, asked.reliability
+    return Asked(
+        structure=study.structure,
+        study=study.folder,
+        formula=asked.formula or None,
+        term=tested_term(asked.formula, model.test) if asked.formula else None,
+        classified=asked.classify or None,
+        reliability=asked.reliability,
+        tables=[model.table for kind in kinds if kind],
+    )

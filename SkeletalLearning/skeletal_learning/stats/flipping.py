@@ -55,7 +55,10 @@ def sign_flips(subjects: int, count: int, seed: int) -> Array:
     else:
         flipped = np.random.default_rng(seed).integers(2, size=(count + 1, subjects), dtype=np.int8)
         flipped[0] = 0
-    return (1 - 2 * flipped).astype(np.int8)
+    signs = flipped.astype(np.int8, copy=False)
+    signs *= -2
+    signs += 1
+    return signs
 
 
 def tested_together(maps: Sequence[tuple[Design, Field]], signs: Array) -> list[Effects]:

@@ -53,7 +53,7 @@ class Model:
 def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
     """The model, or an `InputError` that says why it cannot be estimated."""
     parsed = _parsed(formula)
-    terms = [term for term in parsed if term.degree]
+    terms = _terms(parsed)
     tested = _tested_term(terms, options.test)
     columns = set(map(str, parsed.required_variables))
     sample = sample.complete_in(columns)
@@ -77,6 +77,15 @@ def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
     return Model(
         formula, sample, frame, str(tested), _variables(tested), contrasts, design, findings
     )
+
+
+def tested_term(formula: str, test: str | None) -> str:
+    """The `term` of this formula's model, whatever the study."""
+    return str(_tested_term(_terms(_parsed(formula)), test))
+
+
+def _terms(parsed: Any) -> list[Any]:
+    return [term for term in parsed if term.degree]
 
 
 def _parsed(formula: str) -> Any:

@@ -78,6 +78,8 @@ def _signs(used: list[Sample], options: ModelOptions) -> Array:
     """The flips, with a column for each subject's number. All structures share them."""
     subjects = np.unique(np.concatenate([sample.subject_numbers for sample in used]))
     signs = sign_flips(len(subjects), options.permutations, options.seed)
+    if len(subjects) > subjects[-1]:
+        return signs
     return signs.take(np.searchsorted(subjects, np.arange(subjects[-1] + 1)), axis=1)
 
 

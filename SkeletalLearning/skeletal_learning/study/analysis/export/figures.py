@@ -14,11 +14,11 @@ from matplotlib.figure import Figure
 
 from ...modes import LEAST_CASES
 from ..results import Analysis
+from .asked import FIGURE_FORMATS
 from .plots import case_plots, roc_plot, scree_plot
 from .sections import Section
 from .surface_figures import PAGE_WIDTH, SurfaceMap, SurfacePainter
 
-FORMATS = ("png", "pdf")
 MOST_CONTRASTS = 4
 OKABE_ITO = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 STYLE: dict[str, Any] = {
@@ -34,7 +34,7 @@ STYLE: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Printed:
-    """A figure's caption, its share of a page's width, and its content in each of `FORMATS`."""
+    """A figure's caption, its share of a page's width, and its content in each format."""
 
     caption: str
     width: float
@@ -48,7 +48,7 @@ def printed_figures(section: Section) -> dict[str, Printed]:
             name: Printed(
                 caption,
                 figure.get_figwidth() / PAGE_WIDTH,
-                {kind: _saved(figure, kind) for kind in FORMATS},
+                {kind: _saved(figure, kind) for kind in FIGURE_FORMATS},
             )
             for name, figure, caption in _figures(section)
         }

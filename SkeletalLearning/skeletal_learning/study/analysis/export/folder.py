@@ -27,6 +27,7 @@ from ...model import Study
 from ..results import Answer
 from . import tables
 from .arrays import boundary_maps, sheet_maps
+from .asked import MESHES, Asked
 from .figures import printed_figures
 from .methods import methods
 from .sections import Section, sections
@@ -55,11 +56,9 @@ def save_statistics(
     """
     folder = Path(os.path.abspath(folder))
     parts = sections(answers)
+    files = free_files(folder, [section.asked for section in parts], overwrite)
     writers = _writers(parts)
     earlier = _earlier_files(folder)
-    paths = [folder / name for name in writers]
-    files = ResultFiles([*paths, *earlier], folder / RECORD, {"asked": list(map(_asked, parts))})
-    files.require_free(Protection(_inputs(parts), overwrite))
     record = {
         **report_header(FORMAT, FORMAT_VERSION),
         "results": list(map(_outcome, parts)),
@@ -68,9 +67,19 @@ def save_statistics(
     with files.writing(record):
         for path in earlier:
             remove(path)
-        for path, write in zip(paths, writers.values()):
-            write(path)
+        for name, write in writers.items():
+            write(folder / name)
     return folder / REPORT
+
+
+def free_files(folder: PathLike, questions: Sequence[Asked], overwrite: bool) -> ResultFiles:
+    """The files that answers to these may write or remove. It is an error if any is in the way."""
+    folder = Path(os.path.abspath(folder))
+    names = [*(name for asked in questions for name in asked.file_names()), REPORT]
+    paths = [*(folder / name for name in names), *_earlier_files(folder)]
+    files = ResultFiles(paths, folder / RECORD, {"asked": [asked.record() for asked in questions]})
+    files.require_free(Protection(_inputs(questions), overwrite))
+    return files
 
 
 def _writers(parts: Sequence[Section]) -> dict[str, Callable[[Path], None]]:
@@ -80,13 +89,11 @@ def _writers(parts: Sequence[Section]) -> dict[str, Callable[[Path], None]]:
     }
     figures = {section: printed_figures(section) for section in parts}
     for section in parts:
-        for name, maps in (("boundary", boundary_maps), ("sheet", sheet_maps)):
-            writers[section.file_name(f"maps.{name}.vtk")] = partial(
-                write_polydata, polydata=maps(section)
-            )
+        for name, maps in zip(MESHES, (boundary_maps, sheet_maps)):
+            writers[section.asked.mesh_name(name)] = partial(write_polydata, polydata=maps(section))
         for name, figure in figures[section].items():
             for kind, content in figure.files.items():
-                writers[f"figures/{section.file_name(name)}.{kind}"] = partial(
+                writers[section.asked.figure_name(name, kind)] = partial(
                     write_bytes, content=content
                 )
     report = page("statistics.html", figures=figures, tables=tables, methods=methods, title=title)
@@ -108,28 +115,12 @@ def _earlier_files(folder: Path) -> list[Path]:
     ]
 
 
-def _inputs(parts: Sequence[Section]) -> list[PathLike | None]:
+def _inputs(questions: Sequence[Asked]) -> list[PathLike | None]:
     """The further tables, and the studies' own files that have the names of ours."""
-    folders = [section.study.folder for section in parts]
-    folders += [section.study.folder.parent for section in parts if section.structure]
+    folders = [asked.study for asked in questions]
+    folders += [asked.study.parent for asked in questions if asked.structure]
     own = [folder / name for folder in folders for name in (REPORT, "measures.csv")]
-    return [
-        *own,
-        *(answer.options.table for section in parts for answer in section.answers.values()),
-    ]
-
-
-def _asked(section: Section) -> dict[str, Any]:
-    """What tells these results from those that a user would not expect them to replace."""
-    analysis = section.analysis
-    return {
-        "study": os.path.abspath(section.study.folder),
-        "formula": analysis and analysis.model.formula,
-        "term": analysis and analysis.model.term,
-        "classified": section.classification and section.classification.column,
-        "reliability": bool(section.reliability),
-        "tables": [answer.options.table for answer in section.answers.values()],
-    }
+    return [*own, *(table for asked in questions for table in asked.tables)]
 
 
 def _outcome(section: Section) -> dict[str, Any]:

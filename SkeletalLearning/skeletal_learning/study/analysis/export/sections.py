@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ....errors import InputError
-from ....io.names import safe_name
 from ...model import Study
 from ..results import Analysis, Answer, Classification, Reliability
+from .asked import Asked
 
 
 @dataclass(eq=False)
@@ -31,9 +31,19 @@ class Section:
         }
         return {kind: answer for kind, answer in kinds.items() if answer}
 
-    def file_name(self, name: str) -> str:
-        """With the structure's in front, if there is one."""
-        return f"{safe_name(self.structure)}.{name}" if self.structure else name
+    @property
+    def asked(self) -> Asked:
+        """The questions that these answer."""
+        model = self.analysis.model if self.analysis else None
+        return Asked(
+            structure=self.structure,
+            study=self.study.folder,
+            formula=model.formula if model else None,
+            term=model.term if model else None,
+            classified=self.classification.column if self.classification else None,
+            reliability=bool(self.reliability),
+            tables=[answer.options.table for answer in self.answers.values()],
+        )
 
 
 def sections(answers: Iterable[Answer | Mapping[str, Answer]]) -> list[Section]:
@@ -42,7 +52,7 @@ def sections(answers: Iterable[Answer | Mapping[str, Answer]]) -> list[Section]:
     for given in answers:
         for answer in given.values() if isinstance(given, Mapping) else [given]:
             study = answer.sample.study
-            structure = study.results[0].case.structure
+            structure = study.structure
             section = found.setdefault(structure, Section(structure, study))
             kind = type(answer).__name__.lower()
             if getattr(section, kind) or section.study.folder != study.folder:
