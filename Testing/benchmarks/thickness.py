@@ -52,16 +52,18 @@ def rows():
                 method=method,
             )
 
+        def by_localthickness(**options):
+            return 2 * VOXEL * localthickness.local_thickness(mask, **options)[tuple(nearest)]
+
         methods = {
             "ours, from the mesh": lambda: sl.thickness(polydata(mesh)).values,
             "trimesh, rays by Embree": lambda: by_trimesh("ray"),
             "ours, from the voxels": lambda: sl.thickness(image).values,
-            "localthickness": lambda: (
-                2 * VOXEL * localthickness.local_thickness(mask)[tuple(nearest)]
-            ),
+            "localthickness": by_localthickness,
+            "the same, at full resolution": lambda: by_localthickness(scale=1),
         }
         for method, measure in methods.items():
-            values, _, cpu = timed(measure, 3)
+            values, _, cpu = timed(measure, 7)
             errors = 100 * np.abs(values / known(mesh.vertices) - 1).clip(0, 100)
             yield name, method, float(np.median(errors)), float(np.percentile(errors, 95)), cpu
 

@@ -9,16 +9,16 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
-from scipy.spatial import cKDTree
 
 from .arrays import Points, norm
+from .neighbours import tree
 
 NEIGHBOURS = 10
 
 
 def longest_side_branch(points: Points) -> float:
     """An evenly sampled surface's longest side branch, as a share of the way from end to end."""
-    gaps, near = cKDTree(points).query(points, min(NEIGHBOURS, len(points) - 1) + 1)
+    gaps, near = tree(points).query(points, min(NEIGHBOURS, len(points) - 1) + 1)
     starts = np.arange(0, near.size + 1, near.shape[1])
     graph = csr_matrix(
         (gaps.ravel() + 1e-12, near.ravel(), starts), shape=(len(points), len(points))
@@ -30,8 +30,8 @@ def longest_side_branch(points: Points) -> float:
     if np.sum(height >= height[near].max(1)) == 1:
         return 0.0
     graph.data = (2 * height.max() - np.minimum(height[:, None], height[near])).ravel()
-    tree = minimum_spanning_tree(graph).tocoo()
-    order = np.argsort(tree.data)
+    links = minimum_spanning_tree(graph).tocoo()
+    order = np.argsort(links.data)
     peak = list(range(len(points)))
     heights = height.tolist()
     longest = 0.0
@@ -42,7 +42,7 @@ def longest_side_branch(points: Points) -> float:
             index = peak[index]
         return index
 
-    for a, b in zip(tree.row[order].tolist(), tree.col[order].tolist()):
+    for a, b in zip(links.row[order].tolist(), links.col[order].tolist()):
         lower, higher = sorted((find(a), find(b)), key=heights.__getitem__)
         longest = max(longest, heights[lower] - min(heights[a], heights[b]))
         peak[lower] = higher

@@ -9,9 +9,9 @@ from scipy.spatial import cKDTree
 from .arrays import Array, Points, Scalars
 
 
-def tree(points: Points) -> cKDTree:
-    """A k-d tree that is quick to build."""
-    return cKDTree(points, balanced_tree=False, compact_nodes=False)
+def tree(points: Points, compact: bool = False) -> cKDTree:
+    """A k-d tree that is quick to build. A `compact` one is less so, and answers sooner."""
+    return cKDTree(points, balanced_tree=False, compact_nodes=compact)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Layers:
     prefix: str = ""
 
     def __truediv__(self, name: str | int) -> Layers:
-        return replace(self, prefix=f"{self.prefix}{name}.")
+        return Layers(self.backend, self.weights, self.rng, f"{self.prefix}{name}.")
 
     def weight(self, name: str, shape: tuple[int, ...], initialiser: Initialiser) -> Tensor:
         """One weight. A `KeyError` or a `ValueError` means that the file does not fit the pass."""

@@ -35,7 +35,7 @@ class Problem:
         self.layout = layout_of(grid)
         self.samples = samples
         self.coarse = samples.thinned(2)
-        self.tree = tree(oriented(samples.points, samples.normals))
+        self.tree = tree(oriented(samples.points, samples.normals), compact=True)
         self.boundary_stiffness: Array = np.zeros(0)
         self.missed_samples: Points = np.zeros((0, 3))
         self.missed_weights: Scalars = np.zeros(0)
@@ -51,7 +51,11 @@ class Problem:
 
     def watch_missed_samples(self, points: ControlPoints) -> None:
         """From now on, also pull towards the samples that this grid's boundary misses most."""
-        gaps = tree(self.boundary_vertices(points)).query(self.samples.points)[0]
+        boundary = tree(self.boundary_vertices(points))
+        # A rough search, which never falls short, clears most samples.
+        gaps = boundary.query(self.samples.points, eps=1, distance_upper_bound=FAR)[0]
+        far = np.isinf(gaps)
+        gaps[far] = boundary.query(self.samples.points[far])[0]
         weights = np.clip(gaps / FAR - 1, 0, 1) * self.samples.weights * len(gaps)
         self.missed_samples = self.samples.points[weights > 0]
         self.missed_weights = weights[weights > 0] * MISSED_COUNT / max(weights.sum(), MISSED_COUNT)
