@@ -52,15 +52,13 @@ def rows():
                 method=method,
             )
 
-        def by_localthickness(**options):
-            return 2 * VOXEL * localthickness.local_thickness(mask, **options)[tuple(nearest)]
-
         methods = {
             "ours, from the mesh": lambda: sl.thickness(polydata(mesh)).values,
             "trimesh, rays by Embree": lambda: by_trimesh("ray"),
             "ours, from the voxels": lambda: sl.thickness(image).values,
-            "localthickness": by_localthickness,
-            "the same, at full resolution": lambda: by_localthickness(scale=1),
+            "localthickness": lambda: (
+                2 * VOXEL * localthickness.local_thickness(mask)[tuple(nearest)]
+            ),
         }
         for method, measure in methods.items():
             values, _, cpu = timed(measure, 7)

@@ -20,12 +20,13 @@ WELD_TOLERANCE = 1e-7  # of the bounding box's longest side
 class Parts:
     """A closed mesh whose connected parts are numbered from the largest volume down.
 
-    Each faces away from its inside.
+    In `mesh` they face as they came, and `inside_out` says which of them face inward.
     """
 
     mesh: Mesh
     part_of_face: Indices
     volumes: Scalars
+    inside_out: Mask
     patched: Scalars  # for each part, the area that closes its holes over the area that it had
 
     @cached_property
@@ -34,11 +35,14 @@ class Parts:
         return np.split(order, np.cumsum(np.bincount(self.part_of_face))[:-1])
 
     def part(self, index: int) -> Mesh:
-        """One part on its own. A small one takes time for its own size alone."""
+        """One part on its own, facing outward. A small one takes time for its own size alone."""
         if index == 0:
-            return self.mesh.subset(self.part_of_face == 0)
-        used, faces = np.unique(self.mesh.faces[self._faces_by_part[index]], return_inverse=True)
-        return Mesh(self.mesh.vertices[used], faces.reshape(-1, 3))
+            part = self.mesh.subset(self.part_of_face == 0)
+        else:
+            own = self.mesh.faces[self._faces_by_part[index]]
+            used, faces = np.unique(own, return_inverse=True)
+            part = Mesh(self.mesh.vertices[used], faces.reshape(-1, 3))
+        return part.turned_over(np.full(len(part.faces), self.inside_out[index]))
 
     def extremes(self) -> Array:
         """The six outermost vertices of each part: (parts, 6, 3)."""
@@ -83,12 +87,18 @@ def _sorted_keys(faces: Faces, key: Callable[[Indices, Indices], Array]) -> Arra
 
 
 def _undirected(starts: Indices, ends: Indices) -> Array:
-    return np.minimum(starts, ends) << 32 | np.maximum(starts, ends)
+    keys = np.minimum(starts, ends)
+    keys <<= 32
+    keys |= np.maximum(starts, ends)
+    return keys
 
 
 def _directed(starts: Indices, ends: Indices) -> Array:
     """An edge's two directions have an even key and the odd one after it."""
-    return _undirected(starts, ends) << 1 | (starts < ends)
+    keys = _undirected(starts, ends)
+    keys <<= 1
+    keys |= starts < ends
+    return keys
 
 
 def is_watertight(faces: Faces) -> bool:
@@ -217,6 +227,7 @@ def closed_parts(mesh: Mesh) -> Parts:
     volumes = np.bincount(part, mesh.cone_volumes)
     had = np.bincount(part[:given], mesh.areas[:given], len(volumes))
     patched = np.bincount(part[given:], mesh.areas[given:], len(volumes)) / np.maximum(had, 1e-300)
-    mesh = mesh.turned_over((volumes < 0)[part])
     order = np.argsort(-np.abs(volumes), kind="stable")
-    return Parts(mesh, np.argsort(order)[part], np.abs(volumes)[order], patched[order])
+    return Parts(
+        mesh, np.argsort(order)[part], np.abs(volumes)[order], volumes[order] < 0, patched[order]
+    )

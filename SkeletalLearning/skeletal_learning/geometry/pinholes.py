@@ -6,7 +6,6 @@ import numpy as np
 
 from .arrays import Indices, Mask, Points, Vectors, unit
 from .mesh import Mesh
-from .neighbours import tree
 from .rays import contains
 from .sampling import Samples
 
@@ -28,7 +27,7 @@ def _in_channels(mesh: Mesh, samples: Samples, width: float) -> Indices:
     normals = samples.normals
     reach = width / 2
     # Few samples have another in the ball that rests on them, and only those are probed.
-    gaps = tree(points).query(points + reach * normals, distance_upper_bound=0.999 * reach)[0]
+    gaps = samples.tree.query(points + reach * normals, distance_upper_bound=0.999 * reach)[0]
     suspects = np.flatnonzero(np.isfinite(gaps))
     suspects = suspects[contains(mesh, points[suspects] + width * normals[suspects])]
     starts = points[suspects] + 0.1 * width * normals[suspects]

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from .arrays import Array, dot, norm, unit
-from .neighbours import tree
 from .sampling import Samples
 
 NEIGHBOURS = 7
@@ -27,7 +26,7 @@ def roughness(samples: Samples) -> float:
     It is zero on a sphere or a cylinder, however sharply curved.
     """
     probes = samples.points[:: 1 + len(samples.points) // PROBES]
-    near = tree(samples.points).query(probes, [1, 4, NEIGHBOURS])[1]
+    near = samples.tree.query(probes, [1, 4, NEIGHBOURS])[1]
     points = samples.points[near]
     normals = samples.normals[near]
     chords = points[:, 1:] - points[:, :1]
@@ -64,7 +63,7 @@ def smoothed(samples: Samples, staircase: float) -> Samples:
 
 def _averaging(samples: Samples, crease: float) -> csr_matrix:
     """One round as a matrix. The two sides of a thin wall or of a slit are kept apart."""
-    distances, near = tree(samples.points).query(samples.points, NEIGHBOURS + 1)
+    distances, near = samples.tree.query(samples.points, NEIGHBOURS + 1)
     near = near[:, :-1]
     closeness = 1 - np.square(np.square(distances[:, :-1] / (distances[:, -1:] + 1e-12)))
     agreement: Array = dot(samples.normals.take(near, axis=0), samples.normals[:, None])

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.spatial import cKDTree
 
+from . import neighbours
 from .arrays import Array, Cloud, Indices, Mask, Points, Scalars, Vectors, dot, unit
 from .mesh import Mesh
 from .rays import lattice_crossings
@@ -41,6 +44,11 @@ class Samples:
         kept = shares[own] > 0
         weights = shares[own][kept] / (shares.sum(1) * cosines[own])[kept]
         return cls(points[kept], normals[kept], weights / weights.sum(), lines[kept])
+
+    @cached_property
+    def tree(self) -> cKDTree:
+        """The points, for finding the nearest."""
+        return neighbours.tree(self.points)
 
     def on_wider_lattice(self, stride: int) -> Mask:
         """Which samples `thinned` keeps."""

@@ -20,7 +20,7 @@ from ..geometry.sampling import Samples
 from ..surface.model import staircase_findings
 from .spreading import at_vertices
 
-# In units of `depth_of`:
+# In depths. A shape's depth is its volume over its area, which is half of a plate's thickness.
 SPACING = 0.6
 SLACK = 0.15
 WIDEST_PINHOLE = 0.6
@@ -33,14 +33,8 @@ REACHES = (1.2, 1.8)  # in radii: how far a ball looks for those of its edges, f
 PINHOLES = Finding("input.pinholes", "note", "measured as if pinholes and narrow pits were filled")
 
 
-def depth_of(mesh: Mesh) -> float:
-    """The volume over the area, which is half of a plate's thickness."""
-    return mesh.volume / mesh.area
-
-
-def clean_samples(mesh: Mesh) -> tuple[Samples, list[Finding]]:
+def clean_samples(mesh: Mesh, depth: float) -> tuple[Samples, list[Finding]]:
     """Samples as dense as the shape is thin, without pinholes and roughness, and notes of those."""
-    depth = depth_of(mesh)
     given = Samples.of(mesh, int(np.clip(mesh.area / (SPACING * depth) ** 2, *SAMPLE_COUNTS)))
     closed = without_pinholes(mesh, given, WIDEST_PINHOLE * depth)
     staircase = staircase_share(closed)
@@ -48,9 +42,8 @@ def clean_samples(mesh: Mesh) -> tuple[Samples, list[Finding]]:
     return smoothed(closed, staircase), findings + staircase_findings(staircase)
 
 
-def local_thickness(mesh: Mesh, samples: Samples) -> Scalars:
+def local_thickness(mesh: Mesh, depth: float, samples: Samples) -> Scalars:
     """At each vertex of a closed mesh, from its `clean_samples`."""
-    depth = depth_of(mesh)
     points = samples.points
     normals = samples.normals
     # A stout shape takes its thickness from few balls, which closer feet find better.

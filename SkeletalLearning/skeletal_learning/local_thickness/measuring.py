@@ -37,8 +37,9 @@ def thickness(shape: Shape, *, space: Space | None = None, **options: Any) -> Th
     with one_thread():
         pose = Pose.of(surface.mesh)
         mesh = pose.local_mesh(surface.mesh)
-        samples, notes = clean_samples(mesh)
-        values = pose.scale * local_thickness(mesh, samples)
+        depth = surface.mesh.volume / surface.mesh.area / pose.scale
+        samples, notes = clean_samples(mesh, depth)
+        values = pose.scale * local_thickness(mesh, depth, samples)
     return ThicknessMap(surface.mesh, values, surface.space, regions, (*surface.findings, *notes))
 
 

@@ -46,9 +46,11 @@ def _patches(mesh: Mesh, spacing: float) -> tuple[Indices, Array]:
     normals = mesh.vertex_normals.T
     keys = np.zeros(len(mesh.vertices), dtype=np.int64)
     for row in (*mesh.coordinates / spacing, *0.9 * normals):
-        cells = np.rint(row).astype(np.int64)
+        cells = np.rint(row, out=row).astype(np.int64)
         cells -= cells.min()
-        keys = keys * (cells.max() + 1) + cells
+        keys *= cells.max() + 1
+        keys += cells
     patch = np.unique(keys, return_inverse=True)[1]
-    sums = [np.bincount(patch, row) for row in (*mesh.coordinates, *FACING * spacing * normals)]
-    return patch, np.column_stack(sums) / np.bincount(patch)[:, None]
+    sums = np.column_stack([np.bincount(patch, row) for row in (*mesh.coordinates, *normals)])
+    scales = np.repeat([1, FACING * spacing], 3)
+    return patch, scales * sums / np.bincount(patch)[:, None]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ SAMPLES_A_UNIT = 9
 POINTS_A_UNIT = 2  # the fewest, for a cloud
 PROBES = 5000
 FIRST_TRY = 500
+TILT = np.array([[6, -2, 3], [3, 6, -2], [-2, 3, 6]]) / 7  # a rotation
 
 
 @takes(Selection, RbfOptions)
@@ -155,6 +157,13 @@ class _Target:
         samples = Samples.of(self.mesh, count)
         return samples.points, samples.normals
 
+    @cached_property
+    def probes(self) -> Points:
+        """Where the error is measured. On a mesh, a tilted lattice avoids the training points."""
+        if self.normals is not None:
+            return self.mesh.vertices[:: max(len(self.normals) // PROBES, 1)]
+        return Samples.of(Mesh(self.mesh.vertices @ TILT, self.mesh.faces), PROBES).points @ TILT.T
+
 
 class RbfFitter:
     """Fits any number of surfaces with one set of options."""
@@ -188,8 +197,7 @@ class RbfFitter:
     def _fit(self, target: _Target, units: int) -> tuple[RbfShape, SurfaceError]:
         points, normals = target.oriented(max(SAMPLES_A_UNIT * units, 4 * PROBES))
         network, shell = from_oriented(points, normals, target.area, units, self.recipe)
-        probes = target.oriented(PROBES)[0]
-        probes = probes[:: max(len(probes) // PROBES, 1)]
+        probes = target.probes
         values, nearest = network.values_and_nearest(probes)
         slopes = np.maximum(norm(network.gradients(probes, nearest)), 0.1)
         shape = RbfShape(network, target.pose.matrix, shell * target.pose.scale)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ..geometry.arrays import Scalars, dot, norm
 from ..geometry.mesh import Mesh
@@ -24,7 +23,7 @@ AGREEMENT = 0.06  # predictions further apart than this are rivals, whose mean w
 CLEAR_MOMENT = 0.003  # a third moment of this size decides its axis's sign alone
 FAR_ASTRAY = 0.014
 MUCH_BETTER = 0.75
-TURNS = Rotation.from_rotvec(np.outer([45, 90, 135], [0, 0, 1]), degrees=True).as_matrix()
+TURNS = np.radians([45, 90, 135])  # about the shortest axis
 
 
 def new_srep_network(**options: Any) -> SRepNet:
@@ -48,7 +47,8 @@ def predict_control_points(network: SRepNet, samples: Samples) -> ControlPoints:
     if straying <= FAR_ASTRAY:
         return points
     rivals = []
-    for turn in TURNS:
+    for cosine, sine in zip(np.cos(TURNS), np.sin(TURNS)):
+        turn = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
         turned = replace(samples, points=samples.points @ turn, normals=samples.normals @ turn)
         rivals.append(_consensus(network, turned) @ turn.T)
     best = min(rivals, key=lambda rival: _straying(rival, samples))

@@ -93,8 +93,9 @@ def _all_parts(parts: Parts) -> tuple[Mesh, int, list[Finding]]:
     count = 1 + int(np.sum(shares[1:] >= SPECK))
     if len(shares) == 1:
         return parts.part(0), 1, []
-    in_cavity = (_depths(parts, count) % 2 == 1)[parts.part_of_face]
-    mesh = parts.mesh.turned_over(in_cavity).subset(parts.part_of_face < count)
+    is_cavity = _depths(parts, count) % 2 == 1
+    faces_wrongly = (is_cavity != parts.inside_out)[parts.part_of_face]
+    mesh = parts.mesh.turned_over(faces_wrongly).subset(parts.part_of_face < count)
     return mesh, count, _removal("input.dropped", "dropped", "speck", shares[count:])
 
 
