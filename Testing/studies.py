@@ -1,6 +1,7 @@
 """Small studies, and reading what they write."""
 
 import csv
+import shutil
 
 from shapes import subject, write_mesh
 
@@ -32,3 +33,15 @@ def snapshot(folder):
         for path in folder.rglob("*")
         if path.is_file() and path.name != ".lock"
     }
+
+
+def keep_pristine(folder):
+    shutil.copytree(folder, folder.with_name("pristine"))
+    return folder
+
+
+def enter_restored(folder, monkeypatch):
+    """Work in the folder, as `keep_pristine` saw it."""
+    shutil.rmtree(folder)
+    shutil.copytree(folder.with_name("pristine"), folder)
+    monkeypatch.chdir(folder)

@@ -23,7 +23,7 @@ from skeletal_learning.study.correspondence.placement import Placer
 from skeletal_learning.study.correspondence.procrustes import alignment, procrustes_mean, size
 from skeletal_learning.study.export import report
 from skeletal_learning.study.export.pages import _environment
-from studies import records, rows, snapshot, write_table
+from studies import enter_restored, keep_pristine, records, rows, snapshot, write_table
 
 COUNT = 12
 FILES_OF_A_CASE = 7
@@ -58,15 +58,12 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         fitted()
-    shutil.copytree(folder, folder.with_name("pristine"))
-    return folder
+    return keep_pristine(folder)
 
 
 @pytest.fixture
 def study(home, monkeypatch):
-    shutil.rmtree(home)
-    shutil.copytree(home.with_name("pristine"), home)
-    monkeypatch.chdir(home)
+    enter_restored(home, monkeypatch)
     return sl.load("study")
 
 

@@ -12,7 +12,7 @@ import skeletal_learning as sl
 from shapes import subject, voxelised, write_mesh, write_nifti
 from skeletal_learning.errors import WouldOverwrite
 from skeletal_learning.io import mesh_files
-from studies import records, snapshot, write_subjects, write_table
+from studies import enter_restored, keep_pristine, records, snapshot, write_subjects, write_table
 
 STORED = Path(__file__).resolve().parent.parent / "stored" / "version-1"
 
@@ -35,15 +35,12 @@ def home(tmp_path_factory):
     write_scan(folder / "others" / "t0.nii.gz", 5)
     write_scan(folder / "namesakes" / "s0.nii.gz", 6)
     sl.fit_cohort(folder / "scans", folder / "study", label=(1, 2))
-    shutil.copytree(folder, folder.with_name("pristine"))
-    return folder
+    return keep_pristine(folder)
 
 
 @pytest.fixture
 def work(home, monkeypatch):
-    shutil.rmtree(home)
-    shutil.copytree(home.with_name("pristine"), home)
-    monkeypatch.chdir(home)
+    enter_restored(home, monkeypatch)
     return home
 
 

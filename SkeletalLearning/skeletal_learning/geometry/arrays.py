@@ -37,6 +37,12 @@ def unit(vectors: Vectors) -> Vectors:
     return vectors / np.maximum(norm(vectors), 1e-30)[..., None]
 
 
+def tangents(normals: Vectors) -> tuple[Vectors, Vectors]:
+    """Two unit vectors across each unit normal, at right angles to each other."""
+    first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(1)]))
+    return first, np.cross(normals, first)
+
+
 def sum_by(index: Indices, values: Array, size: int) -> Array:
     """Add up the rows of `values` (n, k) that share an `index` (n,), giving (size, k)."""
     return np.stack([np.bincount(index, column, size) for column in values.T], axis=1)

@@ -140,10 +140,10 @@ def _welded(mesh: Mesh) -> Mesh:
     return Mesh(mesh.vertices[first], faces)
 
 
-def _oriented(faces: Faces) -> Faces:
+def _oriented(mesh: Mesh) -> Mesh:
     """Faces turned to agree with most of those that they are joined to by two-sided edges."""
-    edges = _edges(faces)
-    count = len(faces)
+    edges = _edges(mesh.faces)
+    count = len(mesh.faces)
     keys = _keys(edges)
     order = np.argsort(keys)
     _, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
@@ -152,7 +152,7 @@ def _oriented(faces: Faces) -> Faces:
     flips, _ = agreeing_flips(
         np.column_stack([one // 3, other // 3]), edges[one, 0] == edges[other, 0], count
     )
-    return np.where(flips[:, None], faces[:, ::-1], faces)
+    return mesh.turned_over(flips)
 
 
 def agreeing_flips(pairs: Edges, clash: Mask, count: int) -> tuple[Array, Array]:
@@ -222,7 +222,7 @@ def closed_parts(mesh: Mesh) -> Parts:
     if not is_watertight(mesh.faces):
         mesh = _welded(mesh)
         given = len(mesh.faces)
-        mesh = _patched(Mesh(mesh.vertices, _oriented(mesh.faces))) if given else mesh
+        mesh = _patched(_oriented(mesh)) if given else mesh
     part = _part_of_face(mesh)
     volumes = np.bincount(part, mesh.cone_volumes)
     had = np.bincount(part[:given], mesh.areas[:given], len(volumes))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Indices, Mask, Points, Vectors, unit
+from .arrays import Indices, Mask, Points, Vectors, tangents
 from .mesh import Mesh
 from .rays import contains
 from .sampling import Samples
@@ -36,8 +36,7 @@ def _in_channels(mesh: Mesh, samples: Samples, width: float) -> Indices:
 
 def _is_flanked(mesh: Mesh, points: Points, normals: Vectors, width: float) -> Mask:
     """Whether the solid lies `width` away in two opposite directions across each normal."""
-    first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(1)]))
-    second = np.cross(normals, first)
+    first, second = tangents(normals)
     ways = np.multiply.outer(np.cos(SIDEWAYS), first) + np.multiply.outer(np.sin(SIDEWAYS), second)
     inside = contains(mesh, (points + width * ways).reshape(-1, 3))
     one_way, opposite = inside.reshape(2, len(SIDEWAYS) // 2, len(points))

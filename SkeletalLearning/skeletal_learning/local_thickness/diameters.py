@@ -35,7 +35,7 @@ PINHOLES = Finding("input.pinholes", "note", "measured as if pinholes and narrow
 
 def clean_samples(mesh: Mesh, depth: float) -> tuple[Samples, list[Finding]]:
     """Samples as dense as the shape is thin, without pinholes and roughness, and notes of those."""
-    given = Samples.of(mesh, int(np.clip(mesh.area / (SPACING * depth) ** 2, *SAMPLE_COUNTS)))
+    given = Samples.of(mesh, int(np.clip(_samples_needed(mesh, depth), *SAMPLE_COUNTS)))
     closed = without_pinholes(mesh, given, WIDEST_PINHOLE * depth)
     staircase = staircase_share(closed)
     findings = [] if closed is given else [PINHOLES]
@@ -47,7 +47,7 @@ def local_thickness(mesh: Mesh, depth: float, samples: Samples) -> Scalars:
     points = samples.points
     normals = samples.normals
     # A stout shape takes its thickness from few balls, which closer feet find better.
-    is_stout = mesh.area / (SPACING * depth) ** 2 < SAMPLE_COUNTS[0] / 2
+    is_stout = _samples_needed(mesh, depth) < SAMPLE_COUNTS[0] / 2
     is_foot = samples.on_wider_lattice(1 if is_stout else 2)
     feet = points[is_foot]
     outward = normals[is_foot]
@@ -63,6 +63,10 @@ def local_thickness(mesh: Mesh, depth: float, samples: Samples) -> Scalars:
     radii = _past_edges(feet - radii[:, None] * outward, radii, mesh)
     spacing = np.sqrt(mesh.area / is_foot.sum())
     return 2 * at_vertices(mesh, feet, outward, radii, spacing)
+
+
+def _samples_needed(mesh: Mesh, depth: float) -> float:
+    return mesh.area / (SPACING * depth) ** 2
 
 
 def _radii(

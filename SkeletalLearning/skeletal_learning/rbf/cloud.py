@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.arrays import Array, Points, Scalars, Vectors, dot, norm, unit
+from ..geometry.arrays import Array, Points, Scalars, Vectors, dot, norm, tangents, unit
 from ..geometry.neighbours import tree
 
 WITNESSES = 4  # the nearest samples, which must agree on which side a place lies
@@ -35,9 +35,8 @@ class OrientedCloud:
 
     def widened(self, reach: float) -> tuple[Points, Vectors]:
         """Each point and three round it in its plane, which teach a unit the normal too."""
-        first = unit(np.cross(self.normals, np.eye(3)[np.abs(self.normals).argmin(1)]))
-        tangents = np.stack([first, np.cross(self.normals, first)], 1)
-        steps = np.array([[0, 0], [1, 0], [-0.5, 0.866], [-0.5, -0.866]]) @ tangents
+        planes = np.stack(tangents(self.normals), 1)
+        steps = np.array([[0, 0], [1, 0], [-0.5, 0.866], [-0.5, -0.866]]) @ planes
         return (self.points[:, None] + reach * steps).reshape(-1, 3), self.normals.repeat(4, axis=0)
 
     def normals_for(self, units: int, area: float) -> Vectors:

@@ -56,13 +56,11 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
         side_branch=longest_side_branch(coarse.points),
         thickness_ratio=_thickness_ratio(srep, on_surface, on_boundary),
     )
-    places = np.concatenate([boundary.vertices, probes])
     if posed.closed_samples is not posed.samples:  # how deep a pinhole goes is no fault of the fit
         probes = on_boundary.farthest(posed.pose.to_world(posed.closed_samples.points))
-        places = np.concatenate([boundary.vertices, probes])
         distances = np.concatenate([to_surface, on_boundary.distances(probes)])
     judged = replace(quality, max_distance_mm=float(distances.max()))
-    worst_place = _place(srep, places[distances.argmax()])
+    worst_place = _place(srep, np.concatenate([boundary.vertices, probes])[distances.argmax()])
     flatness = srep.width / srep.mean_thickness
     findings = sheet_findings(
         judged, srep.grid, srep.volume, posed.pose.scale, worst_place, flatness

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..geometry.arrays import Array, Faces, Indices, Scalars, Vector
+from ..geometry.arrays import Array, Faces, Indices, Scalars, Vector, Vectors
 from .options import SALT_LINES, SALT_STEPS
 
 ControlPoints = Annotated[NDArray[Any], "(sheet points + spokes, 3)"]
@@ -115,6 +115,10 @@ class Grid:
         upper = self.spoke_index[:, : self.crest + 1]
         lower = self.spoke_index[:, : self.crest - 1 : -1]
         return np.concatenate([_triangles(upper), _triangles(lower)[:, ::-1]])
+
+    def spokes(self, control_points: ControlPoints) -> Vectors:
+        """Each distinct spoke, from its sheet point to its tip."""
+        return control_points[self.sheet_size :] - control_points[self.base_index]
 
     def spoke_tables(self, control_points: ControlPoints) -> tuple[SpokeTable, SpokeTable]:
         """The bases and the tips of the spokes."""

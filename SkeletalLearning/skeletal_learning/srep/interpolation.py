@@ -13,6 +13,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from ..geometry.arrays import Array, Scalars
+from ..geometry.mesh import Mesh
 from .grid import COVERAGE, ControlPoints, Grid, SheetTable, SpokeTable, distinct
 
 BOUNDARY_VERTICES = 3600  # the least; each cell is split evenly until there are this many
@@ -88,6 +89,12 @@ def on_boundary(table: SpokeTable, grid: Grid, density: int) -> Array:
 def boundary_basis(grid: Grid, density: int) -> Array:
     """`on_boundary` as a matrix to multiply the distinct tips by."""
     return on_boundary(np.eye(grid.spoke_count)[grid.spoke_index], grid, density)
+
+
+def boundary_mesh(grid: Grid, points: ControlPoints, density: int) -> Mesh:
+    """The implied boundary of these control points, with each cell split `density` times."""
+    vertices = boundary_basis(grid, density) @ points[grid.sheet_size :]
+    return Mesh(vertices, boundary_grid(grid, density).boundary_faces)
 
 
 def resample_control_points(points: ControlPoints, source: Grid, target: Grid) -> ControlPoints:

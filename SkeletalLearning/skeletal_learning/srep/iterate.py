@@ -94,7 +94,7 @@ class Iterate:
 
     def spokes_of(self, points: ControlPoints) -> Vectors:
         """The spokes of any control points, each from its sheet point."""
-        return self.tips_of(points) - points[self.problem.grid.base_index]
+        return self.problem.grid.spokes(points)
 
     @cached_property
     def spokes(self) -> Vectors:

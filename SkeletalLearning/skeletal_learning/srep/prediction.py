@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..geometry.arrays import Scalars, dot, norm
-from ..geometry.mesh import Mesh
-from ..geometry.neighbours import tree
 from ..geometry.pose import third_moments
 from ..geometry.sampling import Samples
 from ..io.storage import PathLike
 from ..network.srep_net import SRepNet
 from ..network.weights_file import load_network
 from .grid import AXIS_SIGNS, OTHER_SIDE_UP, ControlPoints, Grid
-from .interpolation import boundary_basis, boundary_grid
+from .interpolation import boundary_mesh
 
 NETWORK_GRID = Grid()
 AGREEMENT = 0.06  # predictions further apart than this are rivals, whose mean would fit nothing
@@ -43,7 +41,8 @@ def predict_control_points(network: SRepNet, samples: Samples) -> ControlPoints:
     gap. So a grid that strays gives way to a much better one, seen with the long axes turned.
     """
     points = _consensus(network, samples)
-    straying = _straying(points, samples)
+    coarse = samples.thinned(3)
+    straying = _straying(points, coarse)
     if straying <= FAR_ASTRAY:
         return points
     rivals = []
@@ -51,17 +50,15 @@ def predict_control_points(network: SRepNet, samples: Samples) -> ControlPoints:
         turn = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
         turned = replace(samples, points=samples.points @ turn, normals=samples.normals @ turn)
         rivals.append(_consensus(network, turned) @ turn.T)
-    best = min(rivals, key=lambda rival: _straying(rival, samples))
-    return best if _straying(best, samples) < MUCH_BETTER * straying else points
+    strayings = [_straying(rival, coarse) for rival in rivals]
+    return rivals[np.argmin(strayings)] if min(strayings) < MUCH_BETTER * straying else points
 
 
-def _straying(points: ControlPoints, samples: Samples) -> float:
+def _straying(points: ControlPoints, coarse: Samples) -> float:
     """The mean distance from a grid's boundary to the surface's nearest tangent plane."""
-    vertices = boundary_basis(NETWORK_GRID, 2) @ points[NETWORK_GRID.sheet_size :]
-    boundary = Mesh(vertices, boundary_grid(NETWORK_GRID, 2).boundary_faces)
-    coarse = samples.thinned(3)
-    nearest = tree(coarse.points).query(vertices)[1]
-    gaps = dot(coarse.points[nearest] - vertices, coarse.normals[nearest])
+    boundary = boundary_mesh(NETWORK_GRID, points, 2)
+    nearest = coarse.tree.query(boundary.vertices)[1]
+    gaps = dot(coarse.points[nearest] - boundary.vertices, coarse.normals[nearest])
     return float(np.abs(gaps) @ boundary.vertex_areas / boundary.area)
 
 

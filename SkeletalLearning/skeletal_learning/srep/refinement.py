@@ -66,8 +66,7 @@ def _settled(problem: Problem, start: ControlPoints, steps: int) -> ControlPoint
 
 def _restart_share(grid: Grid, start: ControlPoints, points: ControlPoints) -> float:
     """A start that had to be left far behind was a poor one, and should hold nothing back."""
-    spokes = points[grid.sheet_size :] - points[grid.base_index]
-    move = norm(points - start).mean() / norm(spokes).mean()
+    move = norm(points - start).mean() / norm(grid.spokes(points)).mean()
     return float(np.interp(move, RESTART_MOVES, (0, 1)))
 
 
@@ -77,8 +76,8 @@ def refine_lengths(grid: Grid, start: ControlPoints, samples: Samples) -> Contro
     outside = np.zeros(grid.sheet_size, dtype=bool)
     points = start.copy()
     bases = start[grid.base_index]
-    directions = unit(start[grid.sheet_size :] - bases)
-    lengths = norm(start[grid.sheet_size :] - bases)
+    directions = unit(grid.spokes(start))
+    lengths = norm(grid.spokes(start))
     shortest = SHORTEST_SHARE * lengths
     for _ in range(LENGTH_STEPS):
         iterate = Iterate(problem, points, start, outside, BARRIER)

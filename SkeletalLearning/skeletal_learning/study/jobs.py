@@ -73,18 +73,8 @@ def draft_file(
         except Exception as error:  # noqa: BLE001  (it is the case's to report)
             return as_input_error(error)
 
-    surfaces = _surfaces(path, selections)
+    surfaces = load_surfaces(path, selections)
     return [found if isinstance(found, InputError) else drafted(found) for found in surfaces]
-
-
-def _surfaces(path: Path, selections: Sequence[Selection]) -> list[Surface | InputError]:
-    """After an error that could be one object's, each is read on its own."""
-    try:
-        return load_surfaces(path, selections)
-    except Exception as error:  # noqa: BLE001  (it is the case's to report)
-        if len(selections) == 1 or isinstance(error, InputError):
-            return [as_input_error(error)] * len(selections)
-    return [_surfaces(path, [selection])[0] for selection in selections]
 
 
 def finish_cases(

@@ -9,7 +9,7 @@ from typing import Union
 
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-from ..errors import InputError, listed
+from ..errors import InputError, as_input_error, listed
 from ..findings import Finding
 from ..geometry.arrays import Points
 from ..geometry.mesh import Mesh
@@ -77,7 +77,7 @@ def load_surface(
 
 
 def load_surfaces(path: Path, selections: Sequence[Selection]) -> list[Surface | InputError]:
-    """Several objects of one file, which is read once. A bad selection costs only itself."""
+    """Several objects of one file, which is read once. An object's error costs only itself."""
     spaces = {selection.mesh_space for selection in selections}
     contents = {space: read_shape(path, space) for space in spaces}
     surfaces: list[Surface | InputError] = []
@@ -87,6 +87,8 @@ def load_surfaces(path: Path, selections: Sequence[Selection]) -> list[Surface |
             surfaces.append(_of_file(content, path, selection, whole=False, bare=False))
         except InputError as error:
             surfaces.append(error)
+        except Exception as error:  # noqa: BLE001  (it is that object's to report)
+            surfaces.append(as_input_error(error))
     return surfaces
 
 

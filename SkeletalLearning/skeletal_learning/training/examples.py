@@ -12,7 +12,6 @@ from scipy.spatial.distance import cdist
 
 from ..errors import InputError
 from ..geometry.arrays import Cloud, Points, norm
-from ..geometry.neighbours import tree
 from ..geometry.sampling import Samples
 from ..network.model import Network
 from ..points.fitting import predict_points
@@ -47,7 +46,7 @@ class Example:
         if srep.quality and srep.quality.verdict == "failed":
             raise InputError(srep.quality.reason)
         points = posed.pose.to_local(srep.control_points)
-        tip_gaps = tree(posed.samples.points).query(points[srep.grid.sheet_size :])[0]
+        tip_gaps = posed.samples.tree.query(points[srep.grid.sheet_size :])[0]
         if tip_gaps.mean() > FURTHEST_LABEL:
             raise InputError(f"{stored.name} does not lie on this shape")
         if network.kind == "srep":

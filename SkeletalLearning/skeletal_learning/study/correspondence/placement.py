@@ -17,7 +17,7 @@ from ...geometry.mesh import Mesh
 from ...geometry.neighbours import tree
 from ...geometry.pose import Pose
 from ...srep.grid import ControlPoints, Grid
-from ...srep.interpolation import boundary_basis, boundary_grid, resample_control_points
+from ...srep.interpolation import boundary_mesh, resample_control_points
 from .procrustes import MIRROR
 from .template import Template
 
@@ -61,10 +61,7 @@ class Placer:
 
     def _boundary(self, points: ControlPoints, density: int) -> Mesh:
         grid = Grid()
-        tips = resample_control_points(points, self.grid, grid)[grid.sheet_size :]
-        return Mesh(
-            boundary_basis(grid, density) @ tips, boundary_grid(grid, density).boundary_faces
-        )
+        return boundary_mesh(grid, resample_control_points(points, self.grid, grid), density)
 
     def placements(self, points: ControlPoints) -> Placements:
         """Those of a case's own fit. With a common pose, the last two started from it."""
