@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -236,25 +237,60 @@ def test_a_finer_grid_follows_finer_detail():
     assert fine.mean_distance_mm < 0.3 * default.mean_distance_mm
 
 
-def test_spokes_that_start_along_a_thin_shell_are_set_upright():
-    axes = (36, 24, 1)
-    shell = ellipsoid(axes, density=10)
-    posed = PosedSurface.of(load_surface(polydata(shell)))
+SHELL_AXES = (36, 24, 1)
+
+
+@pytest.fixture(scope="module")
+def shell():
+    mesh = ellipsoid(SHELL_AXES, density=10)
+    return PosedSurface.of(load_surface(polydata(mesh))), fit(mesh).control_points
+
+
+def slid_along(points):
     grid = Grid()
-    start = fit(shell).control_points
-    slid = grid.sheet_size + grid.sheet_index[3:10:3, 1]
-    start[slid] += [8, 0, 0]
-    points = refine(grid, posed.pose.to_local(start), posed.mesh, posed.samples)
-    srep = sl.SRep.of(grid, posed.pose.to_world(points))
-    known = [ellipsoid_thickness(x, y, *axes) for x, y, _ in srep.sheet.reshape(-1, 3)]
+    points = points.copy()
+    points[grid.sheet_size + grid.sheet_index[3:10:3, 1]] += [8, 0, 0]
+    return points
+
+
+def folded_to_the_rim(points):
+    grid = Grid()
+    points = points.copy()
+    edge = grid.sheet_index[6, -1]
+    rim = points[grid.sheet_size + grid.spoke_index[6, grid.crest]]
+    points[edge] = 0.8 * rim
+    for tip in grid.sheet_size + edge, 2 * grid.sheet_size + edge:
+        points[tip] = 0.998 * rim + 0.15 * (points[tip] - rim) * [0, 0, 1]
+    return points
+
+
+@pytest.mark.parametrize("spoil", [slid_along, folded_to_the_rim])
+def test_spokes_that_start_along_a_thin_shell_are_set_upright(shell, spoil):
+    posed, points = shell
+    points = refine(Grid(), posed.pose.to_local(spoil(points)), posed.mesh, posed.samples)
+    srep = sl.SRep.of(Grid(), posed.pose.to_world(points))
+    known = [ellipsoid_thickness(x, y, *SHELL_AXES) for x, y, _ in srep.sheet.reshape(-1, 3)]
     assert srep.thickness.ravel() == pytest.approx(known, abs=0.3)
+
+
+def test_one_point_that_is_far_too_thick_is_doubted(shell):
+    posed, points = shell
+    sound, spoilt = (
+        assessed(sl.SRep.of(Grid(), grid), posed).quality
+        for grid in (points, folded_to_the_rim(points))
+    )
+    assert sound.verdict == "good"
+    peak, ball = map(float, re.findall(r"([\d.]+) mm", spoilt.reason))
+    assert spoilt.verdict == "check"
+    assert peak == pytest.approx(2 * 0.2 * 24, abs=0.25)
+    assert ball == pytest.approx(2 * np.sqrt(1 - 0.8**2), abs=0.25)
 
 
 @needs_data
 def test_the_femurs_cartilage_has_the_thickness_that_rays_give():
     srep = sl.fit_srep(DATA / "anatomy/femoral_cartilage.nii.gz")
     assert srep.mean_thickness == pytest.approx(2.2, rel=0.1)
-    assert srep.thickness.max() < 7
+    assert srep.thickness.max() < 5.5
     assert srep.quality.verdict == "good"
 
 
@@ -265,7 +301,10 @@ def test_the_femurs_cartilage_is_fitted_whichever_way_it_is_longest(degrees):
     local = Pose.of(mesh).local_mesh(mesh)
     way = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees)), 0])
     stretched = Mesh(local.vertices + 0.15 * np.outer(local.vertices @ way, way), mesh.faces)
-    assert fit(stretched).quality.mean_distance_mm < 0.008
+    srep = fit(stretched)
+    assert srep.quality.mean_distance_mm < 0.008
+    assert srep.mean_thickness == pytest.approx(2 * stretched.volume / stretched.area, rel=0.15)
+    assert srep.thickness.max() < 2.5 * srep.mean_thickness
 
 
 def test_a_doubt_says_where_to_look(srep):

@@ -15,7 +15,7 @@ from skeletal_learning.geometry.polydata import from_polydata
 from skeletal_learning.srep.assessment import assessed
 from skeletal_learning.srep.grid import Grid
 from skeletal_learning.srep.model import SRep
-from skeletal_learning.srep.verdicts import sheet_findings
+from skeletal_learning.srep.verdicts import excess_findings, sheet_findings
 from skeletal_learning.surface.loading import load_surface
 from skeletal_learning.surface.model import PosedSurface
 from studies import records
@@ -199,6 +199,12 @@ def test_a_thin_sheets_lobe_is_no_branch(srep, flatness, branch, doubts):
     assert (
         len(sheet_findings(quality, GRID, quality.surface_volume_mm3, 100, "", flatness)) == doubts
     )
+
+
+@pytest.mark.parametrize(("peak", "doubts"), [(6.9, 0), (7.1, 1)])
+def test_the_rule_for_one_points_thickness_is_the_manuals(peak, doubts):
+    thickness = np.array([2, 2, 2, 9, peak])
+    assert len(excess_findings(thickness, np.array([2, 2, 2, 9, 1]))) == doubts
 
 
 def test_the_thickness_ratio_is_one_if_medial_and_else_the_spokes_over_the_ball():

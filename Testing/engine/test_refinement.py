@@ -24,7 +24,7 @@ def iterate(shape, srep):
 
 @pytest.mark.parametrize("term", terms.TERMS)
 def test_each_terms_force_is_minus_half_the_gradient_of_its_energy(iterate, term, monkeypatch):
-    monkeypatch.setattr(terms, "SHELL_SPOKE", 0.3)
+    monkeypatch.setitem(vars(iterate), "shell_weight", 1.5)
     equations = NormalEquations(len(iterate.points))
     energy = term(iterate, equations)
     assert energy(iterate.points) > 0

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.arrays import Vector, dot, norm, unit
+from ..findings import Finding
+from ..geometry.arrays import Scalars, Vector, dot, norm, unit
 from ..geometry.branches import longest_side_branch
 from ..geometry.distance import ClosestPoints
 from ..geometry.mesh import Mesh
@@ -16,7 +17,7 @@ from .crossing import crossed_cells
 from .grid import distinct
 from .model import SRep
 from .quality import Quality
-from .verdicts import sheet_findings
+from .verdicts import excess_findings, sheet_findings
 
 ROUGHEST = 1.35  # roughness alone makes a ball in the surface at most this many times smaller
 
@@ -39,6 +40,7 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
     from_surface_mean = float(from_surface[: len(coarse.weights)] @ coarse.weights)
     distances = np.concatenate([to_surface, from_surface])
     sheet = distinct(srep.sheet, srep.grid.sheet_index)
+    diameters = _balls(srep, on_surface)
 
     quality = Quality(
         mean_distance_mm=(to_surface_mean + from_surface_mean) / 2,
@@ -54,7 +56,7 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
         surface_volume_mm3=surface.volume,
         handles=posed.handles,
         side_branch=longest_side_branch(coarse.points),
-        thickness_ratio=_thickness_ratio(srep, on_surface, on_boundary),
+        thickness_ratio=_thickness_ratio(srep, diameters, on_boundary),
     )
     if posed.closed_samples is not posed.samples:  # how deep a pinhole goes is no fault of the fit
         probes = on_boundary.farthest(posed.pose.to_world(posed.closed_samples.points))
@@ -65,22 +67,34 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
     findings = sheet_findings(
         judged, srep.grid, srep.volume, posed.pose.scale, worst_place, flatness
     )
+    findings += _excess_findings(srep, diameters, on_boundary)
     quality = quality.with_findings([*findings, *posed.findings])
     regions = posed.surface.regions and posed.surface.regions.at(surface.faces[faces, 0])
     regional = regions.means(srep.boundary_thickness, boundary.vertex_areas) if regions else {}
     return replace(srep, quality=quality, distances=to_surface, regional_thickness=regional)
 
 
-def _thickness_ratio(srep: SRep, on_surface: ClosestPoints, on_boundary: ClosestPoints) -> float:
+def _thickness_ratio(srep: SRep, diameters: Scalars, on_boundary: ClosestPoints) -> float:
     """The median of thickness over the diameter of the largest ball about the same sheet point."""
-    index = srep.grid.sheet_index
 
-    def inside(closest: ClosestPoints) -> float:
-        radii = closest.distances(distinct(srep.sheet, index))[index]
-        return float(np.median(srep.thickness / np.maximum(2 * radii, 1e-300)))
+    def over(balls: Scalars) -> float:
+        return float(np.median(srep.thickness / np.maximum(balls[srep.grid.sheet_index], 1e-300)))
 
-    ratio = inside(on_surface)
-    return ratio if ratio < ROUGHEST else min(ratio, ROUGHEST * inside(on_boundary))
+    ratio = over(diameters)
+    return ratio if ratio < ROUGHEST else min(ratio, ROUGHEST * over(_balls(srep, on_boundary)))
+
+
+def _excess_findings(srep: SRep, diameters: Scalars, on_boundary: ClosestPoints) -> list[Finding]:
+    """A pinhole or a sulcus makes a ball small too, so the ball in the boundary has a say."""
+    thickness = distinct(srep.thickness, srep.grid.sheet_index)
+    if not excess_findings(thickness, diameters):
+        return []
+    return excess_findings(thickness, np.maximum(diameters, _balls(srep, on_boundary)))
+
+
+def _balls(srep: SRep, closest: ClosestPoints) -> Scalars:
+    """The diameter of the largest ball about each distinct sheet point."""
+    return 2 * closest.distances(distinct(srep.sheet, srep.grid.sheet_index))
 
 
 def _place(srep: SRep, point: Vector) -> str:

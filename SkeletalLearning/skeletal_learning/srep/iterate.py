@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.arrays import Array, Mask, Points, Scalars, Vectors, unit
+from ..geometry.arrays import Array, Mask, Points, Scalars, Vectors, norm, unit
 from ..geometry.mesh import Mesh
 from ..geometry.neighbours import Matches, tree
 from ..geometry.sampling import Samples
@@ -20,6 +20,7 @@ BACK_NEIGHBOURS = 3
 NORMAL_NEIGHBOURS = 32  # normals at the tips are averaged over these, and so over any staircase
 FAR = 0.04  # a sample is missed if the boundary is further off than this
 MISSED_COUNT = 40  # the most samples' worth that pull as missed ones
+SHELL_FLATNESS = 6  # the width over the thickness, past which a shape is a shell
 
 
 def oriented(points: Points, normals: Vectors) -> Array:
@@ -100,6 +101,15 @@ class Iterate:
     def spokes(self) -> Vectors:
         """This iterate's."""
         return self.spokes_of(self.points)
+
+    @cached_property
+    def shell_weight(self) -> float:
+        """Zero, unless the grid is flat enough for a shell. It then grows with the flatness."""
+        grid = self.problem.grid
+        spine = self.points[grid.sheet_index[:, 0]]
+        half_width = norm(self.tips_of(self.points)[-grid.lines :] - spine).mean()
+        half_thickness = norm(self.spokes[: -grid.lines]).mean()
+        return max(half_width / half_thickness / SHELL_FLATNESS - 1, 0)
 
     @cached_property
     def boundary(self) -> Mesh:

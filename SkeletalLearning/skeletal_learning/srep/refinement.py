@@ -15,11 +15,11 @@ from .crossing import crossed_cells
 from .grid import ControlPoints, Grid
 from .iterate import Iterate, Problem
 from .normal_equations import NormalEquations
-from .terms import LENGTH_TERMS, TERMS
+from .terms import LENGTH_TERMS, SHELL_TERMS, TERMS
 
 STEPS = 3
 RESTARTS = 3
-RESTART_MOVES = (1.1, 1.4)  # in spoke lengths: the mean move from which restarts count, and wholly
+RESTART_MOVES = (0.6, 0.8)  # in spoke lengths: the mean move from which restarts count, and wholly
 LENGTH_STEPS = 3
 SHORTEST_SHARE = 0.05  # of its starting length, for a spoke whose direction is fixed
 BARRIER = 0.02  # for each spoke, cell or sheet point that is near to illegal
@@ -92,5 +92,6 @@ def refine_lengths(grid: Grid, start: ControlPoints, samples: Samples) -> Contro
 def _stepped(iterate: Iterate) -> ControlPoints:
     equations = NormalEquations(len(iterate.points))
     for term in TERMS:
-        term(iterate, equations)
+        if iterate.shell_weight or term not in SHELL_TERMS:
+            term(iterate, equations)
     return iterate.points + equations.solve()

@@ -28,6 +28,7 @@ TIP_WEIGHT = 0.3
 SPACING_WEIGHT = 0.0023
 NORMAL_WEIGHT = 0.16
 OBLIQUE_WEIGHT = 1.3
+FOLDED_WEIGHT = 0.3
 BALANCE_WEIGHT = 0.3
 TIP_ROUGHNESS_WEIGHT = 0.02
 SHEET_ROUGHNESS_WEIGHT = 0.03
@@ -40,7 +41,7 @@ SMALL_DISTANCE = 0.03  # beyond this, a distance counts as its size rather than 
 SQUARED_SHARE = 0.1  # but for this share
 SMALL_ANGLE = 0.15  # the same for a spoke's angle, in radians
 OBLIQUE_ANGLES = (0.6, 1.0)  # as chords: where that barrier starts, and has its whole weight
-SHELL_SPOKE = 0.06  # only shapes with shorter spokes have it
+FOLDED_SUMS = (0.6, 1.4)  # the same for the sum of an up and a down direction
 USUAL_SPOKE = 0.12  # thinner shapes get more weight on their spokes, for the same angles
 LEAST_RELATIVE_LENGTH = 0.3  # shorter spokes get more weight too, down to this share of the mean,
 SHORTNESS_POWER = 1.5  # and by this power
@@ -172,8 +173,7 @@ def oblique_spokes(iterate: Iterate, equations: NormalEquations) -> Energy:
     spokes = iterate.spokes[:count]
     obliqueness = np.interp(norm(unit(spokes) - normals), OBLIQUE_ANGLES, (0, 1))
     problem.obliqueness = np.maximum(problem.obliqueness, obliqueness)
-    thinness = max(SHELL_SPOKE / norm(iterate.spokes).mean() - 1, 0)
-    weights = OBLIQUE_WEIGHT * thinness * problem.obliqueness**2 / count
+    weights = OBLIQUE_WEIGHT * iterate.shell_weight * problem.obliqueness**2 / count
     force = -weights[:, None] * _sideways(spokes, normals)
     ends = problem.layout.spoke_ends[:count]
     equations.add_vectors(ends, TIP_MINUS_BASE, _across(normals, weights), force)
@@ -184,8 +184,30 @@ def oblique_spokes(iterate: Iterate, equations: NormalEquations) -> Energy:
     return energy
 
 
+def folded_spokes(iterate: Iterate, equations: NormalEquations) -> Energy:
+    """Equation 7: a barrier against up and down spokes that point the same way in a thin shell.
+
+    Both can meet the shell's rim at right angles, however far from it their sheet point lies.
+    """
+    count = iterate.problem.grid.sheet_size
+
+    def sums(spokes: Vectors) -> Vectors:
+        return spokes[:count] + spokes[count : 2 * count]
+
+    folding = np.interp(norm(sums(unit(iterate.spokes))), FOLDED_SUMS, (0, 1))
+    weights = FOLDED_WEIGHT * iterate.shell_weight * folding**2 / count
+    ends = iterate.problem.layout.spoke_ends
+    equations.add_vectors(
+        np.hstack([ends[:count], ends[count : 2 * count]]),
+        np.tile(TIP_MINUS_BASE, 2),
+        weights[:, None, None] * np.eye(3),
+        -weights[:, None] * sums(iterate.spokes),
+    )
+    return lambda points: float(weights @ norm(sums(iterate.spokes_of(points))) ** 2)
+
+
 def spoke_balance(iterate: Iterate, equations: NormalEquations) -> Energy:
-    """Equation 7: up and down spokes are equally long."""
+    """Equation 8: up and down spokes are equally long."""
     count = iterate.problem.grid.sheet_size
     up = slice(count)
     down = slice(count, 2 * count)
@@ -206,7 +228,7 @@ def spoke_balance(iterate: Iterate, equations: NormalEquations) -> Energy:
 
 
 def short_spokes(iterate: Iterate, equations: NormalEquations) -> Energy:
-    """Equation 8: a barrier against spokes that vanish."""
+    """Equation 9: a barrier against spokes that vanish."""
     normals = iterate.tip_normals
     least = SHORTEST_SPOKE * np.sort(norm(iterate.spokes))[len(normals) // 10]
 
@@ -222,7 +244,7 @@ def short_spokes(iterate: Iterate, equations: NormalEquations) -> Energy:
 
 
 def folding_cells(iterate: Iterate, equations: NormalEquations) -> Energy:
-    """Equation 9: a barrier against cells that turn over, on the sheet or on their way out."""
+    """Equation 10: a barrier against cells that turn over, on the sheet or on their way out."""
     problem = iterate.problem
     grid = problem.grid
     bases, tips = grid.spoke_tables(iterate.points)
@@ -256,7 +278,7 @@ def folding_cells(iterate: Iterate, equations: NormalEquations) -> Energy:
 
 
 def sheet_outside(iterate: Iterate, equations: NormalEquations) -> Energy:
-    """Equation 10: sheet points that have left the object go back through the nearest surface."""
+    """Equation 11: sheet points that have left the object go back through the nearest surface."""
     problem = iterate.problem
     problem.watched_points |= iterate.outside
     index = np.flatnonzero(problem.watched_points)
@@ -272,7 +294,7 @@ def sheet_outside(iterate: Iterate, equations: NormalEquations) -> Energy:
 
 
 def prior(iterate: Iterate, equations: NormalEquations) -> Energy:
-    """Equation 11: the move from the start is small and smooth, which keeps correspondence."""
+    """Equation 12: the move from the start is small and smooth, which keeps correspondence."""
     stiffness = _prior_stiffness(iterate.problem.grid)
     force = stiffness @ (iterate.start - iterate.points)
     equations.add_isotropic(iterate.stiffening * stiffness, force)
@@ -291,14 +313,14 @@ TERMS: tuple[Term, ...] = (
     tip_spacing,
     spoke_angle,
     oblique_spokes,
+    folded_spokes,
     spoke_balance,
     short_spokes,
     folding_cells,
     sheet_outside,
     prior,
 )
-
-
+SHELL_TERMS: tuple[Term, ...] = (oblique_spokes, folded_spokes)
 LENGTH_TERMS: tuple[Term, ...] = (boundary_distance, tip_distance, prior)
 
 

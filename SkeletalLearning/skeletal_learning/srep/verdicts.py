@@ -5,14 +5,18 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ..errors import counted
 from ..findings import Code, Finding
+from ..geometry.arrays import Scalars
 from .grid import Grid
 from .quality import Quality
 
 OVER_A_PINHOLE = 0.08  # how far the boundary may be from the surface there, as a share of the size
 THICKEST = 1.75  # the thickness ratio that a rough or blunt shape can have,
 THICKEST_IN_DOUBT = 1.45  # and that one can have if another rule doubts its fit
+GREATEST_EXCESS = 3  # of one point's thickness over its ball's, in median thicknesses
 THIN_SHEET = 12  # past this flatness, a short branch is only a lobe of the sheet's outline
 FINER_GRID = "more lines and steps may follow it better"
 
@@ -47,6 +51,18 @@ def sheet_findings(
         message = f"closed the s-rep over {counted(quality.handles, 'pinhole')} in the surface"
         findings.append(Finding("input.pinholes", "note", message))
     return findings
+
+
+def excess_findings(thickness: Scalars, diameters: Scalars) -> list[Finding]:
+    """Whether any one sheet point is far thicker than the largest ball about it."""
+    worst = np.argmax(thickness - diameters)
+    if thickness[worst] - diameters[worst] <= GREATEST_EXCESS * np.median(thickness):
+        return []
+    message = (
+        f"its thickness peaks at {thickness[worst]:.3g} mm, "
+        f"where only a ball of {diameters[worst]:.2g} mm fits inside"
+    )
+    return [Finding("sheet.thickness", "check", message)]
 
 
 def _rules(
