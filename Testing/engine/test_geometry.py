@@ -26,6 +26,13 @@ def test_integrals_of_a_box():
     assert mesh.centre == pytest.approx(motion(0)[:3, 3])
 
 
+def test_a_posed_mesh_has_the_area_vectors_of_its_own_vertices(shape):
+    mesh = shape.transformed(motion(4))
+    local = Pose.of(mesh).local_mesh(mesh)
+    a, b, c = local.vertices[local.faces.T]
+    assert local.area_vectors == pytest.approx(np.cross(b - a, c - a) / 2, abs=1e-12)
+
+
 def test_moments_match_random_samples(shape):
     points = random_points(shape, 400_000, np.random.default_rng(0))
     assert shape.centre == pytest.approx(points.mean(0), abs=0.05)

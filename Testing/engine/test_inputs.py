@@ -24,6 +24,7 @@ from shapes import (
 from skeletal_learning import InputError
 from skeletal_learning.geometry.cleaning import is_watertight
 from skeletal_learning.geometry.mesh import Mesh
+from skeletal_learning.surface.labelmaps import mask_surface
 from skeletal_learning.surface.loading import load_surface
 from skeletal_learning.surface.selection import Selection
 
@@ -331,3 +332,9 @@ def test_a_corrupted_header_gives_a_surface_or_a_clear_error(tmp_path_factory, n
     path.write_bytes(content)
     with suppress(InputError):
         assert load_surface(path).mesh.volume > 0
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.8])
+def test_no_pattern_of_voxels_gives_an_edge_that_smoothing_would_treat_apart(share):
+    noise = np.random.default_rng(0).random((30, 30, 30)) < share
+    assert is_watertight(mask_surface(noise).faces)

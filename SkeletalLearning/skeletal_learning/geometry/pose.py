@@ -52,7 +52,10 @@ class Pose:
 
     def local_mesh(self, mesh: Mesh) -> Mesh:
         """A world mesh in the canonical frame."""
-        return Mesh(self.to_local(mesh.vertices), mesh.faces)
+        local = Mesh(self.to_local(mesh.vertices), mesh.faces)
+        # Turning the area vectors is several times faster than finding them again.
+        vars(local)["area_vectors"] = (self.axes.T / self.scale**2 @ mesh.area_vectors.T).T
+        return local
 
     def to_world(self, points: Points) -> Points:
         """Canonical points in the world."""

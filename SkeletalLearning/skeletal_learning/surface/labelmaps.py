@@ -34,7 +34,8 @@ def mask_surface(mask: Voxels) -> Mesh:
     smoother.SetNumberOfIterations(40)
     smoother.SetPassBand(0.01)
     smoother.BoundarySmoothingOff()
-    smoother.NonManifoldSmoothingOn()
+    # Slicer has this on, which takes nearly twice as long. Flying edges makes no such edges.
+    smoother.NonManifoldSmoothingOff()
     smoother.NormalizeCoordinatesOn()
     smoother.Update()
     mesh = from_polydata(smoother.GetOutput())
