@@ -50,9 +50,11 @@ def train_srep(folder, schedule, progress=lambda *report: None):
 def test_numpy_and_torch_give_the_same_pass(shape, kind, build, path):
     network = read_weights(kind, build, path)
     cloud = network.cloud(PosedSurface.of(load_surface(polydata(shape))).samples)[None]
+    # A lattice's points are often equally near, and rounding then picks PointNet++'s neighbours.
+    cloud[..., :3] += np.random.default_rng(0).normal(0, 0.003, cloud[..., :3].shape)
     on_numpy, on_torch = network(cloud), network.on(TORCH)(TORCH.tensor(cloud))
     assert TORCH.array(on_torch[0 if kind == "points" else -1]) == pytest.approx(
-        on_numpy[0 if kind == "points" else -1], abs=2e-4
+        on_numpy[0 if kind == "points" else -1], abs=2e-5
     )
 
 
