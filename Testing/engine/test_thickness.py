@@ -27,8 +27,10 @@ from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.sampling import Samples
 from skeletal_learning.geometry.spaces import affine
 from skeletal_learning.local_thickness.spreading import at_vertices
+from skeletal_learning.srep.grid import Grid
 from skeletal_learning.surface.loading import load_surface
 from skeletal_learning.surface.selection import Selection
+from skeletal_learning.training.generator import random_shape
 from studies import records
 
 
@@ -87,6 +89,20 @@ def test_a_pinhole_is_filled_but_a_lumen_is_not():
     radii = np.hypot(x, y)
     tube = measured(zero_surface(np.min([11.2 - radii, radii - 1.2, 38 - np.abs(z)], axis=0)))
     assert np.median(tube.values) == pytest.approx(10, rel=0.03)
+
+
+@pytest.mark.parametrize("family", ["arch", "tube"])
+def test_no_ball_grows_outside_from_a_fold_in_the_surface(family):
+    folded, points = random_shape(np.random.default_rng(9010), Grid(), family)
+    thickest = sl.SRep.of(Grid(), points).thickness.max()
+    assert measured(folded).values.max() < thickest
+
+
+def test_a_ball_whose_centre_lies_in_a_pinhole_is_still_inside():
+    points = np.moveaxis(np.indices([45] * 3), 0, -1) - 22
+    bead = zero_surface(np.minimum(20 - norm(points), norm(points[..., :2]) - 1.5))
+    centres = np.array([[22.0, 22, 22], [22, 22, 23], [22, 22, 70]])
+    assert balls.are_inside(bead, centres, 18).tolist() == [True, True, False]
 
 
 def test_a_slope_is_followed_between_the_balls_and_a_step_is_not_overshot():

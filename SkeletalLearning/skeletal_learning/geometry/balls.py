@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Indices, Points, Scalars, Vectors, dot, norm
+from .arrays import Indices, Mask, Points, Scalars, Vectors, dot, norm
+from .mesh import Mesh
 from .neighbours import tree
+from .rays import contains
 
 FEET_AT_ONCE = 32
 DIRECT = 8000  # a surface of more points is searched first coarsely, and then only nearby
@@ -26,6 +28,18 @@ def grow_balls(
     else:
         stops = _stops_nearby(feet, inward, surface, slack)
     return _radii(surface[stops] - feet, inward), stops
+
+
+def are_inside(mesh: Mesh, centres: Points, radius: float) -> Mask:
+    """Whether empty balls of at least this radius are inside. From a fold, one can grow outside.
+
+    Balls whose centres share a small cube are on one side, so one answers for all. It is probed in
+    three places, which no pinhole passes through together.
+    """
+    cubes = np.floor(2 * centres / radius)
+    _, first, cube = np.unique(cubes, axis=0, return_index=True, return_inverse=True)
+    probes = centres[first, None] + radius / 2 * np.eye(3)
+    return contains(mesh, probes.reshape(-1, 3)).reshape(-1, 3).any(1)[cube.ravel()]
 
 
 def _radii(offsets: Vectors, inward: Vectors) -> Scalars:

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..findings import Finding
 from ..geometry.arrays import Indices, Mask, Points, Scalars, Vectors, chain_ends, dot, norm, unit
-from ..geometry.balls import grow_balls
+from ..geometry.balls import are_inside, grow_balls
 from ..geometry.mesh import Mesh
 from ..geometry.neighbours import tree
 from ..geometry.pinholes import without_pinholes
@@ -24,6 +24,7 @@ from .spreading import at_vertices
 SPACING = 0.6
 SLACK = 0.15
 WIDEST_PINHOLE = 0.6
+LARGE_RADIUS = 2.2  # a rod's balls have 2
 
 SAMPLE_COUNTS = (2500, 300_000)
 FEWEST_BALLS = 9
@@ -55,12 +56,14 @@ def local_thickness(mesh: Mesh, depth: float, samples: Samples) -> Scalars:
     again = ~inside  # where the shape is thinner than the slack
     if again.any():
         radii[again], inside[again] = _radii(feet[again], outward[again], points, normals, 0)
+    centres = feet - radii[:, None] * outward
+    large = inside & (radii > LARGE_RADIUS * depth)
+    inside[large] = are_inside(mesh, centres[large], LARGE_RADIUS * depth)
     if inside.sum() < FEWEST_BALLS:
         raise InputError("the shape is too thin for its thickness to be measured")
     feet = feet[inside]
     outward = outward[inside]
-    radii = radii[inside]
-    radii = _past_edges(feet - radii[:, None] * outward, radii, mesh)
+    radii = _past_edges(centres[inside], radii[inside], mesh)
     spacing = np.sqrt(mesh.area / is_foot.sum())
     return 2 * at_vertices(mesh, feet, outward, radii, spacing)
 
