@@ -74,11 +74,16 @@ def stepped_ellipsoid():
     return zero_surface(inside - np.float32(0.5)).transformed(np.diag([*voxel, 1]))
 
 
+def skewed_ring():
+    """A round one has no longest axis, so rounding would choose its pose and its samples."""
+    return torus().transformed(motion(1) @ np.diag([1.1, 1, 0.95, 1]) @ motion(2))
+
+
 @pytest.mark.parametrize(
     ("make", "units"),
     [
         *[(lambda: load_surface(sample_shape()).mesh, units) for units in (40, 80, 150)],
-        *[(torus, units) for units in (40, 80)],
+        *[(skewed_ring, units) for units in (40, 80)],
         *[(stepped_ellipsoid, units) for units in (80, 150, 400)],
     ],
 )
