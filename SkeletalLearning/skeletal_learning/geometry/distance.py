@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 from vtkmodules.vtkCommonCore import reference
-from vtkmodules.vtkCommonDataModel import vtkGenericCell, vtkStaticCellLocator
+from vtkmodules.vtkCommonDataModel import vtkCellLocator, vtkGenericCell
 
 from .arrays import Array, Mask, Points, Scalars, norm
 from .mesh import Mesh, face_blocks
@@ -85,9 +85,9 @@ class _Locator:
         solid = wanted & (mesh.areas > 0)
         part = mesh.subset(solid)
         self._faces = np.flatnonzero(solid)
-        self._locator = vtkStaticCellLocator()
+        self._locator = vtkCellLocator()
         self._locator.SetDataSet(to_polydata(part.vertices, part.faces))
-        self._locator.SetNumberOfCellsPerNode(1)
+        self._locator.SetNumberOfCellsPerNode(4)
         self._locator.BuildLocator()
 
     def __call__(self, points: Points) -> tuple[Array, Array]:

@@ -39,5 +39,6 @@ class Matches:
         return Matches(self.near[rows], self.shares[rows], self.distances[rows])
 
     def mean(self, values: Array) -> Array:
-        """Each point's blend of its matches' rows of `values`."""
-        return (self.shares[:, None] @ values.take(self.near, axis=0))[:, 0]
+        """Each point's blend of its matches' rows of `values`, in their precision."""
+        shares = self.shares.astype(values.dtype, copy=False)
+        return (shares[:, None] @ values.take(self.near, axis=0))[:, 0]

@@ -52,7 +52,8 @@ class Samples:
 
     def on_wider_lattice(self, stride: int) -> Mask:
         """Which samples `thinned` keeps."""
-        return (self._lines % stride).sum(1) == 0
+        first, second = self._lines.T
+        return (first % stride == 0) & (second % stride == 0)
 
     def subset(self, keep: Mask) -> Samples:
         """Those picked by a mask, which then share the whole weight."""

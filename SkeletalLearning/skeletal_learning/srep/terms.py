@@ -103,11 +103,11 @@ def missed_samples(iterate: Iterate, equations: NormalEquations) -> Energy:
     pulling = weights > 0
     targets = targets[pulling]
     weights = weights[pulling]
-    basis = nearest.of_rows(pulling).mean(iterate.problem.layout.basis)
-    weighted = basis.T * weights
-    equations.add_isotropic(
-        weighted @ basis, weighted @ (targets - basis @ iterate.tips_of(iterate.points))
-    )
+    nearest = nearest.of_rows(pulling)
+    basis = nearest.mean(iterate.problem.layout.basis)
+    weighted = basis.T * weights.astype(basis.dtype)
+    misses = targets - nearest.mean(iterate.boundary.vertices)
+    equations.add_isotropic(weighted @ basis, weighted @ misses.astype(basis.dtype))
     return lambda points: float(weights @ norm(targets - basis @ iterate.tips_of(points)) ** 2)
 
 
