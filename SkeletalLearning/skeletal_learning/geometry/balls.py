@@ -39,7 +39,8 @@ def are_inside(mesh: Mesh, centres: Points, radius: float) -> Mask:
     cubes = np.floor(2 * centres / radius)
     _, first, cube = np.unique(cubes, axis=0, return_index=True, return_inverse=True)
     probes = centres[first, None] + radius / 2 * np.eye(3)
-    return contains(mesh, probes.reshape(-1, 3)).reshape(-1, 3).any(1)[cube.ravel()]
+    inside = contains(mesh, probes.reshape(-1, 3)).reshape(-1, 3)
+    return np.any(inside[cube.ravel()], axis=1)
 
 
 def _radii(offsets: Vectors, inward: Vectors) -> Scalars:
