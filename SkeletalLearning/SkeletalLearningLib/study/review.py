@@ -27,7 +27,7 @@ class Review:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(os.path.abspath(folder))
         found = by_structure(read_folder(self.folder)).values()
-        self.studies = {study.results[0].case.structure: study for study in found if study.results}
+        self.studies = {study.structure: study for study in found if study.results}
         self.cases = [result for study in self.studies.values() for result in study.worst_first()]
         self._decisions = {name: Decisions(study.folder) for name, study in self.studies.items()}
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from .arrays import Affine, Array, Points, Vectors, dot, norm
+from .neighbours import tree
 from .spaces import affine, transform_points
 
 
@@ -22,7 +22,7 @@ class Icp:
     def __init__(self, points: Points, normals: Vectors) -> None:
         self._points = points
         self._normals = normals
-        self._tree = cKDTree(points, balanced_tree=False)
+        self._tree = tree(points, compact=True)
 
     def __call__(self, points: Points, start: Affine, rounds: int) -> tuple[Array, float]:
         """The 4 x 4 matrix reached from `start`, and the mean distance that is left."""

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, Indices
+from ..geometry.neighbours import tree
 
 BLOCK = 2048  # so many points' candidates stay in the processor's cache
 ROUNDING = 1e-4  # a safe share of a distance in single precision
@@ -28,7 +29,7 @@ class CentreSearch:
 
     @cached_property
     def _tree(self) -> cKDTree:
-        return cKDTree(self.centres, balanced_tree=False)
+        return tree(self.centres, compact=True)
 
     @cached_property
     def neighbours(self) -> tuple[Array, Array]:

@@ -76,8 +76,9 @@ def refine_lengths(grid: Grid, start: ControlPoints, samples: Samples) -> Contro
     outside = np.zeros(grid.sheet_size, dtype=bool)
     points = start.copy()
     bases = start[grid.base_index]
-    directions = unit(grid.spokes(start))
-    lengths = norm(grid.spokes(start))
+    spokes = grid.spokes(start)
+    directions = unit(spokes)
+    lengths = norm(spokes)
     shortest = SHORTEST_SHARE * lengths
     for _ in range(LENGTH_STEPS):
         iterate = Iterate(problem, points, start, outside, BARRIER)
