@@ -25,7 +25,7 @@ ENGINE = MODULE_FOLDER / "skeletal_learning"
 SLICERS_OWN = ("numpy", "scipy", "vtk")
 # Fitting a node, exporting it and opening a finished study need none of these.
 FILES = ("filelock", "jinja2", "nibabel", "openpyxl", "psutil", "pynrrd", "threadpoolctl")
-STATISTICS = (*FILES, "formulaic", "matplotlib", "pandas")
+STATISTICS = (*FILES, "matplotlib", "pandas")
 TORCH = ("torch",)
 TORCH_FLOOR = "torch>=2.2"
 TRAINING = ("train", "finetune")

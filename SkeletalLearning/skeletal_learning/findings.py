@@ -52,8 +52,11 @@ Code = Literal[
     "run.labels",
     "run.table",
     "run.release",
+    "run.sides",
+    "run.poses",
     # About a statistical model.
     "model.interaction",
+    "model.clock",
     "model.too_few",
 ]
 

@@ -2,10 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pandas import read_csv
 
 import skeletal_learning as sl
@@ -18,7 +21,13 @@ from skeletal_learning.sample import DENT_DEPTH, dent_depths
 from skeletal_learning.study.analysis import questions
 from skeletal_learning.study.analysis.export import folder as saving
 from skeletal_learning.study.analysis.export.sections import sections
+from skeletal_learning.study.analysis.model import build_model
+from skeletal_learning.study.analysis.options import ModelOptions
+from skeletal_learning.study.analysis.sample import samples
 from studies import records, snapshot, write_table
+
+WORDS = ["age", "length_mm", "group", "1", "2", "1e999", "df=", "`", *"+-*/:^,<)))({}"]
+WORDS += ["C(", "I(", "log(", "exp(", "poly(", "bs(", "scale(", "first(", "change("]
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +70,7 @@ def test_the_planted_thinning_is_found_at_its_place_and_nowhere_else(study):
 def test_the_saved_results_are_statsmodels_on_the_studys_own_files(demo, study):
     cases = read_csv(demo / "study/measures.csv")
     saved = read_csv(demo / "finding/measures.csv", index_col="measure")
-    fit = smf.ols("volume_mm3 ~ group + age", cases).fit()
+    fit = smf.ols("volume_mm3 ~ group + age", cases).fit(cov_type="HC2")
     row = saved.loc["volume_mm3"]
     assert row.contrast == "patient minus control"
     assert (row.effect, row.t) == pytest.approx((fit.params.iloc[1], fit.tvalues.iloc[1]), rel=1e-5)
@@ -79,7 +88,7 @@ def test_the_saved_results_are_statsmodels_on_the_studys_own_files(demo, study):
     cases["thickness"] = [point_array(own, "Thickness")[vertex] for own in boundaries]
     table = read_csv(demo / "finding/vertices.csv")
     for name in ("displacement", "thickness"):
-        t = smf.ols(f"{name} ~ group + age", cases).fit().tvalues.iloc[1]
+        t = smf.ols(f"{name} ~ group + age", cases).fit(cov_type="HC2").tvalues.iloc[1]
         assert point_array(maps, f"{name}_t")[vertex] == pytest.approx(t, rel=1e-3)
         assert table[f"{name}_t"][vertex] == pytest.approx(t, rel=1e-3)
 
@@ -94,8 +103,9 @@ def test_the_report_stands_alone_and_its_methods_are_this_runs(demo):
     for words in (
         "In 40 cases",
         "group + age",
-        "5,000 random sign flips (seed 0)",
+        "5,000 random permutations (seed 0)",
         "by least squares",
+        "patient against control, adjusted for age",
     ):
         assert words in page
     figures = sorted(path.name for path in (demo / "finding/figures").iterdir())
@@ -142,7 +152,7 @@ def test_categories_interactions_and_odd_names_are_those_of_statsmodels(study, d
     fit = smf.ols("length_mm ~ C(site) + group * np.log(age)", cases).fit()
     formula = "C(`scan site`) + group * np.log(age)"
     by_site = sl.analyse(study, formula, table=table, permutations=99)
-    assert by_site.model.contrasts == ["2 minus 1", "3 minus 1"]
+    assert by_site.model.contrasts == ["2 minus 1", "3 minus 1", "3 minus 2"]
     assert by_site.measures["length_mm"].f == pytest.approx(
         float(fit.f_test(np.eye(6)[1:3]).fvalue), rel=1e-4
     )
@@ -168,6 +178,22 @@ def test_categories_interactions_and_odd_names_are_those_of_statsmodels(study, d
         ("group + (1|subject)", {}, "subjects are always"),
         ("0 + group", {}, "keeps its intercept"),
         ("np.log(age - 70)", {}, "not a finite number for sub-"),
+        ("age + age^2", {}, r"age\^2 is no term of a model; .* I\(age\^2\)"),
+        ("group + age * age", {}, r"age \* age is no term"),
+        ("group + length_mm / age", {}, "length_mm / age is no term"),
+        ("group + length_mm - age", {}, "length_mm - age is no term"),
+        ("age + group + age", {}, "age is in the formula twice"),
+        ("group + age + center(age)", {}, r"center\(age\) cannot be estimated: it is collinear"),
+        ("group + I(age > 0)", {}, "it is constant"),
+        ("group + ns(age)", {}, "no function 'ns'; the functions are C, I, abs"),
+        ("group + poly(age, 0.5)", {}, "degree must be a whole number"),
+        ("group + log(age, 2)", {}, "the arguments must be x"),
+        ("log(group)", {}, "group is a category"),
+        ("group + scan age", {}, "'age' is out of place; a name with spaces"),
+        ("1", {}, "at least one term"),
+        ("lone", {}, "only one subject is 'lone = 1'"),
+        ("group", {"test": "patient minus healthy"}, "not two of the levels: 'control', 'patient'"),
+        ("time", {}, "time is change within subjects, but no subject has two scans"),
         ("group + age", {"test": "sex"}, "not one of the formula's terms: 'group', 'age'"),
         ("group", {"baseline": "healthy"}, "not among the levels: 'control', 'patient'"),
     ],
@@ -184,9 +210,113 @@ def test_a_model_that_cannot_be_estimated_gets_one_message(
         months=months,
         weight=weights,
         rare=["yes"] + ["no"] * 39,
+        lone=[1] + [0] * 39,
+        time=range(40),
     )
     with pytest.raises(sl.InputError, match=words):
         sl.analyse(study, formula, table=table, **options)
+
+
+def test_a_column_is_a_column_whatever_its_name(study, tmp_path):
+    names = ["center", "scale", "Treatment", "log", "C", "I", "np", "first", "class", "a.b"]
+    names += ["1", "a + b", "x:y", "größe", "__import__('os').getcwd()"]
+    sites = list("abcab" * 8)
+    table = columns(tmp_path / "t.csv", study, **dict.fromkeys(["site", *names], sites))
+    cases = read_csv(study.folder / "measures.csv").assign(site=sites)
+    known = smf.ols("volume_mm3 ~ group + site", cases).fit().tvalues.iloc[1]
+    for name in names:
+        written = name if name.replace(".", "").isidentifier() else f"`{name}`"
+        for term in (written, f"C({written})"):
+            found = sl.analyse(study, f"group + {term}", table=table, permutations=19)
+            assert found.measures["volume_mm3"].t == pytest.approx(known, rel=1e-5), term
+
+
+def test_two_groups_give_the_same_numbers_as_words_and_as_digits(study, tmp_path):
+    ill = [int(result.case.group == "patient") for result in study.results]
+    table = columns(tmp_path / "t.csv", study, dx=ill)
+    words, digits = (
+        sl.analyse(study, f"{name} + age", table=table, permutations=99).maps["thickness"]
+        for name in ("group", "dx")
+    )
+    assert (*words.p, *words.low) == pytest.approx((*digits.p, *digits.low))
+
+
+@pytest.mark.parametrize(
+    ("ours", "patsys"),
+    [
+        ("poly(age, 3)", "age + I(age**2) + I(age**3)"),
+        ("bs(age)", "bs(age, df=3)"),
+        ("bs(age, df=5)", "bs(age, df=5)"),
+        ("bs(age, 3, degree=1)", "bs(age, df=3, degree=1)"),
+        ("age + {age^2} + sqrt(abs(age - 70))", "age + I(age**2) + np.sqrt(np.abs(age - 70))"),
+        ("I(-age^2 / 2 + 50 * age) + I(age >= 70)", "I(-age**2 / 2 + 50 * age) + I(age >= 70)"),
+        ("center(age):scale(length_mm)", "center(age):standardize(length_mm)"),
+        ("(age + length_mm + width_mm)^2 - age:width_mm", "(age + width_mm) * length_mm"),
+        ("C(age > 70):length_mm", "C(age > 70):length_mm"),
+        ("C(age > 70):C(length_mm > 42)", "C(age > 70):C(length_mm > 42)"),
+    ],
+)
+def test_covariates_span_what_patsys_do(study, ours, patsys):
+    cases = read_csv(study.folder / "measures.csv")
+    cases["ill"] = 1.0 * (cases["group"] == "patient")
+    middle = f"{cases['length_mm'].median():.3f}"
+    known = smf.ols(f"volume_mm3 ~ ill + {patsys}".replace("42", middle), cases).fit()
+    found = sl.analyse(study, f"group + {ours}".replace("42", middle), permutations=19)
+    assert found.measures["volume_mm3"].t == pytest.approx(known.tvalues["ill"], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "attack",
+    [
+        "group + open('{path}', 'w')",
+        "group + I(__import__('pathlib').Path('{path}').touch())",
+        "group + {{np.save('{path}', age)}}",
+        "group + np.savetxt(`{path}`, age)",
+        "group + age.tofile(`{path}`)",
+        "group + I([open(age) for age in age])",
+        "group + " + "(" * 5000 + "age" + ")" * 5000,
+        "*".join(f"I(age + {number})" for number in range(30)),
+    ],
+    ids=range(8),
+)
+def test_a_formula_runs_no_code(study, tmp_path, attack):
+    with pytest.raises(sl.InputError):
+        sl.analyse(study, attack.format(path=tmp_path / "made"))
+    assert not list(tmp_path.iterdir())
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(WORDS), max_size=9))
+def test_any_formula_gives_a_model_or_a_message(study, words):
+    sample = samples(study, None)[""]
+    with suppress(sl.InputError):
+        design = build_model(sample, "".join(["group + ", *words]), ModelOptions()).design
+        matrix = np.hstack([design.nuisance, design.tested])
+        assert np.linalg.matrix_rank(matrix / np.abs(matrix).max(0)) == matrix.shape[1]
+
+
+def test_a_sites_offset_tells_no_groups_apart_once_it_is_adjusted_for(run, study, tmp_path):
+    """Here the dent is the offset of a site, at which most of one class were scanned."""
+    sites = np.array([result.case.group for result in study.results])
+    classes = np.where((sites == "patient") ^ (np.arange(40) % 5 == 0), "ill", "well")
+    table = columns(tmp_path / "t.csv", study, site=sites, dx=classes)
+    plain, adjusted = (
+        sl.classify(study, "dx", table=table, adjust=adjust, permutations=99)
+        for adjust in (None, "C(site)")
+    )
+    assert plain.auc > 0.7 > 0.58 > adjusted.auc
+    assert adjusted.shape.interval[0] < 0.5 < adjusted.shape.interval[1]
+    assert "The linear effects of C(site) were estimated in each training set" in (
+        sl.save_statistics(tmp_path / "saved", adjusted).read_text(encoding="utf-8")
+    )
+    command = ["stats", study.folder, "--table", table, "--permutations", 19, "--classify", "dx"]
+    said = run(*command, "--formula", "dx + site", "-o", tmp_path / "both")[1]
+    assert f"adjusted for site: held-out AUC {adjusted.auc:.2f}" in said
+    said = run(*command, "--formula", "dx + site", "--adjust", 1, "-o", tmp_path / "none")[1]
+    assert f"with no covariate: held-out AUC {plain.auc:.2f}" in said
+    with pytest.raises(sl.InputError, match="collinear with site"):
+        sl.classify(study, "group", table=table, adjust="site")
+    assert sl.classify(study, "group", adjust="volume_mm3", permutations=19).volume_auc == 0.5
 
 
 def test_missing_values_drop_their_cases_and_users_text_stays_text(run, study, demo, tmp_path):
@@ -255,7 +385,7 @@ def test_the_command_refuses_a_folder_before_it_computes(
 def test_every_file_of_the_statistics_is_guarded(study, tmp_path):
     repeats = columns(tmp_path / "t.csv", study, subject=np.arange(len(study.data.ids)) // 2)
     answers = [
-        sl.analyse(study, "group", permutations=199),
+        sl.analyse(study, "poly(age, 2) + group", permutations=199),
         sl.classify(study, "group", permutations=19),
         sl.reliability(study, table=repeats),
     ]

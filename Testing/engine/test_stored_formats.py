@@ -6,11 +6,13 @@ import pytest
 
 import skeletal_learning as sl
 from shapes import gap, motion, polydata, write_mesh
+from skeletal_learning.study.analysis.sample import samples
 from skeletal_learning.study.decisions import Decisions
 
 STORED = Path(__file__).resolve().parent.parent / "stored" / "version-1"
 SECOND = STORED.with_name("version-2")
 THIRD = STORED.with_name("version-3")
+FOURTH = STORED.with_name("version-4")
 
 
 def test_an_srep():
@@ -87,3 +89,19 @@ def test_a_third_study_whose_mean_has_left_its_target():
     assert gap(study.mean, study.target) > 0.01
     result = study.results[2]
     assert result.fit.profiles[:, 2] == pytest.approx(result.native.profiles()["width_mm"])
+
+
+def test_a_fourth_study_whose_right_sides_were_mirrored_already():
+    study = sl.load(FOURTH / "study")
+    assert [(result.case.side, result.mirrored) for result in study.results] == [
+        ("left", False),
+        ("right", False),
+    ] * 3
+    assert study.template.sides_are_alike
+    assert [study.anatomy.name(axis) for axis in ([1, 0, 0], [0, 0, 1])] == ["left", "superior"]
+
+
+def test_a_second_study_is_analysed_with_its_visits_aligned_as_one():
+    study = sl.load(SECOND / "studies")["slab"]
+    first, second = samples(study, None)[""].study.data.control_points[:, : study.grid.sheet_size]
+    assert second == pytest.approx(first, abs=1e-6)

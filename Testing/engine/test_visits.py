@@ -1,5 +1,7 @@
 """A subject's visits share a sheet, and their change is measured where it is."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from shapes import ellipsoid, motion, sample, subject, write_mesh
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.neighbours import tree
+from skeletal_learning.study.correspondence.procrustes import alignment
 from studies import records, write_table
 
 END = sample().vertices[sample().vertices[:, 1].argmax()]
@@ -15,13 +18,14 @@ LOSS = np.exp(-(norm(sample().vertices - END) ** 2) / 32)  # mm in a year, at ea
 DATES = ["2020-01-01", "2021-01-01", "2022-01-01"]
 
 
-def visit(person, year):
+def visit(person, year, noise=None):
     """Odd people lose tissue at one end. Every scan has a pose, and a little noise, of its own."""
     mesh = subject(person)
-    ripple = np.sin(mesh.vertices @ np.random.default_rng([person, year]).normal(size=3) / 2)
+    noise = year if noise is None else noise
+    ripple = np.sin(mesh.vertices @ np.random.default_rng([person, noise]).normal(size=3) / 2)
     depths = person % 2 * year * LOSS / 2 + 0.02 * ripple
     later = Mesh(mesh.vertices - depths[:, None] * mesh.vertex_normals, mesh.faces)
-    return later.transformed(motion(10 * person + year))
+    return later.transformed(motion(10 * person + noise))
 
 
 @pytest.fixture(scope="module")
@@ -125,3 +129,48 @@ def test_no_visit_is_favoured_and_one_that_does_not_match_says_so(tmp_path):
         False,
     ]
     assert "could not be matched" in mixed["other"].reason
+
+
+def test_a_dent_moves_no_other_place_since_a_subjects_visits_are_aligned_as_one(study):
+    first, last = (result.aligned for result in study.results if result.case.subject == "p05")
+    assert last.sheet == pytest.approx(first.sheet, abs=1e-6)
+    is_far = LOSS[tree(visit(5, 0).vertices).query(study.results[14].native.tips)[1]] < 0.001
+    assert study.results[14].case.id == "p05_0"
+    assert norm(last.tips - first.tips)[is_far].mean() < 0.03
+
+
+def test_a_study_whose_visits_were_aligned_alone_gives_the_same_finding(study):
+    def aligned_alone(result):
+        matrix = alignment(result.fit.control_points, study.target, scale=False)
+        return replace(result, matrix=matrix)
+
+    old = replace(study, results=list(map(aligned_alone, study.results)), format_version=3)
+    assert np.abs(old.data.control_points - study.data.control_points).max() > 0.02
+    then, now = (sl.analyse(own, "time", permutations=19) for own in (old, study))
+    assert then.maps["displacement"].effect == pytest.approx(now.maps["displacement"].effect)
+
+
+def test_an_excluded_visit_is_as_if_it_had_not_been_listed(tmp_path):
+    rows = []
+    for person, year in np.ndindex(3, 3):
+        mesh = visit(2 * person + 1, -8 if year == 2 else year, noise=year)
+        path = write_mesh(tmp_path / f"p{person}_{year}.vtk", mesh)
+        rows.append([path, person, year, "swollen" * (year == 2)])
+
+    def fitted(name, rows, **options):
+        table = write_table(tmp_path / "t.csv", ["path", "subject", "time", "exclude"], *rows)
+        return sl.fit_cohort(table, tmp_path / name, **options)
+
+    without = fitted("without", [row for row in rows if not row[3]])
+    counted = fitted("counted", [row[:3] for row in rows])
+    assert fitted("excluded", rows).data.control_points == pytest.approx(
+        without.data.control_points
+    )
+    later = fitted("later", rows, reference=counted.folder)
+    assert [result.fit.shares_a_sheet for result in later.results] == [True, True, False] * 3
+    kept = [counted.data.rows[name] for name in without.data.ids]
+    assert np.abs(counted.data.thickness.values[kept] - later.data.thickness.values).max() > 0.3
+
+    table = write_table(tmp_path / "x.csv", ["id", "exclude"], *([r[0].stem, r[3]] for r in rows))
+    (finding,) = sl.analyse(counted, "time", table=table, alpha=0.3).findings
+    assert "'p0_2', 'p1_2', 'p2_2' had a part in the sheet" in finding.message

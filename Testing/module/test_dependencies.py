@@ -44,7 +44,7 @@ def pip(user, monkeypatch):
 FITS_AND_REVIEW = """
 import sys, tempfile
 sys.modules.update(dict.fromkeys(
-    "filelock formulaic jinja2 matplotlib nibabel nrrd openpyxl pandas psutil threadpoolctl".split()
+    "filelock jinja2 matplotlib nibabel nrrd openpyxl pandas psutil threadpoolctl".split()
 ))
 from host import application, pythonqt, scene, widgets
 folder = tempfile.TemporaryDirectory()
@@ -105,8 +105,8 @@ def test_fitting_and_exporting_install_nothing(pip, ui, user, tmp_path):
         ("cohort a --device=auto", set()),
         ("thickness a", set()),
         ("demo", set()),
-        ("demo --study", {"formulaic", "matplotlib", "pandas"}),
-        ("stats a", {"formulaic", "matplotlib", "pandas"}),
+        ("demo --study", {"matplotlib", "pandas"}),
+        ("stats a", {"matplotlib", "pandas"}),
         ("cohort a --device=mps", {"torch"}),
         ("fit a --device cuda:1", {"torch"}),
         ("train", {"torch"}),

@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import slicer
+from pandas import read_csv
 from PySide6.QtCore import Qt
 
 import skeletal_learning as sl
@@ -172,6 +174,22 @@ def test_columns_and_a_term_are_chosen_and_tested_in_the_background(ui, user, op
     assert (shown_models(), user.messages) == (["Study map"], [])
 
 
+@pytest.mark.usefixtures("opened")
+def test_the_terms_on_offer_are_the_engines(ui):
+    ui.formulaText.text = "group + age + group:age + I(age*age"
+    assert ui.termSelector.count == 0
+    ui.formulaText.text += ")"
+    offered = [unwrap(ui.termSelector).itemText(row) for row in range(ui.termSelector.count)]
+    assert offered == ["group:age", "group", "age", "I(age*age)"]
+
+
+def test_statistics_of_format_version_1_open_and_say_that_their_p_is_the_overall_one(logic):
+    maps = logic.open_statistics(MODULE.parent / "Testing/stored/version-1/statistics")
+    assert maps.names[:2] == ["thickness: b minus a", "thickness: c minus a"]
+    legend = slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(maps.show(maps.names[1]))
+    assert legend.GetTitleText() == "Thickness (mm), overall p <= 0.05"
+
+
 def test_the_logic_says_why_a_test_cannot_run(logic, user, folder):
     review = logic.open_study(folder)
     with pytest.raises(sl.InputError, match="no column 'weight'"):
@@ -193,6 +211,13 @@ def test_the_sample_study_from_one_click_to_its_map_means_modes_and_plot(ui, sce
     assert ui.mapSelector.currentText == "thickness: patient minus control"
     assert array("Significant effect").min() < -0.3
     assert ((array("Significant effect") != 0) == (array("p") <= 0.05)).all()
+    saved = read_csv(Path(ui.studyOutputPath.currentPath).with_name("finding") / "vertices.csv")
+    assert array("p") == pytest.approx(saved["thickness_p"].to_numpy())
+    colours = node("Study map").GetDisplayNode().GetColorNode().GetLookupTable()
+    (thinner_red, _, thinner_blue, _), (thicker_red, _, thicker_blue, _) = (
+        colours.GetTableValue(end) for end in (0, 254)
+    )
+    assert (thinner_blue > thinner_red, thicker_red > thicker_blue) == (True, True)
     loose = np.count_nonzero(array("Significant effect"))
     ui.alphaBox.value = 0.01
     assert 0 < np.count_nonzero(array("Significant effect")) < loose
@@ -259,7 +284,15 @@ def test_a_study_of_two_structures_in_segmentation_files(ui, scene, logic, user,
     study = sl.fit_cohort(table, tmp_path / "study", jobs=1)
     sl.save_statistics(tmp_path / "finding", sl.analyse(study, "group", permutations=19))
     maps = logic.open_statistics(tmp_path / "finding", "two")
-    assert maps.names[:2] == ["thickness: b minus a", "thickness: c minus a"]
+    assert maps.names[:3] == [f"thickness: {b} minus {a}" for a, b in ("ab", "ac", "bc")]
+    saved = read_csv(tmp_path / "finding/vertices.csv").query("structure == 'two'")
+    ranges = set()
+    for number, name in enumerate(maps.names[:3], 1):
+        model = maps.show(name)
+        ranges.add(model.GetDisplayNode().GetScalarRange())
+        p = slicer.util.arrayFromModelPointData(model, "p")
+        assert p == pytest.approx(saved[f"thickness_p_{number}"].to_numpy())
+    assert len(ranges) == 1
 
     ui.studyOutputPath.currentPath = str(tmp_path / "study")
     click(ui.openStudyButton)

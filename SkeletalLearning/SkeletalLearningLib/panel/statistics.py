@@ -87,9 +87,9 @@ class StatisticsSection:
         self.ui.formulaText.text = formula_of(item.text() for item in chosen)
 
     def _offer_terms(self, formula: str) -> None:
-        from ..study.columns import terms_of
+        from ..study.columns import terms_to_offer
 
-        offer_items(self.ui.termSelector, terms_of(formula))
+        offer_items(self.ui.termSelector, terms_to_offer(formula))
 
     def _run(self) -> None:
         from ..study.commands import pending_words, statistics_arguments

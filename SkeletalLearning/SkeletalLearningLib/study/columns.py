@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import combinations
 
 import numpy as np
 
@@ -12,6 +11,8 @@ from skeletal_learning.errors import InputError, listed
 from skeletal_learning.geometry.arrays import Mask, Scalars
 from skeletal_learning.io.tables import is_missing
 from skeletal_learning.srep.measures import title
+from skeletal_learning.study.analysis.expressions import Expression
+from skeletal_learning.study.analysis.formula import default_term, terms_of
 from skeletal_learning.study.model import Study
 from skeletal_learning.study.modes import LEAST_CASES
 
@@ -62,17 +63,16 @@ def quantities(study: Study) -> dict[str, Scalars]:
 
 def formula_of(names: Iterable[str]) -> str:
     """The sum of these columns."""
-    return " + ".join(name if name.isidentifier() else f"`{name}`" for name in names)
+    return " + ".join(Expression.column(name).text for name in names)
 
 
-def terms_of(formula: str) -> list[str]:
-    """The terms of a sum of products, with the one that `stats` would test first."""
-    terms: list[str] = []
-    for summand in formula.split("+"):
-        factors = [factor.strip() for factor in summand.split("*") if factor.strip()]
-        for size in range(len(factors), 0, -1):
-            terms += map(":".join, combinations(factors, size))
-    return list(dict.fromkeys(terms))
+def terms_to_offer(formula: str) -> list[str]:
+    """A formula's terms, led by the one that `stats` would test; none while it cannot be read."""
+    try:
+        terms = terms_of(formula)
+        return list(map(str, dict.fromkeys([default_term(terms), *terms])))
+    except InputError:
+        return []
 
 
 def _levels(cells: Iterable[str]) -> list[str]:

@@ -20,7 +20,7 @@ from ..colouring import show_legend, show_scalars
 from .case_view import clear_case
 from .stage import show_only, study_node
 
-READS_VERSION = 1  # of statistics.json
+READS_VERSION = 2  # of statistics.json
 EFFECT = re.compile(r"(thickness|displacement)_effect(?:_(\d+))?")
 BLUE_GREY_RED = np.array([[0.13, 0.3, 0.8], [0.85, 0.85, 0.85], [0.8, 0.1, 0.1]])
 SHADES = 255  # odd, so that no effect is exactly grey
@@ -54,20 +54,27 @@ class Maps:
     def show(self, name: str = "thickness", alpha: float = 0.05) -> Any:
         """Show the first map whose name starts so, grey where the corrected p is above `alpha`.
 
-        Returns the model, which has the point arrays Effect, p and Significant effect.
+        A map's contrasts share one colour scale. Returns the model, which has the point arrays
+        Effect, p and Significant effect.
         """
         found = next((self._effects[own] for own in self.names if own.startswith(name)), None)
         if found is None:
             raise InputError(f"there is no map {name!r}; there are {listed(self.names)}")
         effect = np.asarray(point_array(self._polydata, found[0]))
-        p = np.asarray(point_array(self._polydata, f"{found[1]}_p"))
+        own_p = found[0].replace("_effect", "_p")
+        has_own_p = self._polydata.GetPointData().HasArray(own_p)  # version 1 has only the term's
+        p = np.asarray(point_array(self._polydata, own_p if has_own_p else f"{found[1]}_p"))
         arrays = {"Effect": effect, "p": p, "Significant effect": np.where(p <= alpha, effect, 0)}
         clear_case()
         model = show_only({"map": surface_polydata(self._mesh, arrays)})["map"]
         show_scalars(model, "Significant effect", _colours().GetID())
-        limit = float(np.abs(effect).max())
+        of_map = [own[0] for own in self._effects.values() if own[1] == found[1]]
+        limit = float(
+            np.abs([np.asarray(point_array(self._polydata, own)) for own in of_map]).max()
+        )
         model.GetDisplayNode().SetScalarRange(-limit, limit)
-        show_legend(model, f"{found[1].capitalize()} (mm), p <= {alpha:g}", "%.2f", 0.03)
+        masked = f"{'p' if has_own_p else 'overall p'} <= {alpha:g}"
+        show_legend(model, f"{found[1].capitalize()} (mm), {masked}", "%.2f", 0.03)
         return model
 
 

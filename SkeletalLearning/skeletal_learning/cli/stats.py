@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, counted
 from ..options import OutputOptions
-from ..study.analysis.options import InferenceOptions, ModelOptions, QuestionOptions, TableOptions
+from ..study.analysis.options import ClassifierOptions, ModelOptions, QuestionOptions, TableOptions
 from .arguments import add_command, add_options, keywords
 from .console import Console
 
@@ -19,14 +19,16 @@ if TYPE_CHECKING:
     from ..study.model import Study
 
 DETAILS = """\
-A formula names columns of the study's table. Rows of one subject are never taken as independent.
-Open DIR/report.html first.
+A formula names columns of the study's table. Rows of one subject, or of one family, are never taken
+as independent. If the formula has the column that is classified, its other terms are the
+classification's covariates too, unless --adjust is given. Open DIR/report.html first.
 
 examples:
   skeletal-learning stats study --formula "group + age + sex" -o finding
   skeletal-learning stats study --formula "group * time + age" --test group:time -o decline
+  skeletal-learning stats study --formula "diagnosis + age" --test "MCI minus control" -o early
   skeletal-learning stats study --formula side -o asymmetry
-  skeletal-learning stats study --classify diagnosis --table participants.tsv -o classes"""
+  skeletal-learning stats study --classify diagnosis --adjust "age + C(site)" -o classes"""
 
 
 def register(commands: Any) -> None:
@@ -35,7 +37,7 @@ def register(commands: Any) -> None:
     parser = add_command(commands, "stats", summary, DETAILS, run)
     parser.add_argument("study", type=Path, metavar="STUDY", help="a folder that `cohort` wrote")
     add_options(parser, "what to ask", QuestionOptions)
-    add_options(parser, "how", ModelOptions)
+    add_options(parser, "how", ModelOptions, ClassifierOptions)
     add_options(parser, "replacing files", OutputOptions)
 
 
@@ -49,6 +51,8 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
     from ..study.analysis import questions
     from ..study.analysis.export.folder import free_files, save_statistics
     from ..study.analysis.export.sections import sections
+    from ..study.analysis.formula import covariates_of
+    from ..study.analysis.results import Analysis
     from ..study.manifest import read_folder
     from ..study.model import by_structure
 
@@ -57,6 +61,12 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
         raise InputError("give --formula, --classify or --reliability")
     if options.get("test") and not asked.formula:
         raise InputError("a term can be tested only in a formula", "formula")
+    if options.get("adjust") and not asked.classify:
+        raise InputError(
+            "only a classification is adjusted so; a model's covariates go in its formula", "adjust"
+        )
+    if asked.formula and asked.classify and not options.get("adjust"):
+        options = {**options, "adjust": covariates_of(asked.formula, asked.classify)}
     study = read_folder(folder.absolute())
     overwrite = OutputOptions.of(options).overwrite
     free_files(output, [_asked(own, options) for own in by_structure(study).values()], overwrite)
@@ -65,7 +75,7 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
         answers.append(questions.analyse(study, asked.formula, **ModelOptions.of(options).record()))
     if asked.classify:
         answers.append(
-            questions.classify(study, asked.classify, **InferenceOptions.of(options).record())
+            questions.classify(study, asked.classify, **ClassifierOptions.of(options).record())
         )
     if asked.reliability:
         answers.append(questions.reliability(study, **TableOptions.of(options).record()))
@@ -80,6 +90,8 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
                     f"{lead}{counted(count, 'case')} left out of the {kind}: {reason}", "note"
                 )
             console.say(lead + found.summary())
+            for line in found.contrast_summaries() if isinstance(found, Analysis) else ():
+                console.say(f"{lead}  {line}")
     console.say(f"open {output / report.name}")
     console.finished(folder=str(report.parent))
     return 0
@@ -87,7 +99,7 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
 
 def _asked(study: Study, options: Mapping[str, Any]) -> Asked:
     from ..study.analysis.export.asked import Asked
-    from ..study.analysis.formula import tested_term
+    from ..study.analysis.formula import what_is_tested
 
     asked = QuestionOptions.of(options)
     model = ModelOptions.of(options)
@@ -96,8 +108,9 @@ def _asked(study: Study, options: Mapping[str, Any]) -> Asked:
         structure=study.structure,
         study=study.folder,
         formula=asked.formula or None,
-        term=tested_term(asked.formula, model.test) if asked.formula else None,
+        term=what_is_tested(asked.formula, model.test) if asked.formula else None,
         classified=asked.classify or None,
+        adjusted=ClassifierOptions.of(options).adjust,
         reliability=asked.reliability,
         tables=[model.table for kind in kinds if kind],
     )

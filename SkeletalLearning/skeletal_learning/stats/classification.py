@@ -6,40 +6,49 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..geometry.arrays import Array, Mask, Scalars
-from .linear import CONFIDENCE
-from .subjects import Subjects
+from ..geometry.arrays import Array, Mask
+from .clusters import Clusters
+from .linear import ROUNDING
 
 FOLDS = 10
 REPEATS = 5
-MANY_SUBJECTS = 1000  # from here one repeat is enough
+MANY_CLUSTERS = 1000  # from here one repeat is enough
 PENALTIES = np.logspace(-4, 0, 9)  # of the features' whole sum of squares
-RESAMPLINGS = 2000
 
 
-def repeats_for(subjects: Subjects) -> int:
-    """How many times the subjects are dealt into folds."""
-    return REPEATS if len(subjects.numbers) < MANY_SUBJECTS else 1
+def repeats_for(clusters: Clusters) -> int:
+    """How many times the clusters are dealt into folds."""
+    return REPEATS if len(clusters) < MANY_CLUSTERS else 1
 
 
-def folds(subjects: Subjects, seed: int) -> Iterator[Mask]:
+def folds(clusters: Clusters, seed: int) -> Iterator[Mask]:
     """The rows that each fold holds out. The labels have no say."""
     random = np.random.default_rng(seed)
-    for _ in range(repeats_for(subjects)):
-        dealt = random.permutation(len(subjects.numbers))[subjects.ranks] % FOLDS
+    for _ in range(repeats_for(clusters)):
+        dealt = random.permutation(len(clusters))[clusters.ranks] % FOLDS
         yield from (dealt == fold for fold in np.unique(dealt))
 
 
-def held_out_scores(features: Array, labels: Array, subjects: Subjects, seed: int) -> Array:
-    """Each row's score from its folds, for each column of labels (rows, labellings)."""
+def held_out_scores(
+    features: Array, labels: Array, covariates: Array, clusters: Clusters, seed: int
+) -> Array:
+    """Each row's score from its folds, for each column of labels (rows, labellings).
+
+    What the covariates (rows, k) explain of the features is estimated from each training set alone,
+    and removed from all rows.
+    """
     features = features - features.mean(0)
     if features.shape[1] > len(features):
         features = np.linalg.qr(features.T)[1].T  # the same distances in fewer columns
+    covariates = (covariates - covariates.mean(0)) / covariates.std(0)
     scores = np.zeros(labels.shape)
-    for held_out in folds(subjects, seed):
-        weights = _ridge(features[~held_out], labels[~held_out])
-        scores[held_out] += features[held_out] @ weights
-    return scores / repeats_for(subjects)
+    for held_out in folds(clusters, seed):
+        training = ~held_out
+        centred = covariates[training] - covariates[training].mean(0)
+        adjusted = features - covariates @ (np.linalg.pinv(centred, 1e-9) @ features[training])
+        if np.sum(adjusted**2) > ROUNDING * np.sum(features**2):
+            scores[held_out] += adjusted[held_out] @ _ridge(adjusted[training], labels[training])
+    return scores / repeats_for(clusters)
 
 
 def _ridge(features: Array, labels: Array) -> Array:
@@ -63,52 +72,17 @@ def _ridge(features: Array, labels: Array) -> Array:
     return axes @ (weights / np.where(has_both, deviations, np.inf))
 
 
-def relabellings(labels: Mask, subjects: Subjects, count: int, seed: int) -> Array:
-    """The labels, and then `count` shuffles of them (rows, 1 + count) that keep subjects whole."""
+def relabellings(labels: Mask, clusters: Clusters, count: int, seed: int) -> Array:
+    """`count` shuffles (rows, count) of the labels. Rows that always share a label move together.
+
+    Those are the rows of a cluster or, where labels differ inside it, of the next level in.
+    """
     random = np.random.default_rng(seed)
-    by_subject = np.empty(len(subjects.numbers), dtype=bool)
-    by_subject[subjects.ranks] = labels
-    if np.array_equal(by_subject[subjects.ranks], labels):
-        shuffled = random.permuted(np.tile(by_subject, (count, 1)), axis=1)[:, subjects.ranks]
-    else:
-        shuffled = np.empty((count, len(labels)), dtype=bool)
-        for rows in subjects.blocks():
-            donors = random.permuted(np.tile(np.arange(len(rows)), (count, 1)), axis=1)
-            shuffled[:, rows] = random.permuted(labels[rows][donors], axis=2)
-    return np.column_stack([labels, shuffled.T])
-
-
-def auc(scores: Scalars, labels: Mask, weights: Scalars | float = 1) -> float:
-    """The chance that a positive row outscores a negative one. A tie counts as half."""
-    positives, negatives = _counts(scores, labels, weights)
-    wins = positives @ (negatives.cumsum() - negatives / 2)
-    pairs = positives.sum() * negatives.sum()
-    return float(wins / pairs) if pairs else np.nan
-
-
-def roc_curve(scores: Scalars, labels: Mask) -> tuple[Scalars, Scalars]:
-    """The false and the true positive rates, as the threshold falls."""
-    positives, negatives = (
-        np.append(0, counts[::-1].cumsum()) for counts in _counts(scores, labels, 1)
-    )
-    return negatives / negatives[-1], positives / positives[-1]
-
-
-def auc_interval(
-    scores: Scalars, labels: Mask, subjects: Subjects, seed: int
-) -> tuple[float, float]:
-    """The percentile interval from resampling whole subjects."""
-    random = np.random.default_rng(seed)
-    count = len(subjects.numbers)
-    draws = (
-        np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLINGS)
-    )
-    aucs = [auc(scores, labels, draw[subjects.ranks]) for draw in draws]
-    low, high = np.nanquantile(aucs, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
-    return float(low), float(high)
-
-
-def _counts(scores: Scalars, labels: Mask, weights: Scalars | float) -> tuple[Scalars, Scalars]:
-    """The positive and the negative rows at each distinct score, from the lowest."""
-    ranks = np.unique(scores, return_inverse=True)[1]
-    return np.bincount(ranks, weights * labels), np.bincount(ranks, weights * ~labels)
+    levels = map(Clusters, (clusters.of_row, *clusters.nested, np.arange(len(labels))))
+    units = next(level for level in levels if level.are_constant(labels[:, None]).all())
+    of_units = labels[units.first_rows]
+    shuffled = np.empty((count, len(units)), dtype=bool)
+    for rows in Clusters(clusters.of_row[units.first_rows]).blocks():
+        donors = random.permuted(np.tile(np.arange(len(rows)), (count, 1)), axis=1)
+        shuffled[:, rows] = random.permuted(of_units[rows][donors], axis=2)
+    return shuffled[:, units.ranks].T

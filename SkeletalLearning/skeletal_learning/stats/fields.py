@@ -38,7 +38,6 @@ class Field:
         return replace(self, weights=weights)
 
     def in_single_precision(self) -> Field:
-        """Also multiplied out, where there are too few rows for the basis to save work."""
-        if self.basis is None or len(self.weights) < len(self.basis):
-            return Field(self.values().astype("f4"))
-        return Field(self.weights.astype("f4"), self.basis.astype("f4"))
+        """A copy that is half the size, and twice as fast to multiply."""
+        basis = None if self.basis is None else self.basis.astype("f4")
+        return Field(self.weights.astype("f4"), basis)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse, special
 
 from ..geometry.arrays import Array, Indices
-from .linear import CONFIDENCE
+from .linear import LEVEL
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +22,18 @@ class Agreement:
         error: The standard deviation between scans of one object, in the values' units.
     """
 
-    icc: Any
-    low: Any
-    high: Any
-    error: Any
+    icc: Array
+    low: Array
+    high: Array
+    error: Array
 
 
-def agreement(values: Array, series: Indices) -> Agreement:
-    """Of values (rows, ...), where the rows of a series are scans of one object."""
+def agreement(values: Array, series: Indices, independent: int) -> Agreement:
+    """Of values (rows, ...), where the rows of a series are scans of one object.
+
+    The interval takes the objects to be worth only so many `independent` ones, since a person's two
+    sides are alike in their shapes and in their scans' errors.
+    """
     _, ranks, sizes = np.unique(series, return_inverse=True, return_counts=True)
     means = sparse.csr_matrix((1 / sizes[ranks], (ranks, np.arange(len(ranks))))) @ values
     between_df = len(sizes) - 1
@@ -43,7 +46,6 @@ def agreement(values: Array, series: Indices) -> Agreement:
         excess = between / f_quantile - within
         return excess / np.maximum(excess + usual_size * within, 1e-300)
 
-    upper, lower = special.fdtri(
-        between_df, within_df, [(1 + CONFIDENCE) / 2, (1 - CONFIDENCE) / 2]
-    )
+    tails = [1 - LEVEL / 2, LEVEL / 2]
+    upper, lower = special.fdtri(independent - 1, within_df * independent / len(sizes), tails)
     return Agreement(icc(1), icc(upper), icc(lower), np.sqrt(within))

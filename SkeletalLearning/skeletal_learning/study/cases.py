@@ -69,6 +69,11 @@ class Case:
         return self.covariates.get("subject", "")
 
     @property
+    def person(self) -> str | Path:
+        """Whose it is. The cases of one file count as one person's, if no subject is named."""
+        return self.subject or self.path
+
+    @property
     def time(self) -> float | None:
         """When the subject was scanned. A date is in years."""
         try:
@@ -77,9 +82,14 @@ class Case:
             return None
 
     @property
+    def is_an_excluded_visit(self) -> bool:
+        """Whether it is one of a subject's timed scans, and the user has left it out."""
+        return self.time is not None and bool(self.exclude)
+
+    @property
     def series(self) -> tuple[object, ...]:
         """What the scans of one object of one subject have in common."""
-        return self.subject or self.path, self.side or self.selection
+        return self.person, self.side or self.selection
 
     def is_placed_like(self, other: Case) -> bool:
         """Whether a fit of either would do for the other, given the same object and template."""

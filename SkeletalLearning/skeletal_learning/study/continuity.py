@@ -70,7 +70,7 @@ def from_reference(
         elif case is not None and case.path in inputs.errors:
             _keep_without_input(inheritance, result, case, inputs)
         elif case is not None and inputs.is_unchanged(result, case):
-            if case.is_placed_like(result.case) and not _has_new_visits(case, study, inputs):
+            if case.is_placed_like(result.case) and not _has_other_visits(case, study, inputs):
                 inheritance.kept[case.id] = replace(result, case=case)
         elif case is not None:
             protection.require_consent(
@@ -156,9 +156,13 @@ def _is_the_same(wanted: Template | None, last: Template | None) -> bool:
     return wanted is None or (last is not None and np.array_equal(wanted.points, last.points))
 
 
-def _has_new_visits(case: Case, study: Study, inputs: Inputs) -> bool:
-    """Whether the case's subject now has visits that the study lacks, to share a sheet with."""
-    return case.time is not None and not inputs.visits[case.subject] <= study.ids
+def _has_other_visits(case: Case, study: Study, inputs: Inputs) -> bool:
+    """Whether the visits that the case would now share a sheet with are not the study's."""
+    if case.time is None:
+        return False
+    visits = inputs.visits[case.subject]
+    excluded = {name for name in visits if inputs.by_id[name].exclude}
+    return not visits <= study.ids or excluded != visits & study.excluded_ids
 
 
 def _is_kept(result: CaseResult, inheritance: Inheritance) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.arrays import Affine, Array, Edges, Scalars
+from ..geometry.arrays import Affine, Array, Edges, Scalars, norm
 from ..geometry.mesh import Mesh
 from ..geometry.spaces import transform_points
 from ..io.spool import Stack
@@ -52,7 +52,8 @@ class PointData:
 class StudyData:
     """The cases that count in the statistics, in the order of `ids`, at corresponding indices.
 
-    Thickness and the measures are in each case's native mm, even where alignment removes size.
+    Where alignment removes size, it is gone from the shapes and from the two maps of the boundary.
+    `thickness` and the measures are always in each case's native mm.
 
     Attributes:
         ids: The cases.
@@ -60,6 +61,7 @@ class StudyData:
         shapes: The rows of `control_points`, for work that need not hold them all.
         thickness: At the distinct grid points, which `mean.grid.sheet_names` names.
         measures: Each measure that every case has, (cases,).
+        scales: How many times larger alignment made each case.
     """
 
     ids: list[str]
@@ -67,6 +69,7 @@ class StudyData:
     shapes: Stack
     thickness: PointData
     measures: dict[str, Scalars]
+    scales: Scalars
 
     @classmethod
     def of(cls, mean: SRep, cases: Sequence[tuple[str, Fit, Affine]]) -> StudyData:
@@ -94,7 +97,8 @@ class StudyData:
         ]
         measures = {name: np.array([fit.measures[name] for fit in fits]) for name in names}
         ids = [case_id for case_id, _, _ in cases]
-        return cls(ids, mean, shapes, PointData(Field(thickness), sheet), measures)
+        scales = np.array([norm(matrix[:3, 0]) for _, _, matrix in cases])
+        return cls(ids, mean, shapes, PointData(Field(thickness), sheet), measures, scales)
 
     @cached_property
     def control_points(self) -> Array:
@@ -133,4 +137,5 @@ class StudyData:
     def boundary_thickness(self) -> PointData:
         """Thickness at each vertex of the boundary. The crest takes that of the sheet's edge."""
         basis = (self._basis @ np.eye(self.grid.sheet_size)[self.grid.base_index]).T
-        return PointData(Field(self.thickness.values, basis), self.mean.boundary)
+        aligned = self.scales[:, None] * self.thickness.values
+        return PointData(Field(aligned, basis), self.mean.boundary)

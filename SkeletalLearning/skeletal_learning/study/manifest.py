@@ -28,8 +28,9 @@ from .model import CaseResult, Studies, Study
 from .options import StudyOptions
 from .structures import folder_of
 
+# Version 3 has no `sides_are_alike` or `has_directions`, and each visit's matrix was found alone.
 # Version 2 has no `target`. Version 1 has only the template's points and side, and no `exclude`.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 OVERVIEW_VERSION = 1
 OVERVIEW = "structures.json"
 MANIFEST = "study.json"
@@ -158,6 +159,8 @@ def _template_record(template: Template) -> dict[str, Any]:
         "side": template.side,
         "cases": template.cases,
         "usual_misfit": template.usual_misfit,
+        "sides_are_alike": template.sides_are_alike,
+        "has_directions": template.has_directions,
     }
 
 
@@ -170,6 +173,8 @@ def _template(record: Mapping[str, Any] | None) -> Template | None:
         side=record["side"],
         cases=record["cases"],
         usual_misfit=record["usual_misfit"],
+        sides_are_alike=record.get("sides_are_alike", False),
+        has_directions=record.get("has_directions", True),
     )
 
 

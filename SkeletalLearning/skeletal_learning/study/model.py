@@ -150,6 +150,16 @@ class Study:
         """Its cases'."""
         return {result.case.id for result in self.results}
 
+    @cached_property
+    def excluded_ids(self) -> set[str]:
+        """Those of the cases that the user has left out."""
+        return {result.case.id for result in self.results if result.case.exclude}
+
+    @property
+    def has_visits(self) -> bool:
+        """Whether any subject's scans share a sheet."""
+        return any(result.fit and result.fit.shares_a_sheet for result in self.results)
+
     @property
     def structure(self) -> str:
         """That of its cases; empty if they have none."""
@@ -157,13 +167,16 @@ class Study:
 
     @property
     def side(self) -> Side:
-        """The mean's side of the body, if sides were given. The other side's cases are mirrored."""
-        return self.template.side if self.template else ""
+        """The mean's side of the body, if it is known. The other side's cases are mirrored."""
+        return self.template.side if self.template and not self.template.sides_are_alike else ""
 
     @property
     def anatomy(self) -> Anatomy:
         """Which way is which in the aligned space."""
-        return Anatomy(self.template.from_scanner if self.template else None, self.side)
+        template = self.template
+        return Anatomy(
+            template.from_scanner if template and template.has_directions else None, self.side
+        )
 
     @property
     def mean_srep(self) -> SRep | None:

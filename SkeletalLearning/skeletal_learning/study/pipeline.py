@@ -7,7 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from ..errors import InputError
+from ..findings import Finding
 from ..geometry.arrays import Array
 from ..io.storage import array_digest, digest
 from ..parallel.executors import Task, Workers
@@ -20,7 +23,8 @@ from .continuity import Inheritance
 from .correspondence.labelling import Placing, best_matches, place_cases
 from .correspondence.mean import Aligned, Aligner
 from .correspondence.placement import Placer
-from .correspondence.template import Cohort, Template, adopted, find_template
+from .correspondence.survey import adopted, cohort_findings, find_template
+from .correspondence.template import Cohort, Template
 from .drafting import Draft, Drafter
 from .inputs import Contents
 from .jobs import PlacedCase, finish_cases
@@ -39,6 +43,7 @@ class Plan:
     cache: FitCache
     template: Template | None = None
     results: dict[str, CaseResult] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
     keys_used: set[str] = field(default_factory=set)
 
 
@@ -99,8 +104,9 @@ class Pipeline:
             return
         sides = [draft.case.side for draft in drafts]
         cohort = Cohort.of(self.grid, (draft.points for draft in drafts), sides)
-        template = adopted(plan.template, cohort) if plan.template else find_template(cohort)
-        cohort = cohort.for_side(template.side)
+        template = _template(plan.template, cohort, [draft.case for draft in drafts])
+        cohort = cohort.for_template(template)
+        plan.findings += cohort_findings(cohort, template, [draft.case.id for draft in drafts])
         matches = _matches(plan, template, cohort, [draft.key for draft in drafts])
         labellings = [draft.case.labelling for draft in drafts]
         placings, plan.template = place_cases(
@@ -180,9 +186,19 @@ class Pipeline:
             aligned.mean,
             plan.template,
             provenance(self.settings),
-            tuple(inheritance.findings),
+            (*inheritance.findings, *plan.findings),
             target=aligned.target,
         )
+
+
+def _template(inherited: Template | None, cohort: Cohort, cases: Sequence[Case]) -> Template:
+    """An excluded visit has no say in it, since that would move the subject's other visits."""
+    counting = np.array([not case.is_an_excluded_visit for case in cases])
+    counting |= not counting.any()
+    if inherited:
+        return adopted(inherited, cohort.only(counting))
+    as_scanned = np.array([case.labelling == "scanner" for case in cases])
+    return find_template(cohort.only(counting), as_scanned[counting])
 
 
 def _matches(plan: Plan, template: Template, cohort: Cohort, drafts: Sequence[str]) -> list[Array]:
@@ -202,7 +218,7 @@ def _matches(plan: Plan, template: Template, cohort: Cohort, drafts: Sequence[st
 
 def _visit_key(case: Case, placing: Placing) -> tuple[object, ...] | None:
     """What a subject's visits have in common; None for a case that is fitted alone."""
-    if case.time is None or any(finding.excludes for finding in placing.findings):
+    if case.time is None or case.exclude or any(finding.excludes for finding in placing.findings):
         return None
     return *case.series, placing.mirrors
 

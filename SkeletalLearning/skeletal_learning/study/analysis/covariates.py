@@ -48,7 +48,7 @@ def _are_words(cells: Sequence[str]) -> bool:
 
 
 def _numbers(sample: Sample, name: str) -> Scalars:
-    """Dates are in years, and a dated time counts from each subject's first."""
+    """Dates are in years."""
     cells = sample.cells[name]
     is_dated = 2 * sum(map(is_date, cells)) >= len(cells)
     numbers = np.empty(len(cells))
@@ -59,8 +59,6 @@ def _numbers(sample: Sample, name: str) -> Scalars:
             kind = "dates" if is_dated else "numbers"
             fault = f"the {name} of {sample.ids[row]} is {cell!r}, in a column of {kind}"
             raise InputError(f"{fault}; mend it, or write C({name}) for categories") from None
-    if is_dated and name == "time" and sample.subjects.repeat:
-        numbers -= pd.Series(numbers).groupby(sample.subject_numbers).transform("min").to_numpy()
     return numbers
 
 

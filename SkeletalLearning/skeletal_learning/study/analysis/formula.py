@@ -1,210 +1,166 @@
-"""From a formula to a design that can be estimated, or to one clear message."""
+"""A formula's terms, in Wilkinson and Rogers's notation, and the one of them that is tested."""
 
 from __future__ import annotations
 
 import re
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NoReturn
 
-import numpy as np
-import pandas as pd
-from formulaic import Formula, SimpleFormula
-from formulaic.errors import FormulaicError
+from ...errors import InputError, listed
+from .expressions import Expression, parse
 
-from ...errors import InputError, counted, listed
-from ...findings import Finding
-from ...geometry.arrays import Array
-from ...stats.linear import Design
-from .covariates import covariates
-from .options import ModelOptions
-from .sample import Sample
-
-SPARE_CASES = 2  # beyond the model's columns
-SPARE_SUBJECTS = 2  # beyond the tested columns
+MOST_TERMS = 100
+PAIR = " minus "
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """A formula, applied to one study's cases.
+class Term:
+    """One factor, or the interaction of several. Their order does not tell two terms apart."""
 
-    Attributes:
-        formula: As it was given.
-        sample: The cases that have every value.
-        frame: Their values of the formula's columns.
-        term: The one that is tested.
-        variables: The columns in that term.
-        contrasts: What each of its effects means, in words.
-        design: The matrices.
-        findings: What a reader of the effects must know.
-    """
+    factors: tuple[Expression, ...]
 
-    formula: str
-    sample: Sample
-    frame: pd.DataFrame
-    term: str
-    variables: list[str]
-    contrasts: list[str]
-    design: Design
-    findings: tuple[Finding, ...]
+    def __str__(self) -> str:
+        return ":".join(map(str, self.factors))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and set(self.factors) == set(other.factors)
 
-def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
-    """The model, or an `InputError` that says why it cannot be estimated."""
-    parsed = _parsed(formula)
-    terms = _terms(parsed)
-    tested = _tested_term(terms, options.test)
-    columns = set(map(str, parsed.required_variables))
-    sample = sample.complete_in(columns)
-    categories = re.findall(r"\bC\(\s*`?(.+?)`?\s*[,)]", formula)
-    frame = covariates(sample, columns, categories, options.baseline)
-    for name in frame:
-        if frame[name].nunique() < 2:
-            value = sample.cells[sample.column_named(name)][0]
-            raise InputError(f"{name} is {value} in every case, so it has no effect to estimate")
+    def __hash__(self) -> int:
+        return hash(frozenset(self.factors))
 
-    matrix = _model_matrix(parsed, frame)
-    values = matrix.to_numpy(dtype=float)
-    places = matrix.model_spec.term_indices
-    _require_estimable(values, places, sample)
-    design = Design(
-        values[:, places[tested]], np.delete(values, places[tested], 1), sample.subjects
-    )
-    _require_enough_subjects(design, frame[_variables(tested)].select_dtypes("category"))
-    contrasts = [_in_words(name, frame) for name in matrix.columns[places[tested]]]
-    findings = (*sample.findings, *_conditions(tested, terms, frame))
-    return Model(
-        formula, sample, frame, str(tested), _variables(tested), contrasts, design, findings
-    )
+    @property
+    def text(self) -> str:
+        """As a formula would have it."""
+        return ":".join(factor.text for factor in self.factors)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of those that it uses."""
+        return list(dict.fromkeys(name for factor in self.factors for name in factor.columns()))
+
+    def holds(self, other: Term) -> bool:
+        """Whether it has all of the other's factors."""
+        return set(other.factors) <= set(self.factors)
+
+    def without(self, factors: Iterable[Expression]) -> Term:
+        """The term of its other factors. That of none is the intercept."""
+        dropped = set(factors)
+        return Term(tuple(factor for factor in self.factors if factor not in dropped))
 
 
-def tested_term(formula: str, test: str | None) -> str:
-    """The `term` of this formula's model, whatever the study."""
-    return str(_tested_term(_terms(_parsed(formula)), test))
+INTERCEPT = Term(())
 
 
-def _terms(parsed: Any) -> list[Any]:
-    return [term for term in parsed if term.degree]
+def terms_of(formula: str) -> list[Term]:
+    """In the order in which they are written, less the intercept, which every model has."""
+    return [term for term in _expanded(parse(formula)) if term != INTERCEPT]
 
 
-def _parsed(formula: str) -> Any:
-    if "|" in formula:
-        raise InputError(
-            "leave terms such as (1|subject) out; subjects are always taken into account", "formula"
-        )
-    try:
-        parsed = Formula(formula)
-        _ = parsed.required_variables  # parses the code in it
-    except (FormulaicError, SyntaxError) as error:
-        raise InputError(
-            f"the formula {formula!r} cannot be read: {_first_line(error)}", "formula"
-        ) from error
-    if not isinstance(parsed, SimpleFormula):
-        raise InputError(
-            "a formula has no left side, since every map and measure is tested", "formula"
-        )
-    if {term.degree > 0 for term in parsed} != {True, False}:
-        raise InputError("a formula needs at least one term, and keeps its intercept", "formula")
-    return parsed
+def default_term(terms: Sequence[Term]) -> Term:
+    """The first, or the highest interaction that holds it."""
+    if not terms:
+        _refuse("a formula needs at least one term, and keeps its intercept")
+    return max((term for term in terms if term.holds(terms[0])), key=lambda term: len(term.factors))
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]
-
-
-def _variables(term: Any) -> list[str]:
-    names = (
-        sorted(SimpleFormula([type(term)([factor])]).required_variables) for factor in term.factors
-    )
-    return [str(name) for own in names for name in own]
-
-
-def _tested_term(terms: Sequence[Any], test: str | None) -> Any:
+def named_term(terms: Sequence[Term], test: str | None) -> Term | None:
+    """The one that `test` names, by its factors or their columns. None if it names two levels."""
+    default = default_term(terms)
     if test is None:
-        holding_the_first = [term for term in terms if set(terms[0].factors) <= set(term.factors)]
-        return max(holding_the_first, key=lambda term: term.degree)
+        return default
 
-    def plain(parts: Sequence[object]) -> set[str]:
+    def plain(parts: Iterable[object]) -> set[str]:
         return {re.sub(r"[\s`]", "", str(part)).casefold() for part in parts}
 
     wanted = plain(re.split(r":|(?<!\*)\*(?!\*)", test))
-    found = [term for term in terms if plain(term.factors) == wanted]
-    found = found or [term for term in terms if plain(_variables(term)) == wanted]
-    if len(found) != 1:
-        raise InputError(
-            f"{test!r} is not one of the formula's terms: {listed(list(map(str, terms)))}", "test"
-        )
-    return found[0]
+    found = [term for term in terms if plain([term]) == plain([test])]
+    found = found or [term for term in terms if plain(term.factors) == wanted]
+    found = found or [term for term in terms if plain(term.columns) == wanted]
+    if len(found) == 1:
+        return found[0]
+    if PAIR in test:
+        return None
+    known = listed(list(map(str, terms)))
+    advice = "to compare two levels, write 'b minus a'"
+    raise InputError(f"{test!r} is not one of the formula's terms: {known}; {advice}", "test")
 
 
-def _model_matrix(parsed: Any, frame: pd.DataFrame) -> Any:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)  # what is not finite is refused later
-            return parsed.get_model_matrix(frame, na_action="ignore", context={})
-    except FormulaicError as error:
-        raise InputError(
-            f"the formula cannot be applied: {_first_line(error)}", "formula"
-        ) from error
+def what_is_tested(formula: str, test: str | None) -> str:
+    """The term, or the pair of levels, whatever the study."""
+    return str(named_term(terms_of(formula), test) or test)
 
 
-def _require_estimable(values: Array, places: dict[Any, list[int]], sample: Sample) -> None:
-    rows, columns = values.shape
-    if rows < columns + SPARE_CASES:
-        widest = max(places, key=lambda term: len(places[term]))
-        cause = f"; {widest} alone has {len(places[widest])}" if len(places[widest]) > 2 else ""
-        raise InputError(
-            f"{counted(rows, 'case')} are too few for a model of {columns} columns{cause}"
-        )
-    for term, own in places.items():
-        faulty = ~np.isfinite(values[:, own]).all(1)
-        if faulty.any():
-            raise InputError(f"{term} is not a finite number for {sample.ids[faulty.argmax()]}")
-    lengths = np.linalg.norm(values, axis=0)
-    news = np.abs(np.linalg.qr(values)[1].diagonal())
-    earlier: list[str] = []
-    for term, own in places.items():
-        if (news[own] <= 1e-8 * lengths[own]).any():
-            cause = f"collinear with {', '.join(earlier)}" if earlier else "constant"
-            empty = ", or a combination of its levels has no case" if term.degree > 1 else ""
-            raise InputError(f"{term} cannot be estimated: it is {cause}{empty}")
-        earlier += [str(term)] if term.degree else []
+def covariates_of(formula: str, column: str) -> str | None:
+    """The formula's terms that do not use a column. None if there are none, or if none uses it."""
+    terms = terms_of(formula)
+    others = [term for term in terms if column.casefold() not in map(str.casefold, term.columns)]
+    return " + ".join(term.text for term in others) if 0 < len(others) < len(terms) else None
 
 
-def _require_enough_subjects(design: Design, categories: pd.DataFrame) -> None:
-    count = len(design.subjects.numbers)
-    if count < design.tested.shape[1] + SPARE_SUBJECTS:
-        hint = "without a subject column, the cases of one file count as one"
-        raise InputError(f"there are too few subjects for this term: {count}; {hint}")
-    if len(categories.columns):
-        cells = [categories[name] for name in categories]
-        sizes = pd.Series(design.subjects.of_row).groupby(cells, observed=True).nunique()
-        if sizes.min() < 2:
-            raise InputError(f"only one subject is {sizes.idxmin()!r}, so its variance is unknown")
+def _expanded(expression: Expression) -> list[Term]:
+    if expression.kind == "number":
+        if expression.name != "1":
+            _refuse(f"{expression} is no term; a model always keeps its intercept")
+        return [INTERCEPT]
+    if expression.kind != "operator":
+        return [Term((expression,))]
+    operator = expression.name
+    if len(expression.parts) == 1 or operator not in ("+", "-", "*", ":", "^"):
+        _refuse_arithmetic(expression)
+    left = _expanded(expression.parts[0])
+    if operator == "^":
+        return _power(expression, left)
+    right = _expanded(expression.parts[1])
+    if operator == "-":
+        if INTERCEPT in right:
+            _refuse("a model always keeps its intercept")
+        if not set(right) <= set(left):
+            _refuse_arithmetic(expression)
+        return [term for term in left if term not in right]
+    if operator == "+":
+        if expression.parts[1] in _summands(expression.parts[0]):
+            _refuse(f"{expression.parts[1]} is in the formula twice")
+        return _distinct([*left, *right])
+    if left == right and len(left) == 1:
+        _refuse_arithmetic(expression)
+    crossed = _crossed(left, right)
+    return _distinct([*left, *right, *crossed]) if operator == "*" else crossed
 
 
-def _in_words(column: str, frame: pd.DataFrame) -> str:
-    """A column such as group[T.b]:time, as "b minus a, per unit of time"."""
-    parts = []
-    for factor in re.split(r":(?![^\[]*\])", column):
-        level = re.fullmatch(r"(?:C\(`?)?(.*?)`?\)?\[T\.(.*)\]", factor)
-        if level and level[1] in frame.select_dtypes("category"):
-            parts.append(f"{level[2]} minus {frame[level[1]].cat.categories[0]}")
-        else:
-            parts.append(factor if "[" in factor else f"per unit of {factor}")
-    return ", ".join(parts)
+def _summands(expression: Expression) -> list[Expression]:
+    if (expression.kind, expression.name) != ("operator", "+"):
+        return [expression]
+    return [summand for part in expression.parts for summand in _summands(part)]
 
 
-def _conditions(tested: Any, terms: Sequence[Any], frame: pd.DataFrame) -> list[Finding]:
-    """A term that is part of an interaction has its effect at one value of the other columns."""
-    above = [term for term in terms if set(tested.factors) < set(term.factors)]
-    others = sorted({name for term in above for name in _variables(term)} - set(_variables(tested)))
-    categories = frame.select_dtypes("category")
-    values = [
-        f"{name} is {frame[name].cat.categories[0] if name in categories else 0}" for name in others
-    ]
-    message = (
-        f"{tested} is part of an interaction, so this is its effect where {' and '.join(values)}"
-    )
-    return [Finding("model.interaction", "note", message)] if values else []
+def _power(expression: Expression, terms: list[Term]) -> list[Term]:
+    """(a + b + c)^2 is the terms and their interactions in twos."""
+    exponent = expression.parts[1]
+    is_whole = exponent.kind == "number" and exponent.name.isdecimal() and int(exponent.name) > 1
+    if len(terms) < 2 or not is_whole:
+        _refuse_arithmetic(expression)
+    crossed = terms
+    for _ in range(min(int(exponent.name), len(terms)) - 1):
+        crossed = _distinct([*crossed, *_crossed(crossed, terms)])
+    return crossed
+
+
+def _crossed(left: Sequence[Term], right: Sequence[Term]) -> list[Term]:
+    products = (Term(tuple(dict.fromkeys(a.factors + b.factors))) for a in left for b in right)
+    return _distinct(products)
+
+
+def _distinct(terms: Iterable[Term]) -> list[Term]:
+    distinct = list(dict.fromkeys(terms))
+    if len(distinct) > MOST_TERMS:
+        _refuse(f"a formula may have at most {MOST_TERMS} terms")
+    return distinct
+
+
+def _refuse_arithmetic(expression: Expression) -> NoReturn:
+    _refuse(f"{expression} is no term of a model; to calculate it, put it inside I(), as I(age^2)")
+
+
+def _refuse(message: str) -> NoReturn:
+    raise InputError(message, "formula")

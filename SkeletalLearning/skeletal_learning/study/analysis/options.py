@@ -39,9 +39,22 @@ class ModelOptions(InferenceOptions):
         "test",
         None,
         text("TERM"),
-        "the term to test; if not given, the first, or its highest interaction",
+        'the term to test, or two of its levels as "c minus a"; if not given, the first term, or '
+        "its highest interaction",
     )
     alpha: float = option("alpha", 0.05, SHARE, "the corrected p that a region must reach")
+
+
+@dataclass(frozen=True)
+class ClassifierOptions(InferenceOptions):
+    """How two classes are told apart."""
+
+    adjust: str | None = option(
+        "adjust",
+        None,
+        text("FORMULA"),
+        'covariates to remove before classifying, such as "age + C(site)", or 1 for none',
+    )
 
 
 @dataclass(frozen=True)

@@ -13,19 +13,19 @@ from ...findings import Finding
 from ...geometry.arrays import Array
 from ...io.storage import PathLike
 from ...options import takes
-from ...stats.flipping import Effects, sign_flips, tested_together
+from ...stats.inference import TermMap, tested_maps
 from ...stats.reliability import Agreement, agreement
 from ..manifest import read_folder
 from ..model import Studies, Study
 from .classifying import classified
-from .formula import build_model
-from .options import InferenceOptions, ModelOptions, TableOptions
+from .model import build_model
+from .options import ClassifierOptions, ModelOptions, TableOptions
 from .results import Analysis, Classification, Reliability
 from .sample import MAPS, Sample, samples
 
 StudyLike = Union[Study, Studies, PathLike]
 Made = TypeVar("Made")
-LEAST_REPEATED = 3  # objects
+LEAST_REPEATED = 3  # subjects, or families
 
 
 @takes(ModelOptions)
@@ -45,45 +45,32 @@ def analyse(study: StudyLike, formula: str, **options: Any) -> Analysis | dict[s
     """
     settings = ModelOptions.of(options)
     models = _for_each(study, settings, lambda sample: build_model(sample, formula, settings))
-    signs = _signs([model.sample for model in models.values()], settings)
-
-    def tested(name: str) -> dict[str, Effects]:
-        maps = [(model.design, model.sample.field(name)) for model in models.values()]
-        return dict(zip(models, tested_together(maps, signs)))
-
-    maps = {name: tested(name) for name in MAPS}
     known = [model.sample.study.data.measures for model in models.values()]
-    measures = {name: tested(name) for name in known[0] if all(name in own for own in known)}
-    too_few = f"with so few subjects or permutations, no p can be below {1 / len(signs):.2g}"
-    findings = (
-        [Finding("model.too_few", "check", too_few)] if 1 / len(signs) > settings.alpha else []
-    )
+    measures = [name for name in known[0] if all(name in own for own in known)]
+    maps = {
+        name: [TermMap(own.design, own.sample.field(name), own.weights) for own in models.values()]
+        for name in (*MAPS, *measures)
+    }
+    tests, resampling = tested_maps(maps, settings.permutations, settings.seed)
+    too_few = f"with so few subjects or permutations, no p can be below {resampling.least_p:.2g}"
+    findings = [Finding("model.too_few", "check", too_few)] * (resampling.least_p > settings.alpha)
     return _as_asked(
         {
             structure: Analysis(
-                maps={name: tests[structure] for name, tests in maps.items()},
-                measures={name: tests[structure].at(0) for name, tests in measures.items()},
+                maps={name: tests[name][place] for name in MAPS},
+                measures={name: tests[name][place].at(0) for name in measures},
                 model=model,
                 options=settings,
-                flips=len(signs),
+                resampling=resampling,
                 structures=len(models),
                 findings=(*model.findings, *findings),
             )
-            for structure, model in models.items()
+            for place, (structure, model) in enumerate(models.items())
         }
     )
 
 
-def _signs(used: list[Sample], options: ModelOptions) -> Array:
-    """The flips, with a column for each subject's number. All structures share them."""
-    subjects = np.unique(np.concatenate([sample.subject_numbers for sample in used]))
-    signs = sign_flips(len(subjects), options.permutations, options.seed)
-    if len(subjects) > subjects[-1]:
-        return signs
-    return signs.take(np.searchsorted(subjects, np.arange(subjects[-1] + 1)), axis=1)
-
-
-@takes(InferenceOptions)
+@takes(ClassifierOptions)
 def classify(
     study: StudyLike, column: str, **options: Any
 ) -> Classification | dict[str, Classification]:
@@ -100,7 +87,7 @@ def classify(
     Raises:
         InputError: The column does not have two classes, or one is too small.
     """
-    settings = InferenceOptions.of(options)
+    settings = ClassifierOptions.of(options)
     return _as_asked(
         _for_each(study, settings, lambda sample: classified(sample, column, settings))
     )
@@ -143,23 +130,21 @@ def _as_asked(answers: Mapping[str, Made]) -> Made | dict[str, Made]:
 
 
 def _reliability(sample: Sample, options: TableOptions) -> Reliability:
-    series = sample.subjects.series
+    series = sample.series.of_row
     scans = np.bincount(series)
-    if np.sum(scans > 1) < LEAST_REPEATED:
+    if len(np.unique(sample.cluster_numbers[scans[series] > 1])) < LEAST_REPEATED:
         raise InputError(
             f"reliability needs a subject column, and {LEAST_REPEATED} subjects with repeated scans"
+            f"{sample.cluster_hint}"
         )
     sample = sample.without(
         ["it has no second scan" if count < 2 else "" for count in scans[series]]
     )
-    mirrored = np.array([result.mirrored for result in sample.results])
 
     def within_sides(values: Array) -> Agreement:
         """The usual difference between left and right is not one between subjects."""
-        values = values.copy()
-        for side in np.unique(mirrored):
-            values[mirrored == side] -= values[mirrored == side].mean(0)
-        return agreement(values, sample.subjects.series)
+        values = values - sample.sides.means(values)
+        return agreement(values, sample.series.of_row, len(sample.clusters))
 
     maps = {name: within_sides(sample.field(name).values()) for name in MAPS}
     measures = {

@@ -12,9 +12,9 @@ from ...geometry.arrays import Edges, Indices, Vector, norm
 from ...geometry.mesh import Mesh
 from ...srep.grid import Grid
 from ...srep.interpolation import boundary_density, boundary_grid
-from ...srep.model import SRep
-from ...stats.flipping import Effects
+from ...stats.inference import Effects
 from ..anatomy import Anatomy
+from ..model import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,16 +23,18 @@ class Region:
 
     Attributes:
         map: Its name.
+        contrast: The one that is significant here, or "overall".
         vertices: Of the mean's boundary.
         area_mm2: On the mean. Thickness has each place on both sides, and counts their mean.
         share: Of the boundary's area.
-        peak: The vertex with the largest F.
+        peak: The vertex with the largest robust F.
         place: Where that is, in anatomical words if they are known.
         grid_point: The nearest to it.
-        effects: Those at the peak.
+        effects: Those at the peak. It was chosen for being extreme, so its effect is overstated.
     """
 
     map: str
+    contrast: str
     vertices: Indices
     area_mm2: float
     share: float
@@ -42,13 +44,12 @@ class Region:
     effects: Effects
 
 
-def regions(
-    name: str, effects: Effects, alpha: float, mean: SRep, anatomy: Anatomy
-) -> list[Region]:
-    """Those of one map, largest first."""
+def regions(name: str, contrast: str, effects: Effects, alpha: float, study: Study) -> list[Region]:
+    """Those of one test of one map, largest first."""
+    mean = study.data.mean
     boundary = mean.boundary
     through = name == "thickness"
-    signs = (effects.p <= alpha) * (np.sign(effects.effect) if effects.effect.ndim == 1 else 1)
+    signs = (effects.p <= alpha) * (1 if effects.contrasts else np.sign(effects.effect))
     edges = np.vstack([boundary.edges, _opposites(mean.grid)]) if through else boundary.edges
     edges = edges[signs[edges[:, 0]] == signs[edges[:, 1]]]
     graph = sparse.csr_matrix((np.ones(len(edges)), edges.T), shape=(len(signs),) * 2)
@@ -58,17 +59,18 @@ def regions(
     for label in np.unique(labels[signs != 0]):
         vertices = np.flatnonzero(labels == label)
         area = float(boundary.vertex_areas[vertices].sum())
-        peak = int(vertices[effects.f[vertices].argmax()])
+        peak = int(vertices[effects.robust_f[vertices].argmax()])
         base = mean.grid.base_index[norm(tips - boundary.vertices[peak]).argmin()]
         position = mean.control_points[base] if through else boundary.vertices[peak]
         found.append(
             Region(
                 map=name,
+                contrast=contrast,
                 vertices=vertices,
                 area_mm2=area / 2 if through else area,
                 share=area / boundary.area,
                 peak=peak,
-                place=_place(position, None if through else peak, boundary, anatomy),
+                place=_place(position, None if through else peak, boundary, study.anatomy),
                 grid_point=mean.grid.sheet_names[base],
                 effects=effects.at(peak),
             )

@@ -10,12 +10,14 @@ import numpy as np
 
 from ...findings import Finding
 from ...geometry.arrays import Mask, Scalars
-from ...stats.flipping import Effects
+from ...stats.inference import Effects, Resampling
 from ...stats.reliability import Agreement
-from .formula import Model
-from .options import InferenceOptions, ModelOptions, TableOptions
+from .model import Model
+from .options import ClassifierOptions, ModelOptions, TableOptions
 from .regions import Region, regions
 from .sample import Sample
+
+OVERALL = "overall"  # stands for a contrast, in the test of a whole term that has several
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +29,7 @@ class Analysis:
         measures: Each whole-shape measure's test.
         model: The formula, the term, the design and the cases.
         options: Those that it was run with.
-        flips: How many p rests on, the unflipped data among them.
+        resampling: The permutations or the sign flips that p rests on.
         structures: How many were tested together.
         findings: What a reader of the effects must know.
     """
@@ -36,7 +38,7 @@ class Analysis:
     measures: dict[str, Effects]
     model: Model
     options: ModelOptions
-    flips: int
+    resampling: Resampling
     structures: int
     findings: tuple[Finding, ...]
 
@@ -48,29 +50,53 @@ class Analysis:
         """The cases that were used, and why any others were not."""
         return self.model.sample
 
+    @property
+    def has_several_contrasts(self) -> bool:
+        """Whether the term has an overall test, and one for each contrast."""
+        return len(self.model.contrasts) > 1
+
+    def tests(self, effects: Effects) -> dict[str, Effects]:
+        """A map's or a measure's tests by their contrasts, with any `OVERALL` one first."""
+        if not self.has_several_contrasts:
+            return {self.model.contrasts[0]: effects}
+        return {OVERALL: effects, **dict(zip(self.model.contrasts, effects.contrasts))}
+
     @cached_property
     def regions(self) -> list[Region]:
-        """Where the maps are significant, largest first within each."""
+        """Where the maps are significant: by map, then by test, and then largest first."""
         study = self.sample.study
         return [
             region
-            for name, effects in self.maps.items()
-            for region in regions(name, effects, self.options.alpha, study.data.mean, study.anatomy)
+            for name, of_term in self.maps.items()
+            for contrast, effects in self.tests(of_term).items()
+            for region in regions(name, contrast, effects, self.options.alpha, study)
         ]
 
-    def share(self, name: str) -> float:
-        """Of the boundary's area, where this map is significant."""
-        return sum(region.share for region in self.regions if region.map == name)
+    def share(self, name: str, contrast: str | None = None) -> float:
+        """Of the boundary's area, where this map is significant for a contrast, or for the term."""
+        wanted = name, contrast or next(iter(self.tests(self.maps[name])))
+        return sum(own.share for own in self.regions if (own.map, own.contrast) == wanted)
 
     def summary(self) -> str:
         """The finding, in a line."""
-        outcomes = "; ".join(map(self._outcome, self.maps))
-        return f"{self.model.term} in {len(self.sample.ids)} cases: {outcomes}"
+        overall = ", overall" if self.has_several_contrasts else ""
+        within = ", from change within subjects" if self.model.is_change else ""
+        cases = f"{self.model.title} in {len(self.sample.ids)} cases{within}{overall}"
+        return f"{cases}: {self._outcomes(OVERALL if overall else self.model.contrasts[0])}"
 
-    def _outcome(self, name: str) -> str:
-        share = self.share(name)
-        where = f"over {100 * share:.1f} % of the surface" if share else "nowhere"
-        return f"{name} differs {where} (least p = {self.maps[name].p.min():.2g})"
+    def contrast_summaries(self) -> list[str]:
+        """The same for each contrast, if the term has several."""
+        contrasts = self.model.contrasts if self.has_several_contrasts else []
+        return [f"{contrast}: {self._outcomes(contrast)}" for contrast in contrasts]
+
+    def _outcomes(self, contrast: str) -> str:
+        outcomes = []
+        for name, effects in self.maps.items():
+            share = self.share(name, contrast)
+            where = f"over {100 * share:.1f} % of the surface" if share else "nowhere"
+            least_p = self.tests(effects)[contrast].p.min()
+            outcomes.append(f"{name} differs {where} (least p = {least_p:.2g})")
+        return "; ".join(outcomes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +106,8 @@ class Classifier:
     Attributes:
         auc: The area under the ROC curve.
         interval: Its 95 % interval.
-        p: The share of shuffled labellings that do as well.
+        p: The share of shuffled labellings that do as well, or what the interval implies if that
+            is more.
         scores: Each case's. High ones speak for the second class.
     """
 
@@ -101,8 +128,10 @@ class Classification:
         shape: The classifier of s-rep features.
         volume: That of the volume.
         patterns: How each map changes, in mm, with one standard deviation of the shape's score.
+        adjusted_for: The terms whose effects were removed from the features.
         sample: The cases that were used, and why any others were not.
         options: Those that it was run with.
+        findings: What was noticed about the table and the covariates.
     """
 
     column: str
@@ -111,8 +140,10 @@ class Classification:
     shape: Classifier
     volume: Classifier
     patterns: dict[str, Scalars]
+    adjusted_for: list[str]
     sample: Sample
-    options: InferenceOptions
+    options: ClassifierOptions
+    findings: tuple[Finding, ...]
 
     def __repr__(self) -> str:
         return f"<Classification of {self.summary()}>"
@@ -127,16 +158,14 @@ class Classification:
         """The volume's."""
         return self.volume.auc
 
-    @property
-    def findings(self) -> tuple[Finding, ...]:
-        """What was noticed about the table."""
-        return self.sample.findings
-
     def summary(self) -> str:
         """The finding, in a line."""
         low, high = self.shape.interval
+        covariates = ", ".join(self.adjusted_for)
+        adjusted = f"adjusted for {covariates}" if covariates else "with no covariate"
         return (
-            f"{self.classes[1]} against {self.classes[0]}: held-out AUC {self.auc:.2f} "
+            f"{self.classes[1]} against {self.classes[0]}, {adjusted}: "
+            f"held-out AUC {self.auc:.2f} "
             f"({low:.2f} to {high:.2f}, p = {self.shape.p:.2g}); "
             f"by volume alone {self.volume_auc:.2f}"
         )

@@ -11,14 +11,16 @@ import numpy as np
 
 from ...errors import InputError, listed
 from ...findings import Finding
-from ...geometry.arrays import Array, Indices
+from ...geometry.arrays import Array, Indices, Scalars
 from ...io.tables import heading_key, is_missing
+from ...stats.clusters import Clusters
 from ...stats.fields import Field
-from ...stats.subjects import Subjects
 from ..columns import HEADINGS
+from ..correspondence.mean import Aligner
 from ..decisions import Decisions
 from ..joining import joined
 from ..model import CaseResult, Studies, Study, by_structure
+from .families import cluster_keys
 
 MAPS = ("displacement", "thickness")
 
@@ -30,14 +32,14 @@ class Sample:
     Attributes:
         study: Where they are from.
         results: The cases, with the columns of any further table.
-        subject_numbers: Each one's subject, numbered alike in every structure.
+        cluster_numbers: Each one's family or else subject, numbered alike in every structure.
         left_out: Why each of the study's other cases is not used, by its ID.
         findings: What was noticed about the further table.
     """
 
     study: Study
     results: list[CaseResult]
-    subject_numbers: Indices
+    cluster_numbers: Indices
     left_out: dict[str, str]
     findings: tuple[Finding, ...] = ()
 
@@ -52,9 +54,69 @@ class Sample:
         return self.without([result.why_left_out for result in self.results])
 
     @cached_property
-    def subjects(self) -> Subjects:
+    def subjects(self) -> Clusters:
         """Whose the rows are."""
-        return Subjects(self.subject_numbers, _numbered(result.series for result in self.results))
+        return Clusters(_numbered(result.case.person for result in self.results))
+
+    @cached_property
+    def series(self) -> Clusters:
+        """Which rows are scans of one object."""
+        return Clusters(_numbered(result.series for result in self.results))
+
+    @cached_property
+    def sides(self) -> Clusters:
+        """Which rows are of one side of the body, by the table or else by their shapes."""
+        return Clusters(_numbered(own.case.side or own.mirrored for own in self.results))
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        """The families or the subjects, which are independent, and all that they hold."""
+        return Clusters(self.cluster_numbers, (self.subjects.of_row, self.series.of_row))
+
+    @property
+    def has_series(self) -> bool:
+        """Whether any object was scanned twice."""
+        return self.series.repeat
+
+    @property
+    def has_families(self) -> bool:
+        """Whether any two subjects are related."""
+        return len(self.clusters) < len(self.subjects)
+
+    @property
+    def cluster_names(self) -> tuple[str, str]:
+        """What one cluster is called, and several."""
+        return ("family", "families") if self.has_families else ("subject", "subjects")
+
+    @property
+    def cluster_hint(self) -> str:
+        """Why there may be fewer clusters than the user thinks, to end a message."""
+        if self.has_families:
+            return "; if the family column does not say who is related, give it another name"
+        if self.subjects.repeat and not any(result.case.subject for result in self.results):
+            return "; without a subject column, the cases of one file count as one"
+        return ""
+
+    @cached_property
+    def scan_times(self) -> Scalars:
+        """Each case's time. If any has none, each series is numbered in the order of its IDs."""
+        times = [result.case.time for result in self.results]
+        if None not in times:
+            return np.array(times, dtype=float)
+        numbers = np.empty(len(times))
+        for rows in self.series.blocks():
+            numbers[rows] = np.arange(rows.shape[1])
+        return numbers
+
+    @cached_property
+    def first_scans(self) -> Indices:
+        """For each row, that of the earliest scan of its series."""
+        in_time = np.argsort(self.scan_times, kind="stable")
+        return in_time[Clusters(self.series.of_row[in_time]).first_rows][self.series.ranks]
+
+    def since_first_scan(self, values: Scalars) -> Scalars:
+        """The values less those of each series' first scan."""
+        return values - values[self.first_scans]
 
     def rows_of(self, values: Array) -> Array:
         """These cases' rows of an array of the study's `data`."""
@@ -106,7 +168,7 @@ class Sample:
         return replace(
             self,
             results=[self.results[row] for row in kept],
-            subject_numbers=self.subject_numbers[kept],
+            cluster_numbers=self.cluster_numbers[kept],
             left_out=self.left_out | dropped,
         )
 
@@ -123,8 +185,8 @@ class Sample:
 
 
 def samples(whole: Study | Studies, table: str | None) -> dict[str, Sample]:
-    """Each structure's cases. Those of one file count as one subject, if none is named."""
-    studies = by_structure(whole)
+    """Each structure's cases."""
+    studies = {name: _with_visits_aligned(study) for name, study in by_structure(whole).items()}
     for study in studies.values():
         waiting = [
             result.case.id for result in filter(Decisions(study.folder).would_change, study.results)
@@ -135,13 +197,36 @@ def samples(whole: Study | Studies, table: str | None) -> dict[str, Sample]:
     results = [(name, result) for name, study in studies.items() for result in study.results]
     cases = [result.case for _, result in results]
     cases, findings = joined(cases, Path(table)) if table else (cases, [])
-    subject_numbers = _numbered(case.subject or case.path for case in cases)
+    cluster_numbers = _numbered(cluster_keys(cases))
     found = {}
     for name, study in studies.items():
         rows = [row for row, (structure, _) in enumerate(results) if structure == name]
         described = [replace(results[row][1], case=cases[row]) for row in rows]
-        found[name] = Sample(study, described, subject_numbers[rows], {}, tuple(findings))
+        own_findings = (*findings, *_excluded_too_late(described))
+        found[name] = Sample(study, described, cluster_numbers[rows], {}, own_findings)
     return found
+
+
+def _with_visits_aligned(study: Study) -> Study:
+    """Up to format version 3 each visit was aligned alone, so that is done again."""
+    is_old = study.format_version in range(1, 4)
+    if not (is_old and study.has_visits and study.template):
+        return study
+    aligner = Aligner(study.grid, study.results, study.settings.scale)
+    aligned = aligner.aligned(study.template.points, study.mean, study.target)
+    return replace(study, results=aligned.results)
+
+
+def _excluded_too_late(described: Sequence[CaseResult]) -> list[Finding]:
+    """An excluded visit that has shaped the sheet of its subject's other visits."""
+    sharing = [result for result in described if result.fit and result.fit.shares_a_sheet]
+    staying = {result.series for result in sharing if result.included}
+    ids = [own.case.id for own in sharing if own.case.exclude and own.series in staying]
+    message = (
+        f"{listed(ids, 5)} had a part in the sheet of visits that are not excluded; to undo that, "
+        "run the study again with the exclusion in its own table"
+    )
+    return [Finding("run.table", "check", message)] if ids else []
 
 
 def _numbered(keys: Iterable[Hashable]) -> Indices:

@@ -17,10 +17,9 @@ from ...srep.grid import GRID_SYMMETRIES
 from ..cases import Labelling
 from .placement import Placements
 from .procrustes import MIRROR, degrees_between, size, unmirrored
+from .scanner import AS_SCANNED, CLEAR, FRAMES, LEFT_FOR_RIGHT, OVERRULING
 from .template import Cohort, Template, grid_axes
 
-CLEAR = 1.25  # a way of lying must match this many times better than any other to be taken,
-OVERRULING = 1.5  # and this many times better to overrule the scanner or the table
 SAME_WAY = 45  # degrees
 NOISE = 0.004  # of the size: misfits that differ by less are equal
 MIXED_SHARE = 0.15  # with this many clear mirror images, a case could be of either side
@@ -48,7 +47,7 @@ EITHER_SIDE = _doubt(
 WRONG_SIDE = _doubt(
     "case.wrong_side",
     "it looks like a mirror image of the others on its side, so it is left out of the statistics; "
-    "is its side right?",
+    "is its side right, or was its file mirrored already?",
 )
 STRANGER = _doubt(
     "case.stranger",
@@ -59,6 +58,11 @@ OTHER_SIZE = _doubt(
     "case.size",
     "its size is far from the others', so it is left out of the statistics; "
     "is it in other units than mm?",
+)
+NO_COMMON_POSE = _doubt(
+    "case.ambiguous",
+    "its labelling is scanner, but the study's cases share no pose in the scanner, so it is left "
+    "out of the statistics; give it another labelling, or give that one to every case",
 )
 MIRRORED = Finding(
     "case.mirrored",
@@ -104,9 +108,10 @@ def place_cases(
     scale: bool,
 ) -> tuple[list[Placing], Template]:
     """From each case's `best_matches`, its placing; and the template with its `usual_misfit`."""
-    ways = [_Ways(own, template) for own in matches]
+    hints = _hints(cohort, template)
+    ways = [_Ways(own, template, hint) for own, hint in zip(matches, hints)]
     unsided = [way for way, hand in zip(ways, cohort.hands) if not hand]
-    mixed = sum(way.mirror_advantage > CLEAR for way in unsided) > MIXED_SHARE * len(unsided)
+    mixed = sum(way.is_a_mirror_image for way in unsided) > MIXED_SHARE * len(unsided)
     placings = [
         way.decided(hand, mixed, labelling == "scanner")
         for way, hand, labelling in zip(ways, cohort.hands, labellings)
@@ -128,8 +133,44 @@ def place_cases(
             placing = replace(placing, findings=(STRANGER,))
         if abs(log_sizes[index]) > np.log(OTHER_UNITS) and not scale:
             placing = replace(placing, findings=(*placing.findings, OTHER_SIZE))
-        placings[index] = _settled(placing, labelling, axes)
+        if labelling == "scanner" and template.from_scanner is None:
+            placings[index] = replace(placing, findings=(NO_COMMON_POSE, *placing.findings))
+        else:
+            placings[index] = _settled(placing, labelling, axes)
     return placings, replace(template, usual_misfit=usual)
+
+
+class _Hint(NamedTuple):
+    """What a case's silhouette says, if it does not lie in the scanner as the others do.
+
+    Attributes:
+        matrix: From the case's space to the aligned one.
+        is_shared: Whether a cluster of cases lies otherwise, so that chance is no explanation.
+        is_other_side: Whether it lies just as a case of the other side would.
+    """
+
+    matrix: Matrix3
+    is_shared: bool
+    is_other_side: bool
+
+    @property
+    def hand(self) -> int:
+        """-1 if the matrix mirrors, and otherwise 1."""
+        return int(np.sign(np.linalg.det(self.matrix)))
+
+
+def _hints(cohort: Cohort, template: Template) -> list[_Hint | None]:
+    frames = cohort.frames(template)
+    if frames is None or template.from_scanner is None:
+        return [None] * len(cohort.hands)
+    to_own_side = FRAMES[np.where(cohort.hands < 0, LEFT_FOR_RIGHT, AS_SCANNED)]
+    matrices = template.from_scanner @ FRAMES[frames.best] @ to_own_side
+    return [
+        _Hint(matrix, frames.has_second_cluster, not is_turned) if lies_otherwise else None
+        for matrix, lies_otherwise, is_turned in zip(
+            matrices, frames.lie_otherwise, frames.are_turned
+        )
+    ]
 
 
 def _lower_spread(values: Scalars) -> float:
@@ -187,37 +228,46 @@ def best_matches(placements: Placements, template: Template) -> Array:
     return np.array(rows)
 
 
-class _Ways:
-    """One case's `best_matches`."""
+def mirror_advantage(matches: Array) -> float:
+    """From a case's `best_matches`, how many times better its mirror image matches than it does."""
+    as_it_is, mirrored = (_Match(*row[9:]).misfit for row in matches)
+    return float(as_it_is / mirrored)
 
-    def __init__(self, matches: Array, template: Template) -> None:
+
+class _Ways:
+    """One case's `best_matches`, and any hint from its pose."""
+
+    def __init__(self, matches: Array, template: Template, hint: _Hint | None) -> None:
         self._matches = matches
         self._from_scanner = template.from_scanner
+        self._hint = hint
+        self._advantage = mirror_advantage(matches)
 
     @property
-    def mirror_advantage(self) -> float:
-        """How many times better its mirror image matches than it does itself."""
-        return self._as_hand(1).misfit / self._as_hand(-1).misfit
+    def is_a_mirror_image(self) -> bool:
+        """Whether its shape clearly says so, or leans that way and its pose agrees."""
+        return self._advantage > (1 if self._hint and self._hint.is_other_side else CLEAR)
 
     def decided(self, hand: int, mixed: bool, trust_scanner: bool) -> Placing:
         """The placing for the table's `hand`. Without one, the shape decides that too."""
-        advantage = self.mirror_advantage
-        findings = []
-        if not hand:
-            hand = -1 if advantage > (1 if mixed else CLEAR) else 1
-            if mixed and 1 / CLEAR < advantage < CLEAR:
-                findings.append(EITHER_SIDE)
-            elif hand < 0:
-                findings.append(MIRRORED)
-        elif advantage**hand > OVERRULING:
-            findings.append(WRONG_SIDE)
+        hint = self._hint
+        if hand:
+            evidence_needed = 1 if hint and hint.hand != hand else OVERRULING
+            if self._advantage**hand > evidence_needed:
+                return replace(self._as_hand(hand, trust_scanner), findings=(WRONG_SIDE,))
+            return self._as_hand(hand, trust_scanner)
+        if mixed:
+            hand = -1 if self._advantage > 1 else 1
+            pose_agrees = self._from_scanner is not None and hand == (hint.hand if hint else 1)
+            is_sure = pose_agrees or not 1 / CLEAR < self._advantage < CLEAR
+        else:
+            hand = -1 if self.is_a_mirror_image and not trust_scanner else 1
+            is_sure = True
+        findings = [MIRRORED] * (hand < 0) if is_sure else [EITHER_SIDE]
         placing = self._as_hand(hand, trust_scanner)
-        return replace(
-            placing,
-            findings=tuple(findings if WRONG_SIDE in findings else [*findings, *placing.findings]),
-        )
+        return replace(placing, findings=(*findings, *placing.findings))
 
-    def _as_hand(self, hand: int, trust_scanner: bool = False) -> Placing:
+    def _as_hand(self, hand: int, trust_scanner: bool) -> Placing:
         row = self._matches[0 if hand > 0 else 1]
         best = _Match(*row[9:].tolist())
         is_clear = CLEAR * best.rivalry < 1
@@ -225,14 +275,24 @@ class _Ways:
         if self._from_scanner is None:
             return by_shape
         as_scanned = self._from_scanner if hand > 0 else self._from_scanner @ MIRROR[:3, :3]
-        disadvantage = best.scanned_misfit / best.misfit
-        lies_otherwise = best.from_scanned > SAME_WAY
-        if trust_scanner or (lies_otherwise and disadvantage < CLEAR):
+        if trust_scanner:
             return Placing(as_scanned, (), best.scanned_misfit)
-        if not lies_otherwise:
+        hint = self._hint
+        if hint and not np.allclose(hint.matrix, as_scanned):
+            pose_agrees = (
+                hand == hint.hand and degrees_between(by_shape.matrix, hint.matrix) < SAME_WAY
+            )
+            if hint.is_shared and (is_clear or pose_agrees):
+                return replace(by_shape, findings=(OTHER_POSE,))
+            if not is_clear:
+                return by_shape  # it does not lie as the others do, so the scanner breaks no tie
+        disadvantage = best.scanned_misfit / best.misfit
+        if best.from_scanned <= SAME_WAY:
             # Starting from the scanner's own axes keeps the refit smooth in the template.
             is_near = best.from_scanner < SAME_WAY / 2
             return Placing(as_scanned if is_near else by_shape.matrix, (), best.misfit)
+        if disadvantage < CLEAR:
+            return Placing(as_scanned, (), best.scanned_misfit)
         if is_clear and disadvantage > OVERRULING:
             return replace(by_shape, findings=(OTHER_POSE,))
         return replace(by_shape, findings=(AMBIGUOUS,))

@@ -2,12 +2,13 @@
 
 The cases are aligned to a target, and the mean is the average of the included ones as they then
 lie. The target is their Procrustes mean, or an earlier one that is still near it. So a few cases
-more or fewer move the mean, and no other case.
+more or fewer move the mean, and no other case. A subject's visits are aligned as one.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -18,10 +19,10 @@ from ...geometry.arrays import Affine, Mask, Scalars, norm
 from ...geometry.spaces import transform_points
 from ...io.spool import Stack
 from ...srep.grid import ControlPoints, Grid
-from ..cache import Fit
 from ..model import CaseResult
 from .procrustes import MIRROR, alignment, average, procrustes_mean, resized, size
 from .template import mirrored
+from .visits import on_one_sheet, together
 
 NEAR = 0.005  # of the size: how far the mean's points may be from the target's, on average
 OUTLIER_DEVIATIONS = 3.5
@@ -40,14 +41,29 @@ class Aligner:
     """One study's finished cases, on the template's side."""
 
     def __init__(self, grid: Grid, results: Sequence[CaseResult], scale: bool) -> None:
-        def shape(fit: Fit) -> ControlPoints:
-            return mirrored(grid, fit.control_points) if fit.mirrored else fit.control_points
-
+        self._grid = grid
         self._results = results
         self._scale = scale
         self._finished = [result for result in results if result.finished]
         self._included = [result.included for result in self._finished]
-        self._shapes = Stack(shape(result.fit) for result in self._finished if result.fit)
+        self._shapes = Stack(map(self._shape, self._finished))
+        self._visits = list(self._sharing_sheets())
+
+    def _shape(self, result: CaseResult) -> ControlPoints:
+        assert result.fit is not None
+        points = result.fit.control_points
+        return mirrored(self._grid, points) if result.mirrored else points
+
+    def _sharing_sheets(self) -> Iterator[list[int]]:
+        """The rows of each set of visits that were fitted together."""
+        series = defaultdict(list)
+        for row, result in enumerate(self._finished):
+            if result.fit and result.fit.shares_a_sheet:
+                series[result.series].append(row)
+        for rows in series.values():
+            shapes = [self._shape(self._finished[row]) for row in rows]
+            for members in on_one_sheet(self._grid, shapes):
+                yield [rows[member] for member in members]
 
     def aligned(
         self, template: ControlPoints, mean: ControlPoints | None, target: ControlPoints | None
@@ -68,7 +84,12 @@ class Aligner:
         return self._placed(matrices, self._mean(matrices, target), target)
 
     def _matrices(self, target: ControlPoints) -> list[Affine]:
-        return [alignment(points, target, self._scale) for points in self._shapes]
+        matrices = [alignment(points, target, self._scale) for points in self._shapes]
+        for visits in self._visits:
+            shapes = [self._shape(self._finished[row]) for row in visits]
+            for row, matrix in zip(visits, together(self._grid, shapes, target, self._scale)):
+                matrices[row] = matrix
+        return matrices
 
     def _mean(self, matrices: Sequence[Affine], target: ControlPoints) -> ControlPoints:
         if not any(self._included):

@@ -19,6 +19,7 @@ from ...geometry.pose import Pose
 from ...srep.grid import ControlPoints, Grid
 from ...srep.interpolation import boundary_mesh, resample_control_points
 from .procrustes import MIRROR
+from .scanner import TURNS
 from .template import Template
 
 CELLS = 40  # across the table of the template's nearest points
@@ -27,7 +28,6 @@ REACH = 1.5  # of that table, in the canonical frame
 ROUNDS = 8
 DAMPING = 0.003  # keeps a round shape from spinning
 STRETCH = 0.5  # how far a case's proportions are made the template's
-TURNS = Rotation.create_group("O").as_matrix()  # every way to match three axes to three others
 
 
 @dataclass(frozen=True, eq=False)

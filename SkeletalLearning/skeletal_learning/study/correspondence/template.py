@@ -6,14 +6,14 @@ shift). So strangers and sheets that lie otherwise have no say, and no one case 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import compress
 
 import numpy as np
 
-from ...geometry.arrays import Array, Matrix3, Scalars, norm
+from ...geometry.arrays import Array, Mask, Matrix3, Scalars, norm
 from ...geometry.mesh import Mesh
 from ...geometry.pose import kabsch_rotation
 from ...io.spool import Stack
@@ -21,6 +21,7 @@ from ...srep.grid import AXIS_SIGNS, GRID_SYMMETRIES, REVERSED_LINES, ControlPoi
 from ...srep.orientation import canonical_orientation
 from ...surface.naming import Side
 from .procrustes import MIRROR, degrees_between, nearest_orthogonal, size, unmirrored
+from .scanner import Frames, silhouette
 
 CANDIDATES = 15  # for the first guess
 ROUNDS = 25
@@ -47,6 +48,9 @@ class Template:
         side: Its side of the body, if sides were given.
         cases: How many it was made from; none if it is a user's s-rep.
         usual_misfit: How far its cases' surfaces usually are from its own; 0 if not yet known.
+        sides_are_alike: Whether the files of one side were mirrored already, so that none need be.
+        has_directions: Whether `from_scanner` is the pose of so many cases that it can be trusted
+            to say which way is anterior and superior.
     """
 
     points: ControlPoints
@@ -54,6 +58,8 @@ class Template:
     side: Side = ""
     cases: int = 0
     usual_misfit: float = 0.0
+    sides_are_alike: bool = False
+    has_directions: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +73,7 @@ class Cohort:
         sizes: How large they were.
         sides: Each one's side of the body, if sides were given.
         side: The template's.
+        sides_are_alike: Whether the files of one side were mirrored already.
     """
 
     grid: Grid
@@ -75,6 +82,7 @@ class Cohort:
     sizes: Scalars
     sides: Sequence[Side]
     side: Side
+    sides_are_alike: bool = False
 
     @classmethod
     def of(cls, grid: Grid, fits: Iterable[ControlPoints], sides: Sequence[Side]) -> Cohort:
@@ -90,14 +98,19 @@ class Cohort:
         shapes = Stack(normalised(index, points) for index, points in enumerate(fits))
         return cls(grid, shapes, centres, sizes, sides, min(filter(None, sides), default=""))
 
-    def for_side(self, side: Side) -> Cohort:
-        """The same cases, for a template of this side."""
-        return replace(self, side=side)
+    def for_template(self, template: Template) -> Cohort:
+        """The same cases, with their hands as this template has them."""
+        if (self.side, self.sides_are_alike) == (template.side, template.sides_are_alike):
+            return self  # with all that it has worked out
+        return replace(self, side=template.side, sides_are_alike=template.sides_are_alike)
 
     @cached_property
     def hands(self) -> Array:
-        """1 on the template's side, -1 on the other, and 0 if that is not known."""
-        return np.array([(1 if side == self.side else -1) if side else 0 for side in self.sides])
+        """1 for a case of the template's hand, -1 for a mirror image, and 0 if that is unknown."""
+        other_side = 1 if self.sides_are_alike else -1
+        return np.array(
+            [(1 if side == self.side else other_side) if side else 0 for side in self.sides]
+        )
 
     @cached_property
     def _relabellings(self) -> Array:
@@ -137,16 +150,39 @@ class Cohort:
             reach = min(reach, MISFIT_REACH * 0.85 * self._misfit_to_neighbours)
         return _fading(misfits / max(reach, LEAST_REACH))
 
+    def only(self, chosen: Mask) -> Cohort:
+        """Some of the cases."""
+        if chosen.all():
+            return self
+        return replace(
+            self,
+            shapes=Stack(compress(self.shapes, chosen)),
+            centres=self.centres[chosen],
+            sizes=self.sizes[chosen],
+            sides=list(compress(self.sides, chosen)),
+        )
+
     def subset(self, most: int) -> Cohort:
         """A few of the cases, from all along the list."""
         step = -(-len(self.shapes) // most)
-        some = Cohort.of(self.grid, islice(self.shapes, 0, None, step), self.sides[::step])
-        return some.for_side(self.side)
+        return self.only(np.arange(len(self.shapes)) % step == 0)
 
-    def on_own_side(self) -> list[ControlPoints]:
+    def on_own_side(self) -> Iterator[ControlPoints]:
         """The shapes, with those that are known to be of the other side mirrored."""
         pairs = zip(self.shapes, self.hands)
-        return [mirrored(self.grid, shape) if hand < 0 else shape for shape, hand in pairs]
+        return (mirrored(self.grid, shape) if hand < 0 else shape for shape, hand in pairs)
+
+    @cached_property
+    def silhouettes(self) -> Array:
+        """Those of the shapes on their own side, as they lie in the scanner."""
+        return np.array([silhouette(self.grid, shape) for shape in self.on_own_side()], "f4")
+
+    def frames(self, template: Template) -> Frames | None:
+        """How the cases lie against a template that has a pose in the scanner."""
+        if template.from_scanner is None:
+            return None
+        typical = silhouette(self.grid, template.points @ template.from_scanner)
+        return Frames.against(typical, self.silhouettes)
 
     def common_pose(self, mean: ControlPoints) -> Matrix3 | None:
         """The rotation from the scanner to the mean that most cases share, if there is one."""
@@ -195,39 +231,31 @@ def shared_rotation(best: Array, choices: Array) -> Matrix3 | None:
     return pose if share > SHARED_BY_BEST_MATCH else None
 
 
-def find_template(cohort: Cohort) -> Template:
-    """The typical shape, with the hand of most cases.
+def template_by_shape(cohort: Cohort, shape: ControlPoints) -> Template:
+    """The cohort's `typical_shape`, along its own axes."""
+    mean = _labelled_by_shape(cohort.grid, shape)
+    return _template(cohort, np.median(cohort.sizes) / norm(mean.std(0)) * mean, None)
 
-    Where their poses agree it lies as they do in the scanner, and otherwise along its own axes.
-    """
-    grid = cohort.grid
-    side = cohort.side
-    mean, hands = _settled(cohort, _most_central(cohort), in_scanner_axes=False)
-    if not cohort.hands.any() and hands.mean() < 0:
-        mean = mirrored(grid, mean)
-    pose = cohort.common_pose(mean)
-    typical_size = np.median(cohort.sizes)
-    if pose is None:
-        mean = _labelled_by_shape(grid, mean)
-        return Template(typical_size / norm(mean.std(0)) * mean, None, side, len(hands))
-    mean, hands = _settled(cohort, mean @ pose, in_scanner_axes=True)
+
+def typical_shape(cohort: Cohort) -> ControlPoints:
+    """With the hand of most cases, in any pose."""
+    mean, hands = _settled(cohort, _most_central(cohort, False), in_scanner_axes=False)
+    is_reversed = not cohort.hands.any() and hands.mean() < 0
+    return mirrored(cohort.grid, mean) if is_reversed else mean
+
+
+def template_in_scanner(cohort: Cohort, start: ControlPoints | None) -> Template:
+    """The typical shape as the cases lie. `start` is a first guess in the scanner's axes."""
+    start = _most_central(cohort, True) if start is None else start
+    mean, hands = _settled(cohort, start, in_scanner_axes=True)
     centres = cohort.centres[hands > 0] if (hands > 0).any() else cohort.centres @ MIRROR[:3, :3]
-    mean = typical_size / norm(mean.std(0)) * _labelled_by_anatomy(grid, mean)
-    return Template(mean + np.median(centres, axis=0), np.eye(3), side, len(hands))
+    mean = np.median(cohort.sizes) / norm(mean.std(0)) * _labelled_by_anatomy(cohort.grid, mean)
+    return _template(cohort, mean + np.median(centres, axis=0), np.eye(3))
 
 
-def adopted(template: Template, cohort: Cohort) -> Template:
-    """A template from elsewhere, with whatever it lacks of its side and pose from these cases."""
-    if cohort.side and not template.side:
-
-        def misfit(side: Side) -> float:
-            return float(cohort.for_side(side).matches(template.points)[1].min(1).sum())
-
-        template = replace(template, side="left" if misfit("left") <= misfit("right") else "right")
-    if template.from_scanner is None and not template.cases:
-        pose = cohort.for_side(template.side).common_pose(template.points)
-        template = replace(template, from_scanner=pose if len(cohort.shapes) > 2 else None)
-    return template
+def _template(cohort: Cohort, points: ControlPoints, from_scanner: Matrix3 | None) -> Template:
+    count = len(cohort.shapes)
+    return Template(points, from_scanner, cohort.side, count, 0.0, cohort.sides_are_alike)
 
 
 def mirrored(grid: Grid, points: ControlPoints) -> ControlPoints:
@@ -244,12 +272,16 @@ def _fading(values: Array) -> Scalars:
     return np.exp(-np.minimum(values**4, 60))
 
 
-def _most_central(cohort: Cohort) -> ControlPoints:
+def _most_central(cohort: Cohort, in_scanner_axes: bool) -> ControlPoints:
+    """The case whose grid is most like the others', and in the scanner's axes lies as they do."""
     some = cohort.subset(4 * CANDIDATES)
-    return max(
-        cohort.subset(CANDIDATES).on_own_side(),
-        key=lambda guess: (1 / (LEAST_REACH + some.matches(guess)[1].min(1)) ** 2).sum(),
-    )
+
+    def likeness(guess: ControlPoints) -> float:
+        matrices, misfits = some.matches(guess)
+        turns = degrees_between(unmirrored(matrices), np.eye(3)) / SAME_POSE * in_scanner_axes
+        return float(np.max(_fading(turns) / (LEAST_REACH + misfits) ** 2, axis=1).sum())
+
+    return max(cohort.subset(CANDIDATES).on_own_side(), key=likeness)
 
 
 def _settled(

@@ -20,12 +20,13 @@ from ...geometry.spaces import affine, transform_points
 from ...srep.grid import ControlPoints, Grid
 from ...srep.refinement import refine_lengths
 from ...surface.model import PosedSurface
-from .procrustes import alignment, procrustes_mean, size
+from .procrustes import alignment, average, procrustes_mean, size
 
 ROUNDS = 8
 FACING = 0.05  # of the size: in matching, a reversed normal counts as twice this much distance
 ROBUST_SCALE = 2.0  # in median gaps: a larger gap is change, and counts for less in alignment
 UNMATCHED_GAP = 0.045  # of the size: the mean gap of a visit that is not the same object
+SAME_SHEET = 1e-5  # of the size: copies of one sheet differ by less, which is rounding
 
 
 def share_sheet(
@@ -45,6 +46,38 @@ def share_sheet(
             shared[index] = visit.reached_from(grid, sheet)
         break
     return shared
+
+
+def on_one_sheet(grid: Grid, fits: Sequence[ControlPoints]) -> list[list[int]]:
+    """The places of the fits, in sets whose sheets are rigid copies of each other."""
+
+    def is_copy(fit: ControlPoints, of: ControlPoints) -> bool:
+        gaps = transform_points(fit, _sheet_onto(grid, fit, of)) - of
+        return bool(np.abs(gaps[: grid.sheet_size]).max() < SAME_SHEET * size(of))
+
+    sets: list[list[int]] = []
+    for place, fit in enumerate(fits):
+        members = next((own for own in sets if is_copy(fit, fits[own[0]])), None)
+        if members is None:
+            sets.append(members := [])
+        members.append(place)
+    return sets
+
+
+def together(
+    grid: Grid, fits: Sequence[ControlPoints], target: ControlPoints, scale: bool
+) -> list[Affine]:
+    """The matrices that lay visits' sheets on each other, and their average on the target.
+
+    Aligned alone, a visit with a dent would be shifted, and seem to have changed on its far side.
+    """
+    onto_first = [_sheet_onto(grid, fit, fits[0]) for fit in fits]
+    onto_target = alignment(average(map(transform_points, fits, onto_first)), target, scale)
+    return [onto_target @ matrix for matrix in onto_first]
+
+
+def _sheet_onto(grid: Grid, fit: ControlPoints, other: ControlPoints) -> Affine:
+    return alignment(fit[: grid.sheet_size], other[: grid.sheet_size], scale=False)
 
 
 class _Visit:

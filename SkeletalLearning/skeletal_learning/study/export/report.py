@@ -76,7 +76,6 @@ def method(study: Study) -> str:
     """How the s-reps were made, for a paper."""
     settings = study.settings
     mirrored = sum(result.mirrored for result in study.results)
-    has_visits = any(result.fit and result.fit.shares_a_sheet for result in study.results)
     size = "removed" if settings.scale else "kept"
     version = study.provenance.get("SkeletalLearning", "")
     sentences = [
@@ -86,10 +85,18 @@ def method(study: Study) -> str:
         "Each grid was labelled to match the cohort's mean"
         + (", and fitted again starting from it." if settings.refit and settings.refine else "."),
         f"Mirror images were used for {counted(mirrored, 'case')}." if mirrored else "",
-        "A subject's visits shared one sheet and one set of spoke directions."
-        if has_visits
+        "The left and the right cases already had the same hand."
+        if study.template and study.template.sides_are_alike
         else "",
         f"The s-reps were aligned by Procrustes analysis, with size {size}.",
+        "A subject's visits shared one sheet and one set of spoke directions, and were aligned "
+        + (
+            "and scaled as one, so a change of size between them remains."
+            if settings.scale
+            else "as one."
+        )
+        if study.has_visits
+        else "",
         "Thickness is the sum of the up and down spokes' lengths.",
     ]
     return " ".join(filter(None, sentences))

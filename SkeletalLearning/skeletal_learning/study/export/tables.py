@@ -26,8 +26,7 @@ Rows = Iterator[list[Any]]
 
 def table_names(study: Study) -> list[str]:
     """Those that this study has."""
-    has_visits = any(result.fit and result.fit.shares_a_sheet for result in study.results)
-    optional = {"change.csv": has_visits, "profiles.csv": study.format_version != 1}
+    optional = {"change.csv": study.has_visits, "profiles.csv": study.format_version != 1}
     return [name for name in TABLE_NAMES if optional.get(name, True)]
 
 

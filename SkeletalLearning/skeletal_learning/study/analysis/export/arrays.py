@@ -5,27 +5,37 @@ from __future__ import annotations
 import numpy as np
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-from ....geometry.arrays import Scalars
+from ....geometry.arrays import Array, Scalars
 from ....geometry.mesh import Mesh
 from ....geometry.polydata import surface_polydata
 from ....srep.grid import Grid, distinct
 from ....srep.interpolation import boundary_density, boundary_grid, interpolate_sheet
+from ....stats.inference import Effects
 from .sections import Section
+
+
+def shown_results(effects: Effects) -> dict[str, Array]:
+    """A test's results as every file has them. Its t and F are those that its p ranks."""
+    size = {"effect": effects.effect, "low": effects.low, "high": effects.high}
+    return {
+        **({} if effects.contrasts else size | {"t": effects.robust_t}),
+        "f": effects.robust_f,
+        "p": effects.p,
+        "p_fdr": effects.p_fdr,
+        "p_uncorrected": effects.p_uncorrected,
+    }
 
 
 def point_arrays(section: Section) -> dict[str, Scalars]:
     """Each result at the vertices of the mean's boundary. Several contrasts are numbered from 1."""
-    arrays = {}
-    for answer in (section.analysis, section.reliability):
-        for name, results in answer.maps.items() if answer else ():
-            lead = f"{name}_retest" if answer is section.reliability else name
-            for key, values in vars(results).items():
-                if values.ndim == 1:
-                    arrays[f"{lead}_{key}"] = values
-                else:
-                    arrays.update(
-                        (f"{lead}_{key}_{number}", row) for number, row in enumerate(values, 1)
-                    )
+    arrays: dict[str, Scalars] = {}
+    for name, effects in section.analysis.maps.items() if section.analysis else ():
+        arrays.update((f"{name}_{key}", values) for key, values in shown_results(effects).items())
+        for number, contrast in enumerate(effects.contrasts, 1):
+            results = shown_results(contrast).items()
+            arrays.update((f"{name}_{key}_{number}", values) for key, values in results)
+    for name, agreement in section.reliability.maps.items() if section.reliability else ():
+        arrays.update((f"{name}_retest_{key}", values) for key, values in vars(agreement).items())
     if section.classification:
         arrays.update(
             (f"{name}_pattern", values) for name, values in section.classification.patterns.items()

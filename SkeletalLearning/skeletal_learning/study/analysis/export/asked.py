@@ -22,8 +22,9 @@ class Asked:
         structure: Empty if the study stands alone.
         study: Its folder.
         formula: The model's, if one is asked for.
-        term: The one that is tested.
+        term: The one that is tested, or its two levels that are.
         classified: The column whose classes are told apart, if any.
+        adjusted: The covariates of that classification, if any.
         reliability: Whether that is asked for.
         tables: Each question's further table.
     """
@@ -33,6 +34,7 @@ class Asked:
     formula: str | None
     term: str | None
     classified: str | None
+    adjusted: str | None
     reliability: bool
     tables: list[str | None]
 
@@ -43,6 +45,7 @@ class Asked:
             "formula": self.formula,
             "term": self.term,
             "classified": self.classified,
+            **({"adjusted": self.adjusted} if self.adjusted else {}),
             "reliability": self.reliability,
             "tables": self.tables,
         }
@@ -52,7 +55,7 @@ class Asked:
         tables = ["vertices", "cases"]
         figures = ["scree"]
         if self.formula:
-            tables += ["measures", "regions"]
+            tables += ["measures", "overall", "regions"]
             figures += ["effects", "cases"]
         if self.classified:
             tables += ["classification"]

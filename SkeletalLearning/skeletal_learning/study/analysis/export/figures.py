@@ -19,7 +19,7 @@ from .plots import case_plots, roc_plot, scree_plot
 from .sections import Section
 from .surface_figures import PAGE_WIDTH, SurfaceMap, SurfacePainter
 
-MOST_CONTRASTS = 4
+MOST_CONTRASTS = 6
 OKABE_ITO = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 STYLE: dict[str, Any] = {
     "axes.prop_cycle": cycler(color=OKABE_ITO),
@@ -65,13 +65,7 @@ def _figures(section: Section) -> Iterator[tuple[str, Figure, str]]:
     painter = SurfacePainter(section.study)
     analysis = section.analysis
     if analysis:
-        outlined = f"The outline holds the points with corrected p ≤ {analysis.options.alpha:g}."
-        meaning = "Negative displacement is inward, and negative thickness is thinner."
-        yield (
-            "effects",
-            painter.figure(_effect_maps(analysis)),
-            f"The effect of {analysis.model.term} on the mean shape. {meaning} {outlined}",
-        )
+        yield "effects", painter.figure(list(_effect_maps(analysis))), _effects_caption(analysis)
         yield (
             "cases",
             case_plots(analysis),
@@ -113,26 +107,32 @@ def _figures(section: Section) -> Iterator[tuple[str, Figure, str]]:
         )
 
 
-def _effect_maps(analysis: Analysis) -> list[SurfaceMap]:
-    """Each contrast's effect or, where there are many, the term's F."""
-    contrasts = analysis.model.contrasts
-    rows = []
-    for name, effects in analysis.maps.items():
-        outline = np.log(analysis.options.alpha / effects.p) + 1e-9
-        if len(contrasts) > MOST_CONTRASTS:
-            rows.append(
-                SurfaceMap(
-                    f"{name.capitalize()}: {analysis.model.term}",
-                    "F",
-                    effects.f,
-                    outline,
-                    (0, effects.f.max()),
-                )
-            )
-        else:
-            pairs = zip(contrasts, np.atleast_2d(effects.effect))
-            rows += [
-                SurfaceMap(f"{name.capitalize()}: {contrast}", "mm", values, outline)
-                for contrast, values in pairs
-            ]
-    return rows
+def _effects_caption(analysis: Analysis) -> str:
+    sentences = [
+        f"The effect of {analysis.model.title} on the mean shape.",
+        "Negative displacement is inward, and negative thickness is thinner.",
+        f"The outline holds the points with corrected p ≤ {analysis.options.alpha:g}.",
+    ]
+    if len(analysis.model.contrasts) > MOST_CONTRASTS:
+        sentences[1] = "This is the overall test. Each contrast's map is in vertices.csv."
+    elif analysis.has_several_contrasts:
+        sentences.append(
+            "The overall test says only that some contrast is not zero. Each contrast is outlined "
+            "by its own p, corrected over all of them, and they share one colour scale."
+        )
+    return " ".join(sentences)
+
+
+def _effect_maps(analysis: Analysis) -> Iterator[SurfaceMap]:
+    """The F of any overall test, and each contrast's effect unless there are too many."""
+    for name, of_term in analysis.maps.items():
+        reach = max(float(np.abs(of_term.effect).max()), 1e-9)
+        for contrast, effects in analysis.tests(of_term).items():
+            outline = np.log(analysis.options.alpha / effects.p) + 1e-9
+            if effects.contrasts:
+                title = f"{name.capitalize()}: the overall test of {analysis.model.title}"
+                limits = 0, max(float(effects.robust_f.max()), 1e-9)
+                yield SurfaceMap(title, "F", effects.robust_f, outline, limits)
+            elif len(of_term.contrasts) <= MOST_CONTRASTS:
+                title = f"{name.capitalize()}: {contrast}"
+                yield SurfaceMap(title, "mm", effects.effect, outline, (-reach, reach))

@@ -33,7 +33,7 @@ from .methods import methods
 from .sections import Section, sections
 
 FORMAT = "statistics"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # in version 1, a term's contrasts had no p of their own
 RECORD = "statistics.json"
 REPORT = "report.html"
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ....geometry.arrays import Scalars
-from ....stats.classification import roc_curve
+from ....stats.roc import roc_curve
 from ...modes import Modes
 from ..results import Analysis, Classification
 from ..sample import MAPS
@@ -26,8 +26,7 @@ def case_plots(analysis: Analysis) -> Figure:
     """Volume, and each map in its largest significant region, against the tested columns."""
     model = analysis.model
     frame = model.frame
-    has_visits = analysis.sample.subjects.series.max() + 1 < len(frame)
-    times = [name for name in frame if has_visits and analysis.sample.column_named(name) == "time"]
+    times = [model.clock] if model.clock else []
     numeric = [name for name in [*model.variables, *times] if name in frame.select_dtypes("number")]
     groups = _groups(frame[[name for name in model.variables if name not in numeric]])
 
@@ -35,7 +34,8 @@ def case_plots(analysis: Analysis) -> Figure:
     panels = figure.subplots(1, 1 + len(MAPS))
     for axes, (label, values) in zip(panels, _plotted(analysis)):
         if numeric:
-            series = analysis.sample.subjects.series if numeric[0] in times else None
+            is_followed = model.is_change or numeric[0] in times
+            series = analysis.sample.series.of_row if is_followed else None
             _against(axes, frame[numeric[0]], values, groups, series)
         else:
             _by_group(axes, values, groups)

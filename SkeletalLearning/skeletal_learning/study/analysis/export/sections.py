@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ....errors import InputError
 from ...model import Study
+from ..formula import what_is_tested
 from ..results import Analysis, Answer, Classification, Reliability
 from .asked import Asked
 
@@ -34,13 +35,16 @@ class Section:
     @property
     def asked(self) -> Asked:
         """The questions that these answer."""
-        model = self.analysis.model if self.analysis else None
+        analysis = self.analysis
         return Asked(
             structure=self.structure,
             study=self.study.folder,
-            formula=model.formula if model else None,
-            term=model.term if model else None,
+            formula=analysis.model.formula if analysis else None,
+            term=what_is_tested(analysis.model.formula, analysis.options.test)
+            if analysis
+            else None,
             classified=self.classification.column if self.classification else None,
+            adjusted=self.classification.options.adjust if self.classification else None,
             reliability=bool(self.reliability),
             tables=[answer.options.table for answer in self.answers.values()],
         )

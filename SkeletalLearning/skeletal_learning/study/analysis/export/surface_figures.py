@@ -33,7 +33,8 @@ class SurfaceMap:
         label: Of its colour bar.
         values: At the vertices of the mean's boundary.
         outline: Positive inside the region to outline, if there is one.
-        limits: Of the colours. Without them, the colours are signed and centred on zero.
+        limits: Of the colours, which are signed if the lower is negative. Without limits, they
+            are centred on zero and reach the largest value.
     """
 
     title: str
@@ -74,8 +75,9 @@ class SurfacePainter:
 
     def _paint(self, figure: Figure, bottom: float, shown: SurfaceMap) -> None:
         reach = max(float(np.abs(shown.values).max()), 1e-9)
-        ramp = matplotlib.colormaps["viridis" if shown.limits else "RdBu_r"]
-        scale = ScalarMappable(Normalize(*shown.limits or (-reach, reach)), ramp)
+        low, high = shown.limits or (-reach, reach)
+        ramp = matplotlib.colormaps["RdBu_r" if low < 0 else "viridis"]
+        scale = ScalarMappable(Normalize(low, high), ramp)
         colours = 255 * scale.to_rgba(shown.values)[:, :3]
         for column, (view, raster) in enumerate(zip(self._views, self._rasters)):
             axes = _placed(figure, column * VIEW_WIDTH, bottom, VIEW_WIDTH, self._height)

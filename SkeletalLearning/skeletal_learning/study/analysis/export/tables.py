@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from ....io.tables import record_rows
-from ....stats.flipping import Effects
-from ..results import Analysis
-from .arrays import point_arrays
+from ..results import OVERALL
+from .arrays import point_arrays, shown_results
 from .sections import Section
 
 Record = dict[str, Any]
@@ -20,6 +19,7 @@ def tables(sections: Sequence[Section]) -> dict[str, list[list[Any]]]:
     """Each by its file's name, with its header first."""
     makers = {
         "measures.csv": measure_records,
+        "overall.csv": overall_records,
         "regions.csv": region_records,
         "classification.csv": classifier_records,
         "reliability.csv": reliability_records,
@@ -38,37 +38,41 @@ def tables(sections: Sequence[Section]) -> dict[str, list[list[Any]]]:
     return found
 
 
-def _contrasts(analysis: Analysis, effects: Effects) -> Iterator[Record]:
-    """One point's results, with a record for each of the term's contrasts."""
-    contrasts = analysis.model.contrasts
-    columns = {key: np.broadcast_to(value, len(contrasts)) for key, value in vars(effects).items()}
-    for index, contrast in enumerate(contrasts):
-        yield {"contrast": contrast, **{key: values[index] for key, values in columns.items()}}
-
-
-def measure_records(section: Section) -> Iterator[Record]:
-    """The model's test of each measure."""
+def _measure_tests(section: Section) -> Iterator[Record]:
     analysis = section.analysis
     if analysis:
-        for name, effects in analysis.measures.items():
-            yield from ({"measure": name, **record} for record in _contrasts(analysis, effects))
+        for name, of_term in analysis.measures.items():
+            for contrast, effects in analysis.tests(of_term).items():
+                yield {"measure": name, "contrast": contrast, **shown_results(effects)}
+
+
+def measure_records(section: Section) -> list[Record]:
+    """Each contrast's test of each measure."""
+    return [record for record in _measure_tests(section) if record["contrast"] != OVERALL]
+
+
+def overall_records(section: Section) -> list[Record]:
+    """The whole term's test of each measure, if it has several contrasts."""
+    return [record for record in _measure_tests(section) if record["contrast"] == OVERALL]
 
 
 def region_records(section: Section) -> Iterator[Record]:
-    """Each significant region, with the results at its peak."""
-    analysis = section.analysis
-    if analysis:
-        for number, region in enumerate(analysis.regions, 1):
-            known = {
-                "region": number,
-                "map": region.map,
-                "area_mm2": region.area_mm2,
-                "share": region.share,
-                "place": region.place,
-                "grid_point": region.grid_point,
-                "peak_vertex": region.peak,
-            }
-            yield from (known | record for record in _contrasts(analysis, region.effects))
+    """Each significant region, with the results at its peak. An overall test has no effect."""
+    for number, region in enumerate(section.analysis.regions if section.analysis else (), 1):
+        results = shown_results(region.effects)
+        yield {
+            "region": number,
+            "map": region.map,
+            "area_mm2": region.area_mm2,
+            "share": region.share,
+            "place": region.place,
+            "grid_point": region.grid_point,
+            "peak_vertex": region.peak,
+            "contrast": region.contrast,
+            "overstated_peak_effect": results.pop("effect", None),
+            **dict.fromkeys(("low", "high", "t")),
+            **results,
+        }
 
 
 def classifier_records(section: Section) -> Iterator[Record]:
