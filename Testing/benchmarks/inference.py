@@ -45,7 +45,10 @@ def rows(scratch):
         (f"Surface where {name} differs, %", 100 * result.share(name)) for name in result.maps
     )
     yield from (("Held-out AUC", told.auc), ("By volume alone", told.volume_auc))
-    yield from (("CPU s for 5,000 flips of both maps", ours), ("nilearn's `permuted_ols`", theirs))
+    yield from (
+        ("CPU s for 5,000 permutations of both maps", ours),
+        ("nilearn's `permuted_ols`", theirs),
+    )
 
 
 with tempfile.TemporaryDirectory() as name:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy import stats
+from scipy import sparse, stats
 from statsmodels.stats.multitest import multipletests
 
 from designs import PAIRS_OF_THREE, design_of, fitted, together
@@ -13,6 +13,8 @@ from skeletal_learning.stats.components import principal_components
 from skeletal_learning.stats.features import EuclideanFeatures
 from skeletal_learning.stats.fields import Field
 from skeletal_learning.stats.inference import benjamini_hochberg
+from skeletal_learning.stats.linear import LinearModel
+from skeletal_learning.stats.permutation import RearrangedModel
 from skeletal_learning.stats.rearrangements import Rearrangements
 from skeletal_learning.stats.reliability import agreement
 
@@ -149,6 +151,22 @@ def test_groups_by_time_are_permuted_as_the_subjects_own_slopes_would_be():
     )
     of_slopes = fitted(slopes, group)
     assert (*rows.effect, *rows.p) == pytest.approx((*of_slopes.effect, *of_slopes.p))
+
+
+def test_subjects_with_other_visits_are_exchanged_by_one_number_and_keep_the_rest():
+    rng = np.random.default_rng(20)
+    subjects = np.repeat(np.arange(12), rng.integers(1, 4, 12))
+    group, (z, values) = subjects % 3 == 0, rng.normal(size=(2, len(subjects)))
+    model = LinearModel(
+        design_of(group, [z], subjects), sparse.identity(len(subjects), format="csr")
+    )
+    field, ways = Field(values[:, None]), Rearrangements(np.arange(12), 9, 0)
+    (found,) = RearrangedModel(model, field, np.array([True])).statistics(ways)
+    residuals = model.null_residuals(field.weights)
+    numbers = model.summaries @ residuals
+    for statistic, order in zip(found, ways.orders(slice(None), ways.numbers)):
+        moved = residuals + model.summaries.T @ (numbers[np.argsort(order)] - numbers)
+        assert statistic == pytest.approx(model.estimates(Field(moved)).robust_f, rel=1e-3)
 
 
 def test_some_clusters_are_permuted_evenly_among_themselves():

@@ -66,8 +66,8 @@ def _of_model(analysis: Analysis) -> str:
         if analysis.has_several_contrasts
         else "",
         f"The measures' p-values were {measures} for each other.",
-        "The 95 % intervals are corrected as the p-values are. Neither is ever bolder than "
-        "Student's t with Satterthwaite's degrees of freedom allows.",
+        "The 95 % intervals are corrected as the p-values are. Where Student's t with "
+        "Satterthwaite's degrees of freedom gave a larger p or a wider interval, that was used.",
     ]
     return " ".join(filter(None, sentences))
 

@@ -76,7 +76,8 @@ class SurfacePainter:
     def _paint(self, figure: Figure, bottom: float, shown: SurfaceMap) -> None:
         reach = max(float(np.abs(shown.values).max()), 1e-9)
         low, high = shown.limits or (-reach, reach)
-        ramp = matplotlib.colormaps["RdBu_r" if low < 0 else "viridis"]
+        unsigned = "viridis" if shown.outline is None else "YlGn"  # a black outline must show
+        ramp = matplotlib.colormaps["RdBu_r" if low < 0 else unsigned]
         scale = ScalarMappable(Normalize(low, high), ramp)
         colours = 255 * scale.to_rgba(shown.values)[:, :3]
         for column, (view, raster) in enumerate(zip(self._views, self._rasters)):
