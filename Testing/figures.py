@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 
 import skeletal_learning as sl
 from skeletal_learning.cli.main import main
-from skeletal_learning.study.correspondence.template import grid_axes
-from skeletal_learning.study.export.drawing import Camera, Raster
-from skeletal_learning.study.export.pictures import GREY
+from skeletal_learning.geometry.drawing import GREY, Camera, Raster
+from skeletal_learning.study.sreps.template import grid_axes
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 UP, DOWN, CREST, SHEET = "#0072B2", "#CC79A7", "#D55E00", "#009E73"

@@ -27,7 +27,7 @@ from .source import Source
 from .summary import error_words, in_words
 
 if TYPE_CHECKING:
-    from skeletal_learning.study.model import CaseResult, Study
+    from skeletal_learning.study.finished.model import CaseResult, Study
 
     from .live import LiveUpdate
     from .study.maps import Maps

@@ -16,6 +16,9 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__
 
 if TYPE_CHECKING:
+    from .analysis.questions import analyse, classify, reliability
+    from .analysis.results import Analysis, Classification, Reliability
+    from .cohort import fit_cohort
     from .comparison import Comparison, compare
     from .errors import InputError
     from .loading import load
@@ -26,45 +29,42 @@ if TYPE_CHECKING:
     from .rbf.fitting import fit_rbf, fit_rbf_to_classes
     from .rbf.model import RbfShape
     from .rbf.recipe import Recipe
+    from .report.statistics.folder import save_statistics
     from .sample import sample_shape
     from .srep.fitting import fit_srep
     from .srep.model import SRep
     from .srep.quality import Quality
-    from .study.analysis.export.folder import save_statistics
-    from .study.analysis.questions import analyse, classify, reliability
-    from .study.analysis.results import Analysis, Classification, Reliability
-    from .study.model import Studies, Study
-    from .study.running import fit_cohort
+    from .study.finished.model import Studies, Study
     from .training.finetuning import finetune
 
 
 _HOMES = {
-    "Analysis": "study.analysis.results",
-    "Classification": "study.analysis.results",
+    "Analysis": "analysis.results",
+    "Classification": "analysis.results",
     "Comparison": "comparison",
     "InputError": "errors",
     "Quality": "srep.quality",
     "RbfShape": "rbf.model",
     "Recipe": "rbf.recipe",
-    "Reliability": "study.analysis.results",
+    "Reliability": "analysis.results",
     "SRep": "srep.model",
     "SkeletalPoints": "points.model",
-    "Studies": "study.model",
-    "Study": "study.model",
+    "Studies": "study.finished.model",
+    "Study": "study.finished.model",
     "ThicknessMap": "local_thickness.model",
-    "analyse": "study.analysis.questions",
-    "classify": "study.analysis.questions",
+    "analyse": "analysis.questions",
+    "classify": "analysis.questions",
     "compare": "comparison",
     "finetune": "training.finetuning",
-    "fit_cohort": "study.running",
+    "fit_cohort": "cohort",
     "fit_rbf": "rbf.fitting",
     "fit_rbf_to_classes": "rbf.fitting",
     "fit_skeletal_points": "points.fitting",
     "fit_srep": "srep.fitting",
     "load": "loading",
-    "reliability": "study.analysis.questions",
+    "reliability": "analysis.questions",
     "sample_shape": "sample",
-    "save_statistics": "study.analysis.export.folder",
+    "save_statistics": "report.statistics.folder",
     "thickness": "local_thickness.measuring",
 }
 __all__ = list(_HOMES)

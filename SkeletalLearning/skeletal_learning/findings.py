@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from .records import from_fields
+
 Verdict = Literal["good", "check", "failed"]
 VERDICTS: tuple[Verdict, ...] = ("good", "check", "failed")
 Severity = Literal["note", "check", "failed"]
@@ -84,17 +86,12 @@ class Finding:
 
     def record(self) -> dict[str, Any]:
         """The stored form."""
-        return {
-            "code": self.code,
-            "severity": self.severity,
-            "message": self.message,
-            "excludes": self.excludes,
-        }
+        return dict(vars(self))
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Finding:
         """The inverse of `record`."""
-        return cls(record["code"], record["severity"], record["message"], record["excludes"])
+        return from_fields(cls, record)
 
 
 def with_doubts(text: str, findings: Iterable[Finding]) -> str:

@@ -11,13 +11,13 @@ from .io.storage import PathLike
 from .results import KINDS, Result, kind_of_file
 
 if TYPE_CHECKING:
-    from .study.model import Studies, Study
+    from .study.finished.model import Studies, Study
 
 
 def load(path: PathLike) -> Result | Study | Studies:
     """Read what a result's `save` wrote, an s-rep of SlicerSALT's, or a study's folder, in LPS."""
     if os.path.isdir(path):
-        from .study.manifest import read_folder
+        from .study.folder.manifest import read_folder
 
         return read_folder(Path(path))
     return load_result(path)

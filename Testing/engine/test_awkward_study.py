@@ -14,7 +14,7 @@ import skeletal_learning as sl
 from examples import DOCS
 from shapes import subject, write_mesh
 from skeletal_learning.geometry.arrays import norm
-from skeletal_learning.study.analysis.export.figures import _effect_maps
+from skeletal_learning.report.statistics.figures import _effect_maps
 from studies import records, write_subjects, write_table
 
 
@@ -149,7 +149,7 @@ def test_a_pair_may_be_named_in_either_order(study, three):
 
 def test_the_dent_is_lateral_and_a_thickness_region_counts_its_area_once(study):
     found = sl.analyse(study, "ill * time + side", test="ill", permutations=999)
-    boundary = study.mean_srep.boundary
+    boundary = study.mean_shape.boundary
     dent = norm(boundary.vertices - boundary.centre - 1.1 * planted.DENT).argmin()
     assert found.maps["displacement"].high[dent] < -0.5
     assert study.anatomy.name(boundary.vertex_normals[dent], most=1) == "lateral"

@@ -31,11 +31,12 @@ from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.polydata import from_polydata, point_array
 from skeletal_learning.io import tables
 from skeletal_learning.io.mesh_files import read_polydata
-from skeletal_learning.study import jobs
-from skeletal_learning.study.correspondence.labelling import Placing
-from skeletal_learning.study.correspondence.procrustes import alignment
-from skeletal_learning.study.export.slicersalt import module_lists
 from skeletal_learning.study.options import StudyOptions
+from skeletal_learning.study.run.drafting import draft_file
+from skeletal_learning.study.seam.procrustes import alignment
+from skeletal_learning.study.seam.template import Orientation, OrientedCase
+from skeletal_learning.study.sreps import fitting as jobs
+from skeletal_learning.study.sreps.fitter import CohortFitter
 from skeletal_learning.surface.selection import Selection
 from studies import records, rows, write_table
 
@@ -54,7 +55,7 @@ def aligned(study):
 def difference(first, second):
     """The largest between two studies' aligned cases, whichever way each study lies as a whole."""
     ours, theirs = aligned(first), aligned(second)
-    labellings = (ours[:, order] for order in first.grid.symmetries)
+    labellings = (ours[:, order] for order in first.representation.grid.symmetries)
     return min(
         norm(moved(points, alignment(points.mean(0), theirs.mean(0), scale=False)) - theirs).max()
         for points in labellings
@@ -133,9 +134,9 @@ def test_each_slicersalt_module_gets_its_own_form(study):
 
 @pytest.mark.parametrize("folder", [PureWindowsPath(r"C:\new\table, é"), PurePosixPath("/a b/c")])
 def test_slicersalts_reader_gets_the_lists_paths_back(study, tmp_path, folder):
-    lists = module_lists(replace(study, folder=folder))[0]
+    lists = replace(study, folder=folder).lists()[0]
     for name in ("ShapePopulationViewer", "ShapeVariationAnalyzer", "ShapeVariationAnalyzer-sreps"):
-        tables.write_table(tmp_path / "list.csv", lists[f"{name}.csv"], for_people=False)
+        tables.write_table(tmp_path / "list.csv", lists[f"slicersalt/{name}.csv"], for_people=False)
         reader = vtk.vtkDelimitedTextReader()
         reader.SetFileName(str(tmp_path / "list.csv"))
         reader.SetHaveHeaders(True)
@@ -200,7 +201,9 @@ def test_a_marked_other_side_is_mirrored(study, tmp_path):
     assert difference(pooled, study) < 0.1
     thickness = np.array(rows(pooled.folder / "thickness.csv"))[1:, 1:].astype(float)
     for row, result in zip(thickness, pooled.results):
-        assert row[pooled.grid.sheet_index] == pytest.approx(result.aligned.thickness)
+        assert row[pooled.representation.grid.sheet_index] == pytest.approx(
+            result.aligned.thickness
+        )
     assert pooled.results[1].native.volume > 0
 
     lines[0] = ("s0.vtk", "right")
@@ -228,7 +231,7 @@ def test_a_case_in_metres_is_flagged_and_kept_out_of_the_mean(tmp_path):
         write_mesh(tmp_path / f"s{i}.vtk", subject(i).transformed(motion(i, 1 if i else 0.001)))
     study = sl.fit_cohort(tmp_path, tmp_path / "out")
     assert "other units" in study.results[0].reason
-    assert study.mean_srep.volume == pytest.approx(subject(1).volume, rel=0.1)
+    assert study.mean_shape.volume == pytest.approx(subject(1).volume, rel=0.1)
     assert (
         sl.fit_cohort(tmp_path, tmp_path / "out", scale=True).results[0].included
     )  # size no longer matters
@@ -262,18 +265,20 @@ def test_without_the_refit_a_strongly_bent_shape_is_still_labelled_alike(tmp_pat
         write_mesh(tmp_path / f"{seed}.vtk", bent.transformed(np.diag([1, 1, 1 + seed / 50, 1])))
     study = sl.fit_cohort(tmp_path, tmp_path / "out", refit=False)
     template = study.template.points
-    for order in study.grid.symmetries:
-        ((surface, draft),) = jobs.draft_file(tmp_path / "0.vtk", [Selection()], StudyOptions())
-        case = jobs.PlacedCase(surface, draft[order], Placing(np.eye(3)))
+    for order in study.representation.grid.symmetries:
+        ((surface, draft),) = draft_file(
+            tmp_path / "0.vtk", [Selection()], CohortFitter(StudyOptions())
+        )
+        case = OrientedCase(surface, draft[order], Orientation(np.eye(3)))
         fit = jobs.finish_cases([case], template, StudyOptions(refit=False))[0]
-        assert gap(fit.srep.control_points, template) < 2.5
+        assert gap(fit.native.control_points, template) < 2.5
     assert max(result.distance_to_mean_mm for result in study.results) < 2
 
 
 def finished(path, template):
     """One case's fit from a template that lies on it."""
-    ((surface, draft),) = jobs.draft_file(path, [Selection()], StudyOptions())
-    case = jobs.PlacedCase(surface, draft, Placing(np.eye(3)))
+    ((surface, draft),) = draft_file(path, [Selection()], CohortFitter(StudyOptions()))
+    case = OrientedCase(surface, draft, Orientation(np.eye(3)))
     return jobs.finish_cases([case], template, StudyOptions())[0]
 
 
@@ -283,7 +288,7 @@ def test_a_case_is_refitted_from_the_template_and_so_takes_its_grid(tmp_path):
     slid = np.arange(24) + 1
     tips = own.tips[slid % 24] * 0.5 + own.tips * 0.5
     template = sl.SRep(own.bases, tips).control_points
-    refit = finished(path, template).srep
+    refit = finished(path, template).native
     assert gap(refit.crest_tips, tips[:, 3]) < 0.7 * gap(own.crest_tips, tips[:, 3])
 
 
@@ -294,7 +299,7 @@ def test_a_refit_that_fits_much_worse_gives_way_to_the_cases_own(tmp_path, monke
     monkeypatch.setattr(jobs, "refine", lambda *args: refine(*args) * (0.7 if args[-1] else 1))
     fit = finished(path, own.control_points)
     assert [finding.code for finding in fit.quality.findings] == ["case.own_fit"]
-    assert gap(fit.srep.tips, own.tips) < 0.01
+    assert gap(fit.native.tips, own.tips) < 0.01
 
 
 def test_later_subjects_join_without_moving_the_earlier(study, tmp_path):

@@ -18,7 +18,7 @@ from filelock import FileLock
 import skeletal_learning as sl
 from shapes import subject, voxelised, write_mesh, write_nifti
 from skeletal_learning.parallel.executors import Task, local_workers
-from skeletal_learning.study import cache as store
+from skeletal_learning.study.folder import cache as store
 
 COUNT = 6
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from skeletal_learning import InputError
 from skeletal_learning.io import limits
-from skeletal_learning.study import gathering
-from skeletal_learning.study.cases import Case, named
-from skeletal_learning.study.options import CaseOptions
+from skeletal_learning.roster import gathering
+from skeletal_learning.roster.cases import Case, named
+from skeletal_learning.roster.options import CaseOptions
 from skeletal_learning.surface.selection import Selection
 
 CLEAN = 'id,path,label,side,group,Âge\nMüller,sub 1/aseg.mgz,"1,2",left,A,1.5\n007,sub 2/aseg.mgz,53,right,B,-20\n'

@@ -13,17 +13,18 @@ from pandas import read_csv
 
 import skeletal_learning as sl
 from shapes import moved, sample
+from skeletal_learning.analysis import questions
+from skeletal_learning.analysis.model import build_model
+from skeletal_learning.analysis.options import ModelOptions
+from skeletal_learning.analysis.sample import samples
 from skeletal_learning.cli.main import main
 from skeletal_learning.geometry.arrays import dot, norm
 from skeletal_learning.geometry.polydata import from_polydata, point_array
 from skeletal_learning.io.mesh_files import read_polydata
+from skeletal_learning.io.storage import write_text
+from skeletal_learning.report.statistics import folder as saving
+from skeletal_learning.report.statistics.sections import sections
 from skeletal_learning.sample import DENT_DEPTH, dent_depths
-from skeletal_learning.study.analysis import questions
-from skeletal_learning.study.analysis.export import folder as saving
-from skeletal_learning.study.analysis.export.sections import sections
-from skeletal_learning.study.analysis.model import build_model
-from skeletal_learning.study.analysis.options import ModelOptions
-from skeletal_learning.study.analysis.sample import samples
 from studies import records, snapshot, write_table
 
 WORDS = ["age", "length_mm", "group", "1", "2", "1e999", "df=", "`", *"+-*/:^,<)))({}"]
@@ -48,7 +49,7 @@ def columns(path, study, **cells):
 
 def test_the_planted_thinning_is_found_at_its_place_and_nowhere_else(study):
     result = sl.analyse(study, "group + age")
-    vertices = study.mean_srep.boundary.vertices - study.mean_srep.boundary.centre
+    vertices = study.mean_shape.boundary.vertices - study.mean_shape.boundary.centre
     from_dent = norm(vertices - sample().vertices[dent_depths().argmax()])
     for name in ("displacement", "thickness"):
         effects = result.maps[name]
@@ -58,12 +59,12 @@ def test_the_planted_thinning_is_found_at_its_place_and_nowhere_else(study):
     largest = result.regions[0]
     assert from_dent[largest.peak] < 4
     assert (largest.map, largest.place[:31]) == ("displacement", "anterior third, facing superior")
-    significant = study.mean_srep.boundary.vertex_areas[result.maps["displacement"].p <= 0.05]
+    significant = study.mean_shape.boundary.vertex_areas[result.maps["displacement"].p <= 0.05]
     assert sum(
         region.area_mm2 for region in result.regions if region.map == "displacement"
     ) == pytest.approx(significant.sum())
     assert result.share("displacement") == pytest.approx(
-        significant.sum() / study.mean_srep.boundary.area
+        significant.sum() / study.mean_shape.boundary.area
     )
 
 
@@ -391,10 +392,14 @@ def test_every_file_of_the_statistics_is_guarded(study, tmp_path):
     ]
     for index, answer in enumerate(answers):
         out = sl.save_statistics(tmp_path / str(index), answer).parent
-        guarded = saving.free_files(out.with_name("new"), [sections([answer])[0].asked], False)
-        assert {path.relative_to(out) for path in snapshot(out)} == {
-            path.relative_to(out.with_name("new")) for path in [*guarded.paths, guarded.report]
-        }
+        for path in snapshot(out):
+            other = tmp_path / f"{index}{path.name}" / path.relative_to(out)
+            if not path.name.startswith("."):
+                write_text(other, "mine")
+                with pytest.raises(FileExistsError):
+                    saving.require_free(
+                        tmp_path / f"{index}{path.name}", [sections([answer])[0].asked], False
+                    )
 
 
 def test_modes_move_the_mean_by_their_scores(study, demo):
@@ -406,7 +411,7 @@ def test_modes_move_the_mean_by_their_scores(study, demo):
     ends = [sl.load(demo / f"study/modes/mode1_{end}_2sd.srep.json") for end in ("minus", "plus")]
     slope = np.polyfit(scores, study.data.measures["length_mm"], 1)[0]
     assert ends[1].length - ends[0].length == pytest.approx(4 * scores.std() * slope, rel=0.05)
-    assert norm(modes.shape(1, 0).tips - study.mean_srep.tips).max() < 0.15
+    assert norm(modes.shape(1, 0).tips - study.mean_shape.tips).max() < 0.15
 
 
 def test_the_mean_lies_as_the_scans_do_and_the_report_says_which_way(study, demo):
@@ -415,4 +420,4 @@ def test_the_mean_lies_as_the_scans_do_and_the_report_says_which_way(study, demo
     page = (demo / "study/report.html").read_text(encoding="utf-8")
     assert "Thickness runs from inferior (the down side) to superior (the up side)" in page
     assert "Line 0 points anterior" in page
-    assert study.mean_srep.crest_tips[0, 1] < study.mean_srep.crest_tips[12, 1]
+    assert study.mean_shape.crest_tips[0, 1] < study.mean_shape.crest_tips[12, 1]

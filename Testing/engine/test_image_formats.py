@@ -18,7 +18,7 @@ from skeletal_learning.io.folders import shape_files
 from skeletal_learning.io.images import Segment, read_image
 from skeletal_learning.io.label_names import segment_names
 from skeletal_learning.io.storage import file_digest
-from skeletal_learning.study.inputs import Contents
+from skeletal_learning.study.run.inputs import Contents
 from skeletal_learning.surface.loading import load_surface
 from skeletal_learning.surface.selection import Selection
 

@@ -10,13 +10,13 @@ from designs import PAIRS_OF_THREE, design_of, fitted, together
 from skeletal_learning.stats import classification, roc
 from skeletal_learning.stats.clusters import Clusters
 from skeletal_learning.stats.components import principal_components
-from skeletal_learning.stats.features import EuclideanFeatures
 from skeletal_learning.stats.fields import Field
 from skeletal_learning.stats.inference import benjamini_hochberg
 from skeletal_learning.stats.linear import LinearModel
 from skeletal_learning.stats.permutation import RearrangedModel
 from skeletal_learning.stats.rearrangements import Rearrangements
 from skeletal_learning.stats.reliability import agreement
+from skeletal_learning.study.sreps.features import EuclideanFeatures
 
 
 def test_effect_t_and_f_are_those_of_least_squares():

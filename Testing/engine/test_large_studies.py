@@ -16,13 +16,13 @@ import skeletal_learning as sl
 from shapes import motion, moved, subject, write_mesh
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.io import spool
+from skeletal_learning.report import study as report
+from skeletal_learning.report.pages import _environment
 from skeletal_learning.stats.components import principal_components
-from skeletal_learning.study import continuity
-from skeletal_learning.study.correspondence import mean
-from skeletal_learning.study.correspondence.placement import Placer
-from skeletal_learning.study.correspondence.procrustes import alignment, procrustes_mean, size
-from skeletal_learning.study.export import report
-from skeletal_learning.study.export.pages import _environment
+from skeletal_learning.study.finished import alignment as mean
+from skeletal_learning.study.run import continuity
+from skeletal_learning.study.seam.procrustes import alignment, procrustes_mean, size
+from skeletal_learning.study.sreps.pose_search import PoseSearch
 from studies import enter_restored, keep_pristine, records, rows, snapshot, write_table
 
 COUNT = 12
@@ -100,8 +100,10 @@ def check_that_the_files_agree(study):
 def test_added_cases_move_the_mean_and_no_other_case(study, monkeypatch):
     before = written() | written("fits/*.fit.npz", "fits/*.draft.npz")
     placed = []
-    placements = Placer.placements
-    monkeypatch.setattr(Placer, "placements", lambda *args: placed.append(1) or placements(*args))
+    placements = PoseSearch.candidates
+    monkeypatch.setattr(
+        PoseSearch, "candidates", lambda *args: placed.append(1) or placements(*args)
+    )
     grown = fitted(COUNT + 2)
     assert len(placed) == 2
     assert before.items() < (written() | written("fits/*")).items()
@@ -237,7 +239,7 @@ def test_the_template_does_not_depend_on_the_blocks(study, monkeypatch):
 
 def test_a_report_stops_growing(study, monkeypatch):
     monkeypatch.setattr(report, "LISTED", 5)
-    page = "".join(report.report_html(study, [], []))
+    page = "".join(report.report_html(study))
     assert page.count('class="verdict"') == 5
     assert "The worst 5 cases are listed" in page
     listed = _environment().get_template("parts.html").module.items(["a note"] * 1200)

@@ -12,21 +12,38 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 ENGINE = ROOT / "SkeletalLearning" / "skeletal_learning"
-# A package may import itself and those on later lines.
-LAYERS = [
-    {"__init__", "__main__"},
-    {"cli"},
-    {"comparison", "sample"},
-    {"loading"},
-    {"study", "training"},
-    {"srep", "points", "rbf", "local_thickness"},
-    {"results", "network", "surface", "stats"},
-    {"io", "parallel"},
-    {"geometry"},
-    {"options"},
-    {"errors", "findings", "progress", "version"},
-]
-DEPTHS = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
+# In each package, a module or a subpackage may import itself and those on later lines.
+LAYERS = {
+    "skeletal_learning": [
+        {"__init__", "__main__"},
+        {"cli"},
+        {"cohort", "comparison", "sample"},
+        {"report", "loading"},
+        {"analysis"},
+        {"study", "training"},
+        {"roster", "srep", "points", "rbf", "local_thickness"},
+        {"results", "network", "surface", "stats"},
+        {"io", "parallel"},
+        {"geometry"},
+        {"options"},
+        {"errors", "findings", "progress", "version"},
+        {"records"},
+    ],
+    "skeletal_learning.study": [
+        {"__init__", "run"},
+        {"folder"},
+        {"finished"},
+        {"representations"},
+        {"sreps"},
+        {"seam", "options"},
+    ],
+    "skeletal_learning.report": [
+        {"__init__", "statistics"},
+        {"study"},
+        {"panels"},
+        {"pages", "views"},
+    ],
+}
 
 
 def module_name(path):
@@ -53,16 +70,43 @@ GRAPH = {
 }
 
 
-def test_every_package_is_listed_and_every_import_resolves():
-    assert {name.split(".")[1] for name in MODULES} == set(DEPTHS)
+def test_every_import_resolves_and_every_package_with_subpackages_has_layers():
     assert set().union(*GRAPH.values()) <= set(MODULES)
+    packages = {name.rpartition(".")[0] for name in MODULES}
+    assert {name.rpartition(".")[0] for name in packages} - {""} == set(LAYERS)
 
 
-def test_imports_point_one_way():
-    for name, others in GRAPH.items():
-        for other in others:
-            own, target = name.split(".")[1], other.split(".")[1]
-            assert own == target or DEPTHS[target] > DEPTHS[own], (name, other)
+@pytest.mark.parametrize("package", LAYERS)
+def test_imports_point_one_way(package):
+    depths = {name: depth for depth, layer in enumerate(LAYERS[package]) for name in layer}
+    parts = {
+        name: name.removeprefix(f"{package}.").split(".")[0]
+        for name in MODULES
+        if name.startswith(f"{package}.")
+    }
+    assert set(parts.values()) == set(depths)
+    for name, own in parts.items():
+        for other in GRAPH[name] & parts.keys():
+            assert own == parts[other] or depths[parts[other]] > depths[own], (name, other)
+
+
+def importers(pattern, among):
+    return {
+        name.removeprefix("skeletal_learning.")
+        for name, others in GRAPH.items()
+        if re.match(rf"skeletal_learning\.({among})\.", name)
+        and any(re.match(rf"skeletal_learning\.({pattern})\.", other) for other in others)
+    }
+
+
+def test_all_that_a_study_knows_of_sreps_lies_behind_the_seam():
+    knowing = importers(r"srep|study\.sreps", "roster|study|analysis|report|stats")
+    outside = {name for name in knowing if not name.startswith("study.sreps.")}
+    assert outside == {"study.options", "study.representations"}
+
+
+def test_the_roster_knows_no_geometry():
+    assert not importers("geometry", "roster")
 
 
 def test_no_modules_import_each_other_in_a_circle():

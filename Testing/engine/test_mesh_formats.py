@@ -10,7 +10,7 @@ from shapes import box, ellipsoid, polydata, write_mesh
 from skeletal_learning import InputError
 from skeletal_learning.io import limits
 from skeletal_learning.io.folders import shape_files
-from skeletal_learning.study.gathering import gather
+from skeletal_learning.roster.gathering import gather
 from skeletal_learning.surface.loading import load_surface, load_surfaces
 from skeletal_learning.surface.selection import Selection
 

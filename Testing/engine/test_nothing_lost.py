@@ -152,7 +152,7 @@ def test_a_reference_never_gives_one_persons_id_to_another(work):
 def test_a_study_of_the_first_release_is_guarded_too(tmp_path):
     folder = shutil.copytree(STORED / "study", tmp_path / "study")
     stranger = write_mesh(tmp_path / "a.vtk", subject(7))
-    lines = sl.load(folder).grid.lines
+    lines = sl.load(folder).representation.grid.lines
     with pytest.raises(WouldOverwrite, match="2 finished cases"):
         sl.fit_cohort(stranger, folder, lines=lines)
 

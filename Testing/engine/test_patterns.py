@@ -10,7 +10,7 @@ from shapes import ellipsoid, write_mesh
 from skeletal_learning.errors import describe
 from skeletal_learning.io.folders import shape_files
 from skeletal_learning.io.storage import write_archive, write_text
-from skeletal_learning.study.gathering import gather
+from skeletal_learning.roster.gathering import gather
 from skeletal_learning.surface.selection import Selection
 
 BODY = ellipsoid((14, 9, 6), (0, 0, 0), 2)

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 import skeletal_learning as sl
 from shapes import DATA, ellipsoid, motion, needs_data, subject, write_mesh
 from skeletal_learning.geometry.mesh import Mesh
-from skeletal_learning.study.correspondence.procrustes import MIRROR, degrees_between
+from skeletal_learning.study.seam.procrustes import MIRROR, degrees_between
 from studies import write_table
 
 SAME = np.eye(4)

@@ -6,8 +6,8 @@ import pytest
 
 import skeletal_learning as sl
 from shapes import gap, motion, polydata, write_mesh
-from skeletal_learning.study.analysis.sample import samples
-from skeletal_learning.study.decisions import Decisions
+from skeletal_learning.analysis.sample import samples
+from skeletal_learning.roster.decisions import Decisions
 
 STORED = Path(__file__).resolve().parent.parent / "stored" / "version-1"
 SECOND = STORED.with_name("version-2")
@@ -39,7 +39,7 @@ def test_a_study():
         ("a", {"age": "61"}, "good"),
         ("b", {"age": "67"}, "good"),
     ]
-    assert study.results[0].aligned.volume == pytest.approx(study.mean_srep.volume, rel=0.1)
+    assert study.results[0].aligned.volume == pytest.approx(study.mean_shape.volume, rel=0.1)
 
 
 def test_weights(shape):
@@ -50,7 +50,7 @@ def test_weights(shape):
 def test_a_first_study_is_extended_without_moving_its_cases(tmp_path):
     old = sl.load(STORED / "study")
     mesh = old.results[0].native.boundary.transformed(motion(3))
-    options = {"lines": old.grid.lines, "steps": old.grid.steps}
+    options = {"lines": old.representation.grid.lines, "steps": old.representation.grid.steps}
     new = sl.fit_cohort(
         write_mesh(tmp_path / "c.vtk", mesh), tmp_path / "new", reference=old.folder, **options
     )
@@ -103,5 +103,7 @@ def test_a_fourth_study_whose_right_sides_were_mirrored_already():
 
 def test_a_second_study_is_analysed_with_its_visits_aligned_as_one():
     study = sl.load(SECOND / "studies")["slab"]
-    first, second = samples(study, None)[""].study.data.control_points[:, : study.grid.sheet_size]
+    first, second = samples(study, None)[""].study.data.control_points[
+        :, : study.representation.grid.sheet_size
+    ]
     assert second == pytest.approx(first, abs=1e-6)

@@ -8,11 +8,13 @@ import skeletal_learning as sl
 from shapes import ellipsoid, joined, motion, polydata, subject, voxelised, write_mesh, write_nifti
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.spaces import affine
+from skeletal_learning.roster.decisions import Decisions
+from skeletal_learning.roster.gathering import gather
+from skeletal_learning.roster.options import CaseOptions
 from skeletal_learning.srep.fitting import SRepFitter
-from skeletal_learning.study.decisions import Decisions
-from skeletal_learning.study.gathering import gather
-from skeletal_learning.study.jobs import draft_file
-from skeletal_learning.study.options import CaseOptions, StudyOptions
+from skeletal_learning.study.options import StudyOptions
+from skeletal_learning.study.run.drafting import draft_file
+from skeletal_learning.study.sreps.fitter import CohortFitter
 from skeletal_learning.surface import loading
 from skeletal_learning.surface.selection import Selection
 from studies import records, snapshot, write_subjects, write_table
@@ -112,7 +114,7 @@ def test_an_unexpected_error_in_one_structure_costs_no_other(tmp_path, monkeypat
 
     monkeypatch.setattr(owner, step, faulty)
     selections = [Selection(labels=(18,)), Selection(labels=(17,))]
-    error, (surface, _) = draft_file(path, selections, StudyOptions())
+    error, (surface, _) = draft_file(path, selections, CohortFitter(StudyOptions()))
     assert error.message == "unexpected ZeroDivisionError: in the amygdala"
     assert surface.mesh.volume == pytest.approx(subject(0).volume, rel=0.09)
 
@@ -196,7 +198,7 @@ def test_a_stranger_never_enters_the_mean(tmp_path):
     )
     assert mixed.data.ids == pure.data.ids
     assert "another structure" in mixed.results[-1].reason
-    assert mixed.mean_srep.thickness == pytest.approx(pure.mean_srep.thickness, abs=0.05)
+    assert mixed.mean_shape.thickness == pytest.approx(pure.mean_shape.thickness, abs=0.05)
 
 
 def test_a_doubt_stays_out_until_the_table_settles_it_and_exclude_changes_no_fit(tmp_path):
@@ -220,7 +222,7 @@ def test_a_doubt_stays_out_until_the_table_settles_it_and_exclude_changes_no_fit
     fewer = fitted(["accept"] * 4, ["", "0", "no", "motion"])
     assert snapshot(tmp_path / "study/fits") == fits
     assert fewer.data.ids == ["e0", "e1", "e2"]
-    assert fewer.mean_srep.length == pytest.approx(2 * 21, rel=0.01)
+    assert fewer.mean_shape.length == pytest.approx(2 * 21, rel=0.01)
     assert "e3: excluded: motion" in (tmp_path / "study/report.html").read_text(encoding="utf-8")
     Decisions(fewer.folder).decide(fewer.results[0].case, exclude=True, labelling="accept")
     with pytest.raises(sl.InputError, match="decisions on 'e0' are not in the results yet"):

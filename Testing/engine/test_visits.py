@@ -10,7 +10,7 @@ from shapes import ellipsoid, motion, sample, subject, write_mesh
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.neighbours import tree
-from skeletal_learning.study.correspondence.procrustes import alignment
+from skeletal_learning.study.seam.procrustes import alignment
 from studies import records, write_table
 
 END = sample().vertices[sample().vertices[:, 1].argmax()]
@@ -87,7 +87,7 @@ def test_group_by_time_finds_the_loss_at_its_end(study, tmp_path):
     effects = result.maps["displacement"]
     first = study.results[0]
     end = (first.matrix @ motion(0) @ [*END, 1])[:3]
-    from_end = norm(study.mean_srep.boundary.vertices - end)
+    from_end = norm(study.mean_shape.boundary.vertices - end)
     assert result.model.contrasts == ["b minus a, per unit of time"]
     assert effects.effect.min() == pytest.approx(-0.5, abs=0.1)
     assert effects.p[from_end.argmin()] <= 0.05
@@ -141,7 +141,7 @@ def test_a_dent_moves_no_other_place_since_a_subjects_visits_are_aligned_as_one(
 
 def test_a_study_whose_visits_were_aligned_alone_gives_the_same_finding(study):
     def aligned_alone(result):
-        matrix = alignment(result.fit.control_points, study.target, scale=False)
+        matrix = alignment(result.fit.points, study.target, scale=False)
         return replace(result, matrix=matrix)
 
     old = replace(study, results=list(map(aligned_alone, study.results)), format_version=3)

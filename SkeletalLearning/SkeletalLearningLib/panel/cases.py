@@ -15,7 +15,7 @@ from skeletal_learning.findings import VERDICTS
 from .feedback import centre_views, sentence, working
 
 if TYPE_CHECKING:
-    from skeletal_learning.study.model import CaseResult
+    from skeletal_learning.study.finished.model import CaseResult
 
     from ..study.review import Review
 
@@ -66,7 +66,7 @@ class CasesSection:
     def _cells(self, result: CaseResult) -> list[str]:
         name = f"{result.case.structure} {result.case.id}".strip()
         decision = self._review.decision(result) if self._review else ""
-        error = f"{result.fit.quality.mean_distance_mm:.3f}" if result.fit else ""
+        error = f"{result.figures['mean_distance_mm']:.3f}" if result.fit else ""
         reason = result.why_left_out if result.case.exclude else result.reason
         return [name, result.verdict, decision, error, reason]
 
@@ -74,7 +74,7 @@ class CasesSection:
         if self._column == VERDICT:
             return VERDICTS.index(result.verdict)
         if self._column == ERROR:
-            return result.fit.quality.mean_distance_mm if result.fit else math.inf
+            return result.figures.get("mean_distance_mm", math.inf)
         return self._cells(result)[self._column].casefold()
 
     def _sort(self, column: int, order: int) -> None:
@@ -141,7 +141,7 @@ class CasesSection:
 
     def _decide(self, action: str) -> None:
         """Accepting and excluding go on to the next case."""
-        from skeletal_learning.study.decisions import WAYS
+        from skeletal_learning.roster.decisions import WAYS
 
         review = self._review
         if review is None or self._current is None:

@@ -15,7 +15,7 @@ from .feedback import centre_views, offer_items, sentence, working
 from .runner import Runner
 
 if TYPE_CHECKING:
-    from skeletal_learning.study.model import Study
+    from skeletal_learning.study.finished.model import Study
 
     from ..study.maps import Maps
     from ..study.review import Review

@@ -12,9 +12,9 @@ from skeletal_learning.errors import USER_ERRORS, InputError, describe
 from skeletal_learning.geometry.polydata import surface_polydata
 from skeletal_learning.geometry.spaces import conversion
 from skeletal_learning.io.names import MESH_SUFFIXES, suffix
+from skeletal_learning.roster.cases import Case
 from skeletal_learning.srep.model import SRep
-from skeletal_learning.study.cases import Case
-from skeletal_learning.study.model import CaseResult
+from skeletal_learning.study.finished.model import CaseResult
 from skeletal_learning.surface.loading import load_surface
 
 from .. import display
@@ -46,9 +46,10 @@ def show_case(result: CaseResult) -> Record:
     if result.native is None:
         display.withdraw(record, "srep", f"S-rep. No fit: {result.reason}.")
     else:
-        srep = result.native.to_space("RAS")
-        display.show(record, srep)
-        _mark_first_end(record, srep)
+        shape = result.native.to_space("RAS")
+        display.show(record, shape)
+        if isinstance(shape, SRep):
+            _mark_first_end(record, shape)
         if source:
             source.make_translucent()
     record.put("srepWords", record.take("srepWords") + remark)

@@ -7,21 +7,19 @@ from contextlib import suppress
 
 import numpy as np
 
+from skeletal_learning.analysis.expressions import Expression
+from skeletal_learning.analysis.formula import default_term, terms_of
 from skeletal_learning.errors import InputError, listed
 from skeletal_learning.geometry.arrays import Mask, Scalars
 from skeletal_learning.io.tables import is_missing
-from skeletal_learning.srep.measures import title
-from skeletal_learning.study.analysis.expressions import Expression
-from skeletal_learning.study.analysis.formula import default_term, terms_of
-from skeletal_learning.study.model import Study
-from skeletal_learning.study.modes import LEAST_CASES
+from skeletal_learning.study.finished.model import Study
 
 MOST_GROUPS = 8
 
 
 def columns(study: Study) -> dict[str, list[str]]:
     """The cells of each column that varies, for the cases that count in the statistics."""
-    cases = [result.case for result in study.results if result.included]
+    cases = [result.case for result in study.included]
     rows = [{"group": case.group, "side": case.side, **case.covariates} for case in cases]
     names = dict.fromkeys(name for row in rows for name in row if name != "subject")
     cells = {name: [row.get(name, "") for row in rows] for name in names}
@@ -44,8 +42,7 @@ def groups(study: Study, column: str) -> dict[str, Mask]:
 
 def mode_count(study: Study) -> int:
     """How many modes of variation there are."""
-    cases = sum(result.included for result in study.results)
-    return len(study.modes) if cases >= LEAST_CASES else 0
+    return len(study.modes) if study.shown_modes else 0
 
 
 def quantities(study: Study) -> dict[str, Scalars]:
@@ -54,7 +51,9 @@ def quantities(study: Study) -> dict[str, Scalars]:
         f"Mode {mode + 1} (mm)": study.modes.scores[:, mode] for mode in range(mode_count(study))
     }
     if study.mean is not None:
-        found |= {title(name): values for name, values in study.data.measures.items()}
+        found |= {
+            study.representation.title(name): values for name, values in study.data.measures.items()
+        }
     for name, cells in columns(study).items():
         with suppress(ValueError):  # a column of words
             found[name] = np.array([np.nan if is_missing(cell) else float(cell) for cell in cells])

@@ -7,9 +7,9 @@ from typing import Any
 
 import slicer
 
+from skeletal_learning.analysis.options import ModelOptions, QuestionOptions
 from skeletal_learning.errors import counted
 from skeletal_learning.io.names import safe_name
-from skeletal_learning.study.analysis.options import ModelOptions, QuestionOptions
 
 from .review import Review
 

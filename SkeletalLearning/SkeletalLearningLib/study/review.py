@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from skeletal_learning.errors import InputError, listed
-from skeletal_learning.study.decisions import WAYS, Decisions
-from skeletal_learning.study.manifest import read_folder
-from skeletal_learning.study.model import CaseResult, Study, by_structure
+from skeletal_learning.roster.decisions import WAYS, Decisions
+from skeletal_learning.study.finished.model import CaseResult, Study, by_structure
+from skeletal_learning.study.folder.manifest import read_folder
 
 from ..record import Record
 from .case_view import show_case
@@ -75,7 +75,11 @@ class Review:
 
     def pending(self) -> list[CaseResult]:
         """The cases whose decisions would change the study, if it were run again."""
-        return [result for result in self.cases if self._of(result).would_change(result)]
+        return [
+            result
+            for result in self.cases
+            if self._of(result).would_change(result.case, result.included)
+        ]
 
     def _of(self, result: CaseResult) -> Decisions:
         return self._decisions[result.case.structure]

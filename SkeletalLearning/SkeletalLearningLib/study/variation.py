@@ -9,10 +9,9 @@ import numpy as np
 import slicer
 
 from skeletal_learning.errors import InputError, listed
+from skeletal_learning.geometry.arrays import Points
 from skeletal_learning.geometry.polydata import surface_polydata
-from skeletal_learning.srep.grid import ControlPoints
-from skeletal_learning.srep.model import SRep
-from skeletal_learning.study.model import Study
+from skeletal_learning.study.finished.model import Study
 
 from ..tables import fill
 from .case_view import clear_case
@@ -49,8 +48,8 @@ def show_group_means(study: Study, column: str) -> dict[str, Any]:
 
 def show_modes(study: Study, deviations: Mapping[int, float]) -> Any:
     """Show the mean, moved so many standard deviations along each mode. Their moves are added."""
-    mean = study.modes.shape(1, 0).control_points
-    moves = [study.modes.shape(*setting).control_points - mean for setting in deviations.items()]
+    mean = study.modes.points(1, 0)
+    moves = [study.modes.points(*setting) - mean for setting in deviations.items()]
     clear_case()
     model = show_only({"modes": _boundary(study, mean + sum(moves))})["modes"]
     model.GetDisplayNode().SetColor(0.6, 0.8, 0.6)
@@ -89,5 +88,5 @@ def plot(study: Study, x: str, y: str, by: str | None) -> Any:
     return chart
 
 
-def _boundary(study: Study, control_points: ControlPoints) -> Any:
-    return surface_polydata(SRep.of(study.grid, control_points, "LPS").to_space("RAS").boundary)
+def _boundary(study: Study, points: Points) -> Any:
+    return surface_polydata(study.representation.shape(points).to_space("RAS").boundary)

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..study.options import CaseOptions, RunOptions, StudyOptions
+from ..roster.options import CaseOptions
+from ..study.options import RunOptions, StudyOptions
 from ..surface.selection import Selection
 from .arguments import add_command, add_options, keywords
 from .console import Console
@@ -45,8 +46,8 @@ def run_study(
     inputs: list[Path], output: Path, options: Mapping[str, Any], console: Console
 ) -> int:
     """The same, for these inputs."""
-    from ..study.model import by_structure
-    from ..study.running import fit_cohort
+    from ..cohort import fit_cohort
+    from ..study.finished.model import by_structure
 
     whole = fit_cohort(inputs, output, progress=console.progress, **options)
     studies = by_structure(whole)

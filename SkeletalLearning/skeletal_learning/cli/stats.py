@@ -8,15 +8,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..analysis.options import ClassifierOptions, ModelOptions, QuestionOptions, TableOptions
 from ..errors import InputError, counted
 from ..options import OutputOptions
-from ..study.analysis.options import ClassifierOptions, ModelOptions, QuestionOptions, TableOptions
 from .arguments import add_command, add_options, keywords
 from .console import Console
 
 if TYPE_CHECKING:
-    from ..study.analysis.export.asked import Asked
-    from ..study.model import Study
+    from ..report.statistics.sections import Asked
+    from ..study.finished.model import Study
 
 DETAILS = """\
 A formula names columns of the study's table. Rows of one subject, or of one family, are never taken
@@ -48,13 +48,13 @@ def run(args: argparse.Namespace, console: Console) -> int:
 
 def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Console) -> int:
     """The same, for the study in a folder."""
-    from ..study.analysis import questions
-    from ..study.analysis.export.folder import free_files, save_statistics
-    from ..study.analysis.export.sections import sections
-    from ..study.analysis.formula import covariates_of
-    from ..study.analysis.results import Analysis
-    from ..study.manifest import read_folder
-    from ..study.model import by_structure
+    from ..analysis import questions
+    from ..analysis.formula import covariates_of
+    from ..analysis.results import Analysis
+    from ..report.statistics.folder import require_free, save_statistics
+    from ..report.statistics.sections import sections
+    from ..study.finished.model import by_structure
+    from ..study.folder.manifest import read_folder
 
     asked = QuestionOptions.of(options)
     if asked == QuestionOptions():
@@ -69,7 +69,7 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
         options = {**options, "adjust": covariates_of(asked.formula, asked.classify)}
     study = read_folder(folder.absolute())
     overwrite = OutputOptions.of(options).overwrite
-    free_files(output, [_asked(own, options) for own in by_structure(study).values()], overwrite)
+    require_free(output, [_asked(own, options) for own in by_structure(study).values()], overwrite)
     answers: list[Any] = []
     if asked.formula:
         answers.append(questions.analyse(study, asked.formula, **ModelOptions.of(options).record()))
@@ -98,8 +98,8 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
 
 
 def _asked(study: Study, options: Mapping[str, Any]) -> Asked:
-    from ..study.analysis.export.asked import Asked
-    from ..study.analysis.formula import what_is_tested
+    from ..analysis.formula import what_is_tested
+    from ..report.statistics.sections import Asked
 
     asked = QuestionOptions.of(options)
     model = ModelOptions.of(options)

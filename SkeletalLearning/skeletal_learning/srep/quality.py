@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..findings import Finding, Verdict, verdict_of
+from ..records import from_fields
 
 ELSEWHERE = "the thickness map, skeletal points and an RBF surface take shapes of any form"
 
@@ -67,22 +68,7 @@ class Quality:
 
     def figures(self) -> dict[str, float | None]:
         """The figures under the names that files and tables give them."""
-        return {
-            "mean_distance_mm": self.mean_distance_mm,
-            "max_distance_mm": self.max_distance_mm,
-            "to_surface_mean_mm": self.to_surface_mean_mm,
-            "to_surface_max_mm": self.to_surface_max_mm,
-            "from_surface_mean_mm": self.from_surface_mean_mm,
-            "from_surface_max_mm": self.from_surface_max_mm,
-            "spoke_angle_deg": self.spoke_angle_deg,
-            "asymmetry": self.asymmetry,
-            "crossed_cells": self.crossed_cells,
-            "sheet_points_outside": self.sheet_points_outside,
-            "surface_volume_mm3": self.surface_volume_mm3,
-            "handles": self.handles,
-            "side_branch": self.side_branch,
-            "thickness_ratio": self.thickness_ratio,
-        }
+        return {name: value for name, value in vars(self).items() if name != "findings"}
 
     def record(self) -> dict[str, Any]:
         """The stored form: two entries for a file's header."""
@@ -100,23 +86,7 @@ class Quality:
             findings = tuple(map(Finding.from_record, header["findings"]))
         else:
             findings = _findings_from_words(stored, header.get("left_out", False))
-        return cls(
-            mean_distance_mm=stored["mean_distance_mm"],
-            max_distance_mm=stored["max_distance_mm"],
-            to_surface_mean_mm=stored["to_surface_mean_mm"],
-            to_surface_max_mm=stored["to_surface_max_mm"],
-            from_surface_mean_mm=stored["from_surface_mean_mm"],
-            from_surface_max_mm=stored["from_surface_max_mm"],
-            spoke_angle_deg=stored["spoke_angle_deg"],
-            asymmetry=stored["asymmetry"],
-            crossed_cells=stored["crossed_cells"],
-            sheet_points_outside=stored["sheet_points_outside"],
-            surface_volume_mm3=stored["surface_volume_mm3"],
-            handles=stored["handles"],
-            side_branch=stored["side_branch"],
-            thickness_ratio=stored.get("thickness_ratio"),
-            findings=findings,
-        )
+        return from_fields(cls, stored, findings=findings)
 
 
 def _findings_from_words(stored: Mapping[str, Any], excludes: bool) -> tuple[Finding, ...]:

@@ -1,1 +1,1 @@
-"""Whole studies: many shapes to corresponding s-reps, tables and a report."""
+"""Whole studies: from cases to shapes that correspond, and the folder that holds them."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..options import SWITCH, Options, OutputOptions, names, number, option, path, text, whole
+from ..options import SWITCH, OutputOptions, number, option, path, text, whole
 from ..srep.options import SRepOptions
 
 
@@ -20,21 +20,6 @@ class StudyOptions(SRepOptions):
         theirs = other.record()
         changed = [name for name, value in self.record().items() if value != theirs[name]]
         return [name for name in changed if name != "device"]
-
-
-@dataclass(frozen=True)
-class CaseOptions(Options):
-    """How the inputs become cases."""
-
-    structures: tuple[str, ...] = option(
-        "structures",
-        (),
-        names("NAME"),
-        "make a study of each of these, or of all, with both sides of every scan",
-    )
-    table: str | None = option(
-        "table", None, path("FILE"), "more columns for the cases, joined by id or by subject"
-    )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""From a study and a question to results: models, classification and reliability."""

@@ -1,0 +1,72 @@
+"""The options of a study's statistics."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..options import SHARE, SWITCH, Options, names, option, path, text, whole
+
+
+@dataclass(frozen=True)
+class TableOptions(Options):
+    """Where columns come from, beside the study's own."""
+
+    table: str | None = option(
+        "table", None, path("FILE"), "more columns, joined by id or by subject"
+    )
+
+
+@dataclass(frozen=True)
+class InferenceOptions(TableOptions):
+    """What a model and a classifier share."""
+
+    baseline: tuple[str, ...] = option(
+        "baseline",
+        (),
+        names("LEVEL"),
+        "the level that the others are compared with, as LEVEL or COLUMN=LEVEL; if not given, "
+        "the first in alphabetical order",
+    )
+    permutations: int = option("permutations", 5000, whole(19, 1_000_000), "how many p rests on")
+    seed: int = option("seed", 0, whole(0), "of the permutations and the folds")
+
+
+@dataclass(frozen=True)
+class ModelOptions(InferenceOptions):
+    """How a formula is tested."""
+
+    test: str | None = option(
+        "test",
+        None,
+        text("TERM"),
+        'the term to test, or two of its levels as "c minus a"; if not given, the first term, or '
+        "its highest interaction",
+    )
+    alpha: float = option("alpha", 0.05, SHARE, "the corrected p that a region must reach")
+
+
+@dataclass(frozen=True)
+class ClassifierOptions(InferenceOptions):
+    """How two classes are told apart."""
+
+    adjust: str | None = option(
+        "adjust",
+        None,
+        text("FORMULA"),
+        'covariates to remove before classifying, such as "age + C(site)", or 1 for none',
+    )
+
+
+@dataclass(frozen=True)
+class QuestionOptions(Options):
+    """What the `stats` command is asked."""
+
+    formula: str | None = option(
+        "formula", None, text("FORMULA"), 'a linear model, such as "group + age + sex"'
+    )
+    classify: str | None = option(
+        "classify", None, text("COLUMN"), "tell this column's two classes apart"
+    )
+    reliability: bool = option(
+        "reliability", False, SWITCH, "map the test-retest reliability of repeated scans"
+    )

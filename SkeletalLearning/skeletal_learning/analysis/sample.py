@@ -1,0 +1,235 @@
+"""The cases that an analysis uses."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError, listed
+from ..findings import Finding
+from ..geometry.arrays import Array, Indices, Scalars
+from ..io.tables import heading_key, is_missing
+from ..roster.columns import HEADINGS
+from ..roster.decisions import Decisions
+from ..roster.joining import joined
+from ..stats.clusters import Clusters
+from ..stats.fields import Field
+from ..study.finished.alignment import Aligner
+from ..study.finished.model import CaseResult, Studies, Study, by_structure
+from .families import cluster_keys
+
+MAPS = ("displacement", "thickness")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some of a study's cases.
+
+    Attributes:
+        study: Where they are from.
+        results: The cases, with the columns of any further table.
+        cluster_numbers: Each one's family or else subject, numbered alike in every structure.
+        left_out: Why each of the study's other cases is not used, by its ID.
+        findings: What was noticed about the further table.
+    """
+
+    study: Study
+    results: list[CaseResult]
+    cluster_numbers: Indices
+    left_out: dict[str, str]
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def ids(self) -> list[str]:
+        """The cases'."""
+        return [result.case.id for result in self.results]
+
+    @property
+    def included(self) -> Sample:
+        """Less the cases that the study, or the further table, leaves out."""
+        return self.without([result.why_left_out for result in self.results])
+
+    @cached_property
+    def subjects(self) -> Clusters:
+        """Whose the rows are."""
+        return Clusters(_numbered(result.case.person for result in self.results))
+
+    @cached_property
+    def series(self) -> Clusters:
+        """Which rows are scans of one object."""
+        return Clusters(_numbered(result.series for result in self.results))
+
+    @cached_property
+    def sides(self) -> Clusters:
+        """Which rows are of one side of the body, by the table or else by their shapes."""
+        return Clusters(_numbered(own.case.side or own.mirrored for own in self.results))
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        """The families or the subjects, which are independent, and all that they hold."""
+        return Clusters(self.cluster_numbers, (self.subjects.of_row, self.series.of_row))
+
+    @property
+    def has_series(self) -> bool:
+        """Whether any object was scanned twice."""
+        return self.series.repeat
+
+    @property
+    def has_families(self) -> bool:
+        """Whether any two subjects are related."""
+        return len(self.clusters) < len(self.subjects)
+
+    @property
+    def cluster_names(self) -> tuple[str, str]:
+        """What one cluster is called, and several."""
+        return ("family", "families") if self.has_families else ("subject", "subjects")
+
+    @property
+    def cluster_hint(self) -> str:
+        """Why there may be fewer clusters than the user thinks, to end a message."""
+        if self.has_families:
+            return "; if the family column does not say who is related, give it another name"
+        if self.subjects.repeat and not any(result.case.subject for result in self.results):
+            return "; without a subject column, the cases of one file count as one"
+        return ""
+
+    @cached_property
+    def scan_times(self) -> Scalars:
+        """Each case's time. If any has none, each series is numbered in the order of its IDs."""
+        times = [result.case.time for result in self.results]
+        if None not in times:
+            return np.array(times, dtype=float)
+        numbers = np.empty(len(times))
+        for rows in self.series.blocks():
+            numbers[rows] = np.arange(rows.shape[1])
+        return numbers
+
+    @cached_property
+    def first_scans(self) -> Indices:
+        """For each row, that of the earliest scan of its series."""
+        in_time = np.argsort(self.scan_times, kind="stable")
+        return in_time[Clusters(self.series.of_row[in_time]).first_rows][self.series.ranks]
+
+    def since_first_scan(self, values: Scalars) -> Scalars:
+        """The values less those of each series' first scan."""
+        return values - values[self.first_scans]
+
+    def rows_of(self, values: Array) -> Array:
+        """These cases' rows of an array of the study's `data`."""
+        ids = self.study.data.ids
+        return values if len(ids) == len(self.results) else values[np.isin(ids, self.ids)]
+
+    def field(self, name: str) -> Field:
+        """One of `MAPS` at the vertices of the mean's boundary, or a measure at one point."""
+        data = self.study.data
+        if name in data.measures:
+            return Field(self.rows_of(data.measures[name][:, None]))
+        whole = (data.boundary_thickness if name == "thickness" else data.displacement).field
+        return whole.with_weights(self.rows_of(whole.weights))
+
+    @cached_property
+    def cells(self) -> dict[str, list[str]]:
+        """The text of every column that is not wholly blank."""
+        rows = [
+            {
+                **{name: repr(value) for name, value in result.measures.items()},
+                **result.case.covariates,
+                "id": result.case.id,
+                "side": result.case.side,
+                "group": result.case.group,
+            }
+            for result in self.results
+        ]
+        names = dict.fromkeys(name for row in rows for name, cell in row.items() if cell)
+        return {name: [row.get(name, "") for row in rows] for name in names}
+
+    def column_named(self, written: str) -> str:
+        """Our name for a column, which the user may write as their own table does."""
+        if written in self.cells:
+            return written
+        key = heading_key(written)
+        for name in self.cells:
+            if key in HEADINGS.get(name, [heading_key(name)]):
+                return name
+        raise InputError(
+            f"there is no column {written!r}; the columns are {listed(list(self.cells), 60)}"
+        )
+
+    def without(self, reasons: Sequence[str]) -> Sample:
+        """Less each case that has a reason beside it."""
+        kept = [row for row, reason in enumerate(reasons) if not reason]
+        if not kept:
+            raise InputError(f"every case is left out; the first because {reasons[0]}")
+        dropped = {case_id: reason for case_id, reason in zip(self.ids, reasons) if reason}
+        return replace(
+            self,
+            results=[self.results[row] for row in kept],
+            cluster_numbers=self.cluster_numbers[kept],
+            left_out=self.left_out | dropped,
+        )
+
+    def complete_in(self, columns: Iterable[str]) -> Sample:
+        """Less the cases that lack a value in any of these."""
+        cells = {name: self.cells[self.column_named(name)] for name in sorted(columns)}
+        lacking = (
+            [name for name in cells if is_missing(cells[name][row])]
+            for row in range(len(self.results))
+        )
+        return self.without(
+            [f"it has no value for {', '.join(names)}" if names else "" for names in lacking]
+        )
+
+
+def samples(whole: Study | Studies, table: str | None) -> dict[str, Sample]:
+    """Each structure's cases."""
+    studies = {name: _with_visits_aligned(study) for name, study in by_structure(whole).items()}
+    for study in studies.values():
+        decisions = Decisions(study.folder)
+        waiting = [
+            own.case.id for own in study.results if decisions.would_change(own.case, own.included)
+        ]
+        if waiting:
+            decided = f"the review's decisions on {listed(waiting, 5)} are not in the results yet"
+            raise InputError(f"{decided}; run the study again")
+    results = [(name, result) for name, study in studies.items() for result in study.results]
+    cases = [result.case for _, result in results]
+    cases, findings = joined(cases, Path(table)) if table else (cases, [])
+    cluster_numbers = _numbered(cluster_keys(cases))
+    found = {}
+    for name, study in studies.items():
+        rows = [row for row, (structure, _) in enumerate(results) if structure == name]
+        described = [replace(results[row][1], case=cases[row]) for row in rows]
+        own_findings = (*findings, *_excluded_too_late(described))
+        found[name] = Sample(study, described, cluster_numbers[rows], {}, own_findings)
+    return found
+
+
+def _with_visits_aligned(study: Study) -> Study:
+    """Up to format version 3 each visit was aligned alone, so that is done again."""
+    is_old = study.format_version in range(1, 4)
+    if not (is_old and study.has_visits and study.template):
+        return study
+    aligner = Aligner(study.results, study.representation.rigid_points, study.settings.scale)
+    aligned = aligner.aligned(study.template.points, study.mean, study.target)
+    return replace(study, results=aligned.results)
+
+
+def _excluded_too_late(described: Sequence[CaseResult]) -> list[Finding]:
+    """An excluded visit that has shaped the sheet of its subject's other visits."""
+    sharing = [result for result in described if result.fit and result.fit.shares_a_sheet]
+    staying = {result.series for result in sharing if result.included}
+    ids = [own.case.id for own in sharing if own.case.exclude and own.series in staying]
+    message = (
+        f"{listed(ids, 5)} had a part in the sheet of visits that are not excluded; to undo that, "
+        "run the study again with the exclusion in its own table"
+    )
+    return [Finding("run.table", "check", message)] if ids else []
+
+
+def _numbered(keys: Iterable[Hashable]) -> Indices:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])

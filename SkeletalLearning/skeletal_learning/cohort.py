@@ -1,0 +1,48 @@
+"""A whole study, from its inputs to its folder and its report."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .io.storage import PathLike
+from .options import takes
+from .progress import Progress, silent
+from .report.study import REPORTS
+from .roster.options import CaseOptions
+from .study.finished.model import Studies, Study
+from .study.options import RunOptions, StudyOptions
+from .study.run.running import run_study
+from .surface.selection import Selection
+
+
+@takes(Selection, CaseOptions, StudyOptions, RunOptions)
+def fit_cohort(
+    inputs: PathLike | Sequence[PathLike],
+    output: PathLike,
+    *,
+    progress: Progress = silent,
+    **options: Any,
+) -> Study | Studies:
+    """Fit corresponding s-reps to a whole study, and write its tables, files and report.
+
+    A case that fails is a result, not an error. After any stop, the same call goes on from the fits
+    that were finished.
+
+    Args:
+        inputs: Meshes, images and folders of them, or one table.
+        output: The study's folder.
+        progress: Called with the stage, the cases done, the cases in all, and a remark.
+        **options: Those below. A table's own label, segment, threshold and part come first.
+
+    Returns:
+        The study or, where the cases have structures, each structure's by its name.
+
+    Raises:
+        InputError: A setting cannot be used, the table has mistakes, or the run would lose a
+            finished case. The study in `output` is then as it was.
+    """
+    paths = list(map(Path, [inputs] if isinstance(inputs, (str, os.PathLike)) else inputs))
+    return run_study(paths, Path(os.path.abspath(output)), options, REPORTS, progress)

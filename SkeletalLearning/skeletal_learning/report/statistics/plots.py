@@ -1,0 +1,161 @@
+"""Plots of cases, of modes and of a classifier."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ...analysis.results import Analysis, Classification
+from ...analysis.sample import MAPS
+from ...geometry.arrays import Scalars
+from ...stats.roc import roc_curve
+from ...study.finished.modes import Modes
+from .surface_figures import PAGE_WIDTH
+
+HEIGHT = 2.4  # inches
+MOST_LEVELS = 12
+
+
+def case_plots(analysis: Analysis) -> Figure:
+    """Volume, and each map in its largest significant region, against the tested columns."""
+    model = analysis.model
+    frame = model.frame
+    times = [model.clock] if model.clock else []
+    numeric = [name for name in [*model.variables, *times] if name in frame.select_dtypes("number")]
+    groups = _groups(frame[[name for name in model.variables if name not in numeric]])
+
+    figure = Figure((PAGE_WIDTH, HEIGHT), layout="constrained")
+    panels = figure.subplots(1, 1 + len(MAPS))
+    for axes, (label, values) in zip(panels, _plotted(analysis)):
+        if numeric:
+            is_followed = model.is_change or numeric[0] in times
+            series = analysis.sample.series.of_row if is_followed else None
+            _against(axes, frame[numeric[0]], values, groups, series)
+        else:
+            _by_group(axes, values, groups)
+        axes.set_ylabel(label)
+    if numeric and 1 < len(groups) <= MOST_LEVELS:
+        figure.legend(
+            panels[0].collections, list(groups), frameon=False, loc="outside upper center", ncols=6
+        )
+    return figure
+
+
+def _groups(categories: pd.DataFrame) -> dict[str, Scalars]:
+    """The rows of each combination of levels, in the levels' order."""
+    if not len(categories.columns):
+        return {"": np.arange(len(categories))}
+    combinations = categories.groupby(list(categories), observed=True)
+    return {", ".join(levels): rows.index.to_numpy() for levels, rows in combinations}
+
+
+def _plotted(analysis: Analysis) -> Iterator[tuple[str, Scalars]]:
+    sample = analysis.sample
+    yield "Volume (mm³)", sample.field("volume_mm3").values()[:, 0]
+    areas = sample.study.data.mean.boundary.vertex_areas
+    for name in MAPS:
+        own = [
+            (number, region)
+            for number, region in enumerate(analysis.regions, 1)
+            if region.map == name
+        ]
+        where = f"region {own[0][0]}" if own else "whole surface"
+        weights = areas * np.isin(np.arange(len(areas)), own[0][1].vertices) if own else areas
+        yield f"{name.capitalize()}, {where} (mm)", sample.field(name).mean(weights)
+
+
+def _by_group(axes: Axes, values: Scalars, groups: dict[str, Scalars]) -> None:
+    jitter = np.random.default_rng(0).uniform(-0.18, 0.18, len(values))
+    for place, rows in enumerate(groups.values()):
+        axes.scatter(place + jitter[rows], values[rows], **_dots(len(values)))
+    line = {"color": "0.15", "linewidth": 0.8}
+    boxes = [values[rows] for rows in groups.values()]
+    axes.boxplot(
+        boxes,
+        positions=range(len(groups)),
+        widths=0.55,
+        showfliers=False,
+        showcaps=False,
+        boxprops=line,
+        whiskerprops=line,
+        medianprops=line,
+    )
+    is_crowded = sum(map(len, groups)) > 22
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if is_crowded else {}
+    axes.set_xticks(range(len(groups)), list(groups), **slant)
+
+
+def _against(
+    axes: Axes,
+    column: pd.Series,
+    values: Scalars,
+    groups: dict[str, Scalars],
+    series: Scalars | None,
+) -> None:
+    """Dots, each series' trajectory, and a line through each group."""
+    x = column.to_numpy()
+    for number, rows in enumerate(groups.values()):
+        colour = f"C{number}"
+        axes.scatter(x[rows], values[rows], color=colour, **_dots(len(values)))
+        points = pd.DataFrame(
+            {"x": x[rows], "y": values[rows], "series": 0 if series is None else series[rows]}
+        )
+        if series is not None:
+            breaks = pd.DataFrame({"series": points["series"].unique()})
+            path = pd.concat([points, breaks]).sort_values(["series", "x"])
+            axes.plot(path["x"], path["y"], color=colour, linewidth=0.5, alpha=0.4)
+        offsets = points[["x", "y"]] - points.groupby("series")[["x", "y"]].transform("mean")
+        if offsets["x"].any():
+            slope = offsets["x"] @ offsets["y"] / (offsets["x"] @ offsets["x"])
+            ends = np.array([x[rows].min(), x[rows].max()])
+            axes.plot(
+                ends,
+                values[rows].mean() + slope * (ends - x[rows].mean()),
+                color=colour,
+                linewidth=2,
+            )
+    axes.set_xlabel(str(column.name))
+
+
+def _dots(count: int) -> dict[str, Any]:
+    return {"s": float(np.clip(1000 / count, 1, 12)), "alpha": 0.65, "linewidths": 0}
+
+
+def scree_plot(modes: Modes) -> Figure:
+    """The variance that each mode explains, and their running total."""
+    figure = Figure((PAGE_WIDTH / 2, HEIGHT), layout="constrained")
+    axes = figure.subplots()
+    numbers = np.arange(len(modes)) + 1
+    axes.bar(numbers, modes.explained, label="Each mode")
+    axes.plot(numbers, modes.explained.cumsum(), ".-", color="C1", label="Cumulative")
+    axes.set(xlabel="Mode", ylabel="Variance explained", ylim=(0, 1.02))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False, loc="center right")
+    return figure
+
+
+def roc_plot(told: Classification) -> Figure:
+    """The held-out curves of shape and of volume alone."""
+    figure = Figure((PAGE_WIDTH / 2, 3.2), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], ":", color="0.6", linewidth=0.8)
+    for name, classifier in (("Shape", told.shape), ("Volume", told.volume)):
+        low, high = classifier.interval
+        label = f"{name}: AUC {classifier.auc:.2f} ({low:.2f} to {high:.2f})"
+        axes.plot(*roc_curve(classifier.scores, told.labels), label=label, clip_on=False)
+    axes.set(
+        xlabel="1 - specificity",
+        ylabel=f"Sensitivity for {told.classes[1]}",
+        xlim=(0, 1),
+        ylim=(0, 1),
+        aspect=1,
+    )
+    axes.legend(frameon=False, loc="lower right")
+    return figure

@@ -1,0 +1,144 @@
+"""A study's cases, each with a distinct ID and a name that is safe for its files."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+from ..io.names import distinct_names, numbered, safe_name
+from ..io.tables import NUMBER
+from ..records import from_fields
+from ..surface.naming import Side
+from ..surface.selection import Selection
+
+Labelling = Literal["accept", "scanner", "swap-ends", "swap-faces", "swap-both", ""]
+DAYS_IN_A_YEAR = 365.25
+
+
+def parse_time(text: str) -> float:
+    """A number as it is, or an ISO date in years."""
+    if is_date(text):
+        return (datetime.fromisoformat(text[:19]) - datetime(1970, 1, 1)) / timedelta(
+            DAYS_IN_A_YEAR
+        ) + 1970
+    if not NUMBER.fullmatch(text):
+        raise ValueError(text)
+    return float(text)
+
+
+def is_date(text: str) -> bool:
+    """Whether a time is written as YYYY-MM-DD."""
+    return bool(re.match(r"\d{4}-\d\d-\d\d", text))
+
+
+@dataclass(frozen=True)
+class Case:
+    """One object of one file.
+
+    Attributes:
+        path: The file.
+        selection: The object in it.
+        id: What tells it from the other cases of its structure.
+        side: Of the body.
+        group: For SlicerSALT's group tests, and for statistics.
+        covariates: The table's other columns, `subject` and `time` among them.
+        name: The ID made safe to be a file's name.
+        structure: The study that it belongs to, where a run has several.
+        exclude: The user's reason for leaving it out of the mean and the statistics.
+        labelling: How the user settled the way that its grid lies.
+    """
+
+    path: Path
+    selection: Selection
+    id: str = ""
+    side: Side = ""
+    group: str = ""
+    covariates: dict[str, str] = field(default_factory=dict)
+    name: str = ""
+    structure: str = ""
+    exclude: str = ""
+    labelling: Labelling = ""
+
+    @property
+    def subject(self) -> str:
+        """The person, if the table names one."""
+        return self.covariates.get("subject", "")
+
+    @property
+    def person(self) -> str | Path:
+        """Whose it is. The cases of one file count as one person's, if no subject is named."""
+        return self.subject or self.path
+
+    @property
+    def time(self) -> float | None:
+        """When the subject was scanned. A date is in years."""
+        try:
+            return parse_time(self.covariates.get("time", "")) if self.subject else None
+        except ValueError:
+            return None
+
+    @property
+    def is_an_excluded_visit(self) -> bool:
+        """Whether it is one of a subject's timed scans, and the user has left it out."""
+        return self.time is not None and bool(self.exclude)
+
+    @property
+    def series(self) -> tuple[object, ...]:
+        """What the scans of one object of one subject have in common."""
+        return self.person, self.side or self.selection
+
+    def is_placed_like(self, other: Case) -> bool:
+        """Whether a fit of either would do for the other, given the same object and template."""
+        return (self.side, self.labelling) == (other.side, other.labelling)
+
+    def record(self) -> dict[str, Any]:
+        """The stored form."""
+        segments = self.selection.segments
+        selection = {
+            "labels": list(self.selection.labels),
+            "segment": segments[0] if len(segments) == 1 else list(segments) or None,
+            "threshold": self.selection.threshold,
+            "part": self.selection.part,
+            "mesh_space": self.selection.mesh_space,
+        }
+        return vars(self) | {"path": str(self.path), "selection": selection}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Case:
+        """The inverse of `record`."""
+        path = Path(record["path"])
+        chosen = record["selection"]
+        objects = chosen["labels"], chosen["segment"], chosen["threshold"], chosen["part"]
+        selection = Selection(*objects, mesh_space=chosen["mesh_space"]).suited_to(path)
+        return from_fields(cls, record, path=path, selection=selection)
+
+
+def identified(cases: Sequence[Case]) -> list[Case]:
+    """The cases, each with an ID.
+
+    A missing one is the file's stem, with its folders where stems repeat, and with the object where
+    one file gives several.
+    """
+    cases = sorted(cases, key=lambda case: (not case.id, case.path, case.selection.describe()))
+    uses = Counter(case.path for case in cases)
+    stems = dict(zip(sorted(uses), distinct_names(sorted(uses))))
+
+    def own_id(case: Case) -> str:
+        if uses[case.path] == 1:
+            return stems[case.path]
+        return f"{stems[case.path]}_{case.selection.describe()}"
+
+    ids = numbered([case.id or own_id(case) for case in cases])
+    return [replace(case, id=case_id) for case, case_id in zip(cases, ids)]
+
+
+def named(cases: Sequence[Case]) -> list[Case]:
+    """The cases in the order of their IDs, with names that stay inside a folder on any system."""
+    cases = sorted(cases, key=lambda case: case.id)
+    names = numbered([safe_name(case.id) for case in cases])
+    return [replace(case, name=name) for case, name in zip(cases, names)]

@@ -1,1 +1,0 @@
-"""From a finished study to a finding: models, classification and reliability, and their report."""

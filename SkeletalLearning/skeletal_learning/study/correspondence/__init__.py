@@ -1,1 +1,0 @@
-"""Making grid point i the same place in every case of a study."""

@@ -1,0 +1,110 @@
+"""A study's data as arrays, for tables and statistics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...geometry.arrays import Affine, Array, Edges, Points, Scalars, norm
+from ...geometry.mesh import Mesh
+from ...geometry.spaces import transform_points
+from ...io.spool import Stack
+from ...results import Result
+from ...stats.fields import Field
+from ..seam.fit import Fit
+from ..seam.procrustes import MIRROR
+from ..seam.protocols import Representation
+
+
+@dataclass(frozen=True, eq=False)
+class PointData:
+    """One quantity at corresponding points.
+
+    Attributes:
+        field: The `values`, in the form that statistics take.
+        mesh: The points on the study's mean.
+    """
+
+    field: Field
+    mesh: Mesh
+
+    @cached_property
+    def values(self) -> Array:
+        """(cases, points), in mm."""
+        return self.field.values()
+
+    @property
+    def areas(self) -> Scalars:
+        """The area in mm2 that each point stands for."""
+        return self.mesh.vertex_areas
+
+    @property
+    def neighbours(self) -> Edges:
+        """Each pair of neighbouring points, once."""
+        return self.mesh.edges
+
+
+class StudyData:
+    """The cases that count in the statistics, in the order of `ids`, at corresponding indices.
+
+    Where alignment removes size, it is gone from the shapes and from the two maps of the boundary.
+    `thickness` and the measures are always in each case's native mm.
+
+    Attributes:
+        representation: The kind of the shapes.
+        ids: The cases' IDs.
+        rows: Each case's place in the arrays, by its ID.
+        mean_points: The points of the study's mean.
+        mean: That mean as a shape.
+        shapes: The rows of `control_points`, for work that need not hold them all.
+        thickness: At the places that the representation's `point_names` name.
+        measures: Each measure that every case has, (cases,).
+    """
+
+    def __init__(
+        self, representation: Representation, mean: Points, cases: Mapping[str, tuple[Fit, Affine]]
+    ) -> None:
+        fits = [fit for fit, _ in cases.values()]
+        self.representation = representation
+        self.ids = list(cases)
+        self.rows = {case_id: row for row, case_id in enumerate(cases)}
+        self.mean_points = mean
+        self.mean: Result = representation.shape(mean)
+        self.shapes = Stack(
+            transform_points(fit.points, matrix @ MIRROR if fit.mirrored else matrix)
+            for fit, matrix in cases.values()
+        )
+        sheet = representation.thickness_mesh(mean)
+        self.thickness = PointData(
+            Field(self._stacked((fit.thickness for fit in fits), sheet.vertices[:, 0])), sheet
+        )
+        self.measures: dict[str, Scalars] = {
+            name: np.array([fit.measures[name] for fit in fits])
+            for name in (fits[0].measures if fits else representation.measure_names)
+            if all(name in fit.measures for fit in fits)
+        }
+        self._scales = np.array([norm(matrix[:3, 0]) for _, matrix in cases.values()])
+
+    @cached_property
+    def control_points(self) -> Array:
+        """Each case's points, aligned to the mean: (cases, points, 3)."""
+        return self._stacked(self.shapes, self.mean_points)
+
+    def _stacked(self, rows: Iterable[Array], like: Array) -> Array:
+        """A row for each case, with no second copy on the way."""
+        return np.fromiter(rows, np.dtype((float, like.shape)), len(self.ids))
+
+    @cached_property
+    def displacement(self) -> PointData:
+        """Each aligned boundary vertex's offset from the mean's, along the mean's normal."""
+        field = self.representation.displacement(self.shapes, len(self.ids), self.mean_points)
+        return PointData(field, self.mean.boundary)
+
+    @cached_property
+    def boundary_thickness(self) -> PointData:
+        """The thickness at each vertex of the aligned boundaries."""
+        aligned = self._scales[:, None] * self.thickness.values
+        return PointData(self.representation.boundary_thickness(aligned), self.mean.boundary)

@@ -1,0 +1,267 @@
+"""A finished study, in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ...findings import VERDICTS, Finding, Verdict
+from ...geometry.arrays import Affine, Points
+from ...results import Result
+from ...roster.cases import Case
+from ...surface.naming import Side
+from ..options import StudyOptions
+from ..representations import representation_of
+from ..seam.anatomy import Anatomy
+from ..seam.fit import Fit
+from ..seam.protocols import Representation, Rows
+from ..seam.template import Template
+from .data import StudyData
+from .modes import LEAST_CASES, SHOWN_MODES, Modes
+
+
+@dataclass(frozen=True, eq=False)
+class CaseResult:
+    """One case of a study.
+
+    Attributes:
+        case: Its ID, path, side, group and covariates.
+        fit: Its shape and picture; None if there was an `error`.
+        key: The fit's name in the study's cache.
+        content: The digest of the file that was fitted, if it is known.
+        error: Why it could not be fitted at all.
+        matrix: The 4 x 4 matrix from native LPS to the aligned space; None if it failed.
+        distance_to_mean_mm: The mean distance of its aligned points from the mean's.
+        outlier: Whether that distance is far beyond the cohort's usual one.
+    """
+
+    case: Case
+    fit: Fit | None = None
+    key: str = ""
+    content: str = ""
+    error: InputError | None = None
+    matrix: Affine | None = None
+    distance_to_mean_mm: float | None = None
+    outlier: bool = False
+
+    @property
+    def verdict(self) -> Verdict:
+        """One of "good", "check" and "failed"."""
+        return self.fit.quality.verdict if self.fit else "failed"
+
+    @property
+    def reason(self) -> str:
+        """The verdict's cause."""
+        if self.fit:
+            return self.fit.quality.reason
+        return self.error.message if self.error else ""
+
+    @property
+    def finished(self) -> bool:
+        return self.verdict != "failed"
+
+    @property
+    def mirrored(self) -> bool:
+        """Whether `matrix` mirrors."""
+        return self.fit is not None and self.fit.mirrored
+
+    @property
+    def series(self) -> tuple[object, ...]:
+        """The case's, among the scans that are mirrored alike."""
+        return *self.case.series, self.mirrored
+
+    @property
+    def included(self) -> bool:
+        """Whether it counts in the mean and in the statistics."""
+        return self.finished and not self.why_left_out
+
+    @property
+    def why_left_out(self) -> str:
+        """Why it does not count in the statistics; empty if it does."""
+        if self.case.exclude:
+            return f"excluded: {self.case.exclude}"
+        if self.fit is None or not self.finished:
+            return f"failed: {self.reason}"
+        return "; ".join(finding.message for finding in self.fit.doubts)
+
+    @property
+    def native(self) -> Result | None:
+        """The shape on its input, such as an `SRep`, unless the case failed."""
+        return self.fit.native if self.fit and self.finished else None
+
+    @property
+    def aligned(self) -> Result | None:
+        """The shape in the mean's space, where index i is the same place in every case."""
+        native = self.native
+        return None if native is None or self.matrix is None else native.transformed(self.matrix)
+
+    @property
+    def figures(self) -> Mapping[str, Any]:
+        """The figures of the fit's quality; none if there is no fit."""
+        return self.fit.quality.figures() if self.fit else {}
+
+    @property
+    def measures(self) -> dict[str, float]:
+        """The native shape's whole-shape measures; none if it failed."""
+        return self.fit.measures if self.fit and self.finished else {}
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The results in a study's folder.
+
+    Attributes:
+        folder: Where it is.
+        settings: The options that it was made with.
+        results: Its cases, in the order of their IDs.
+        mean: The Procrustes mean's points; None if every case failed.
+        template: What the cases were refitted from.
+        provenance: The versions and the weights that a methods section names.
+        findings: What the run noticed about its inputs as a whole.
+        format_version: That of the folder, if it was read from one.
+        target: What the cases were aligned to. In a large study it may be an earlier mean.
+    """
+
+    folder: Path
+    settings: StudyOptions
+    results: list[CaseResult]
+    mean: Points | None
+    template: Template | None
+    provenance: dict[str, str] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+    format_version: int | None = None
+    target: Points | None = None
+
+    def __repr__(self) -> str:
+        return f"<Study of {len(self.results)} cases: {self.summary()}>"
+
+    @cached_property
+    def representation(self) -> Representation:
+        return representation_of(self.settings)
+
+    @cached_property
+    def by_name(self) -> dict[str, CaseResult]:
+        """The results, by the names of their files."""
+        return {result.case.name: result for result in self.results}
+
+    @cached_property
+    def ids(self) -> set[str]:
+        """Its cases'."""
+        return {result.case.id for result in self.results}
+
+    @cached_property
+    def excluded_ids(self) -> set[str]:
+        """Those of the cases that the user has left out."""
+        return {result.case.id for result in self.results if result.case.exclude}
+
+    @property
+    def has_visits(self) -> bool:
+        """Whether any subject's scans share a sheet."""
+        return any(result.fit and result.fit.shares_a_sheet for result in self.results)
+
+    @property
+    def structure(self) -> str:
+        """That of its cases; empty if they have none."""
+        return self.results[0].case.structure
+
+    @property
+    def side(self) -> Side:
+        """The mean's side of the body, if it is known. The other side's cases are mirrored."""
+        return self.template.side if self.template and not self.template.sides_are_alike else ""
+
+    @property
+    def anatomy(self) -> Anatomy:
+        """Which way is which in the aligned space."""
+        template = self.template
+        return Anatomy(
+            template.from_scanner if template and template.has_directions else None, self.side
+        )
+
+    @property
+    def mean_shape(self) -> Result | None:
+        """The Procrustes mean, such as an `SRep`; None if every case failed."""
+        return None if self.mean is None else self.representation.shape(self.mean)
+
+    @cached_property
+    def data(self) -> StudyData:
+        """The included cases as arrays."""
+        if self.mean is None:
+            raise InputError("the study has no fitted case")
+        cases = {
+            result.case.id: (result.fit, result.matrix)
+            for result in self.results
+            if result.included and result.fit and result.matrix is not None
+        }
+        return StudyData(self.representation, self.mean, cases)
+
+    @cached_property
+    def included(self) -> list[CaseResult]:
+        """The cases that count in the mean and in the statistics."""
+        return [result for result in self.results if result.included]
+
+    @property
+    def shown_modes(self) -> range:
+        """The numbers of the modes that have shapes and pictures."""
+        cases = len(self.included)
+        return SHOWN_MODES[: cases - 1 if cases >= LEAST_CASES else 0]
+
+    def lists(self) -> tuple[dict[str, Rows], list[str]]:
+        """Its lists of cases for other programs, by their names, and why any is not written."""
+        if self.mean is None:
+            return {}, []
+        return self.representation.lists(self.folder, [result.case for result in self.included])
+
+    @cached_property
+    def modes(self) -> Modes:
+        """The included cases' modes of variation."""
+        return Modes(self.data)
+
+    def count(self, verdict: Verdict) -> int:
+        """The cases with this verdict."""
+        return sum(result.verdict == verdict for result in self.results)
+
+    def summary(self) -> str:
+        """The counts of the verdicts, in words."""
+        return ", ".join(f"{self.count(verdict)} {verdict}" for verdict in VERDICTS)
+
+    def worst_first(self) -> list[CaseResult]:
+        """By verdict, then outliers in shape, then the largest boundary error."""
+
+        def badness(result: CaseResult) -> tuple[int, bool, float]:
+            error = result.figures.get("max_distance_mm", np.inf)
+            return VERDICTS.index(result.verdict), result.outlier, error
+
+        return sorted(self.results, key=badness, reverse=True)
+
+
+class Studies(dict[str, Study]):
+    """A study for each structure, by its name, under one folder."""
+
+    def __init__(
+        self, folder: Path, studies: Mapping[str, Study], findings: Sequence[Finding] = ()
+    ) -> None:
+        super().__init__(studies)
+        self.folder = folder
+        self.findings = tuple(findings)
+
+    def __repr__(self) -> str:
+        return f"<Studies of {', '.join(self)}: {self.summary()}>"
+
+    def count(self, verdict: Verdict) -> int:
+        """The cases with this verdict, over all structures."""
+        return sum(study.count(verdict) for study in self.values())
+
+    def summary(self) -> str:
+        """The counts of the verdicts, in words."""
+        return ", ".join(f"{self.count(verdict)} {verdict}" for verdict in VERDICTS)
+
+
+def by_structure(study: Study | Studies) -> dict[str, Study]:
+    """Each structure's study. That of a run with no structures is under ""."""
+    return {"": study} if isinstance(study, Study) else study

@@ -1,0 +1,1 @@
+"""A study on disk: its record, its stored fits and its tables."""

@@ -1,0 +1,193 @@
+"""A study's `study.json`. It is written last, so a folder that has one is whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ...findings import Finding
+from ...geometry.arrays import Array
+from ...io.storage import (
+    patiently,
+    read_json,
+    remove,
+    report_header,
+    require_version,
+    write_json,
+    write_records,
+)
+from ...records import from_fields
+from ...roster.cases import Case
+from ...roster.structures import folder_of
+from ..finished.model import CaseResult, Studies, Study
+from ..options import StudyOptions
+from ..representations import representation_of
+from ..seam.template import Template
+from .cache import FitCache
+from .upgrade import upgrade
+
+FORMAT_VERSION = 4
+OVERVIEW_VERSION = 1
+TEMPLATE_ARRAYS = ("points", "from_scanner")
+OVERVIEW = "structures.json"
+MANIFEST = "study.json"
+SET_ASIDE = ".study-before.json"  # the last manifest, while a run replaces the files that it lists
+
+
+def write_manifest(study: Study) -> None:
+    """Mark the study as finished. Its fits are already in the cache."""
+    content = {
+        **report_header("study", FORMAT_VERSION),
+        "settings": study.settings.record(),
+        "provenance": study.provenance,
+        "findings": [finding.record() for finding in study.findings],
+        "mean": _listed(study.mean),
+        "target": _listed(study.target),
+        "template": study.template and _template_record(study.template),
+    }
+    write_records(study.folder / MANIFEST, content, "cases", map(_case_record, study.results))
+    remove(study.folder / SET_ASIDE)
+
+
+def set_aside(folder: Path) -> None:
+    """Mark the study as unfinished, without forgetting which cases it has."""
+    if (folder / MANIFEST).exists():
+        patiently((folder / MANIFEST).replace, folder / SET_ASIDE)
+
+
+def read_study(folder: Path) -> Study:
+    """Open a finished study's folder, wherever it has been moved."""
+    if not (folder / MANIFEST).is_file():
+        if (folder / "fits").is_dir():
+            raise InputError(f"the study in {folder} is unfinished; run its command again")
+        raise InputError(f"{folder} is not a finished study: it has no {MANIFEST}")
+    study = _read(folder / MANIFEST)
+    for result in study.results:
+        if result.key and result.fit is None:
+            damage = f"the study's fit of {result.case.id} is missing or damaged"
+            raise InputError(f"{damage}; run its command again")
+    return study
+
+
+def write_overview(
+    folder: Path, names: Iterable[str], findings: Sequence[Finding], finished: bool
+) -> None:
+    """Record which structures have studies under a folder, and whether all are written."""
+    content = {
+        **report_header("structures", OVERVIEW_VERSION),
+        "structures": sorted(names),
+        "findings": [finding.record() for finding in findings],
+        "finished": finished,
+    }
+    write_json(folder / OVERVIEW, content)
+
+
+def read_overview(folder: Path) -> dict[str, Any] | None:
+    """What `write_overview` recorded, if anything."""
+    path = folder / OVERVIEW
+    if not path.is_file():
+        return None
+    try:
+        content = read_json(path)
+        require_version("overview", content["format_version"], OVERVIEW_VERSION)
+        return {key: content[key] for key in ("structures", "findings", "finished")}
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise DamagedManifest(f"{path} is damaged, or is not a study's") from error
+
+
+def read_folder(folder: Path) -> Study | Studies:
+    """Open a finished study, or the studies of several structures."""
+    overview = read_overview(folder)
+    if overview is None:
+        return read_study(folder)
+    if not overview["finished"]:
+        raise InputError(f"the study in {folder} is unfinished; run its command again")
+    studies = {name: read_study(folder_of(folder, name)) for name in overview["structures"]}
+    return Studies(folder, studies, list(map(Finding.from_record, overview["findings"])))
+
+
+def last_study(folder: Path) -> Study | None:
+    """What a folder's last finished run left, even if a later one stopped or some fits are gone."""
+    for name in (MANIFEST, SET_ASIDE):
+        if (folder / name).is_file():
+            return _read(folder / name)
+    return None
+
+
+def _read(path: Path) -> Study:
+    try:
+        content = read_json(path)
+        require_version("study", content["format_version"], FORMAT_VERSION)
+        upgrade(content)
+        settings = StudyOptions.of(content["settings"])
+        cache = FitCache(path.parent, representation_of(settings))
+        results = content["cases"]
+        for index, record in enumerate(results):  # in place, so that each record is freed
+            results[index] = _case_result(record, cache)
+        return Study(
+            folder=path.parent,
+            settings=settings,
+            results=results,
+            mean=_array(content["mean"]),
+            template=content["template"] and _template(content["template"]),
+            provenance=content["provenance"],
+            findings=tuple(map(Finding.from_record, content["findings"])),
+            format_version=content["format_version"],
+            target=_array(content["target"]),
+        )
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise DamagedManifest(f"{path} is damaged, or is not a study's") from error
+
+
+class DamagedManifest(InputError):
+    """A file has the manifest's name, but does not say what the study holds."""
+
+
+def _template_record(template: Template) -> dict[str, Any]:
+    return vars(template) | {name: _listed(getattr(template, name)) for name in TEMPLATE_ARRAYS}
+
+
+def _template(record: Mapping[str, Any]) -> Template:
+    return from_fields(Template, record, **{name: _array(record[name]) for name in TEMPLATE_ARRAYS})
+
+
+def _case_record(result: CaseResult) -> dict[str, Any]:
+    return {
+        "key": result.key,
+        "content": result.content,
+        "error": result.error.message if result.error else "",
+        "error_option": result.error and result.error.option,
+        "distance_to_mean_mm": result.distance_to_mean_mm,
+        "outlier": result.outlier,
+        "case": result.case.record(),
+        "matrix": _listed(result.matrix),
+    }
+
+
+def _case_result(record: Mapping[str, Any], cache: FitCache) -> CaseResult:
+    return CaseResult(
+        case=Case.from_record(record["case"]),
+        fit=cache.get(record["key"]) if record["key"] else None,
+        key=record["key"],
+        content=record["content"],
+        error=InputError(record["error"], record["error_option"]) if record["error"] else None,
+        matrix=_array(record["matrix"]),
+        distance_to_mean_mm=record["distance_to_mean_mm"],
+        outlier=record["outlier"],
+    )
+
+
+def _listed(array: Array | None) -> Any:
+    return None if array is None else array.tolist()
+
+
+def _array(values: Any) -> Array | None:
+    return None if values is None else np.array(values, dtype=float)

@@ -1,0 +1,110 @@
+"""The declared list of all that a study's folder holds, but for its record and its stored fits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+from ...io.outputs import ANY_NAME, Output, OutputFolder, names_of
+from ...io.storage import array_digest
+from ...io.tables import write_table
+from ..finished.model import Study
+from ..finished.modes import ENDS, SHOWN_MODES
+from ..seam.protocols import Representation, Rows
+from . import tables
+from .upgrade import had_file
+
+LEDGER = ".written.json"
+REPORT = "report.html"
+
+
+def study_folder(
+    folder: Path, representation: Representation, last: Study | None, earlier: Iterable[str] = ()
+) -> OutputFolder:
+    """The folder, which knows the files of its last study even if the ledger has been lost."""
+    if last:
+        outputs = study_outputs(last.representation, [own.case.name for own in last.results])
+        written = names_of(output for output in outputs if output.applies(last))
+        earlier = [
+            *earlier,
+            REPORT,
+            *(name for name in written if had_file(last.format_version, name)),
+        ]
+    patterns = [REPORT, *names_of(study_outputs(representation, [ANY_NAME]))]
+    return OutputFolder(folder, LEDGER, patterns, earlier)
+
+
+def study_outputs(representation: Representation, names: Sequence[str]) -> Iterator[Output[Study]]:
+    """Those that a study may have, if its cases have these names."""
+    for name in names:
+        yield from _case_outputs(representation, name)
+    mean = representation.mean_files
+    yield Output(
+        mean.names("mean"),
+        lambda study, paths: mean.write(study.mean_shape, paths),
+        lambda study: study.mean is not None,
+    )
+    yield _table("measures.csv", tables.measures)
+    yield _table("thickness.csv", tables.thickness)
+    yield _table("transforms.csv", tables.transforms)
+    yield _table("profiles.csv", tables.profiles)
+    yield _table("change.csv", tables.change, lambda study: study.has_visits)
+    yield _table("modes/scores.csv", tables.mode_scores, lambda study: study.shown_modes)
+    yield _table("modes/variance.csv", tables.mode_variance, lambda study: study.shown_modes)
+    for mode, end in product(SHOWN_MODES, ENDS):
+        yield _mode_output(representation, mode, end)
+    yield from map(_list_output, representation.list_names)
+
+
+def _case_outputs(representation: Representation, name: str) -> Iterator[Output[Study]]:
+    """The native shape depends on the fit alone, and the aligned one on its matrix too."""
+
+    def source(study: Study, is_aligned: bool) -> object:
+        result = study.by_name[name]
+        assert result.fit is not None
+        assert result.matrix is not None
+        return result.key, array_digest(result.fit.points, *[result.matrix] * is_aligned)
+
+    def is_fitted(study: Study) -> bool:
+        return study.by_name[name].matrix is not None
+
+    native, aligned = representation.native_files, representation.aligned_files
+    yield Output(
+        native.names(name),
+        lambda study, paths: native.write(study.by_name[name].native, paths),
+        is_fitted,
+        name,
+        partial(source, is_aligned=False),
+    )
+    yield Output(
+        aligned.names(name),
+        lambda study, paths: aligned.write(study.by_name[name].aligned, paths),
+        is_fitted,
+        name,
+        partial(source, is_aligned=True),
+    )
+
+
+def _table(
+    name: str, rows: Callable[[Study], Rows], applies: Callable[[Study], object] = bool
+) -> Output[Study]:
+    return Output([name], lambda study, paths: write_table(paths[0], rows(study)), applies)
+
+
+def _mode_output(representation: Representation, mode: int, end: str) -> Output[Study]:
+    files = representation.mode_files
+    return Output(
+        files.names(f"mode{mode}_{end}_2sd"),
+        lambda study, paths: files.write(study.modes.shape(mode, ENDS[end]), paths),
+        lambda study: mode in study.shown_modes,
+    )
+
+
+def _list_output(name: str) -> Output[Study]:
+    return Output(
+        [name],
+        lambda study, paths: write_table(paths[0], study.lists()[0][name], for_people=False),
+        lambda study: name in study.lists()[0],
+    )

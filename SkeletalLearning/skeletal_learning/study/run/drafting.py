@@ -1,0 +1,105 @@
+"""The first stage: each case's surface and its draft. A file is read once."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...errors import InputError, as_input_error
+from ...geometry.arrays import Array, Points
+from ...io.names import suffix
+from ...io.spool import Spool
+from ...io.storage import digest
+from ...parallel.executors import Task, Workers
+from ...progress import Progress
+from ...roster.cases import Case
+from ...surface.loading import load_surfaces
+from ...surface.model import Surface
+from ...surface.selection import Selection
+from ...version import __version__
+from ..folder.cache import FitCache
+from ..seam.protocols import Fitter
+from .inputs import Contents
+
+
+@dataclass(eq=False)
+class Draft:
+    """A case on its way. It has `arrays` once it is drafted, or else an `error`."""
+
+    case: Case
+    cache: FitCache
+    key: str = ""
+    arrays: Mapping[str, Array] | None = None
+    error: InputError | None = None
+
+    @property
+    def points(self) -> Points:
+        assert self.arrays is not None
+        return self.arrays["points"]
+
+
+class Drafter:
+    """Drafts the cases of all of a run's studies together."""
+
+    def __init__(
+        self, fitter: Fitter, contents: Contents, workers: Workers, progress: Progress
+    ) -> None:
+        self.fitter = fitter
+        self.contents = contents
+        self.workers = workers
+        self.progress = progress
+        self._spool = Spool()
+
+    def start(self, case: Case, cache: FitCache) -> Draft:
+        """A case, with its draft if the cache has it."""
+        if case.path in self.contents.errors:
+            return Draft(case, cache, error=self.contents.errors[case.path])
+        source = self.contents.digests[case.path], suffix(case.path), case.selection.record()
+        key = digest([__version__, *source, self.fitter.draft_key])
+        points = cache.get_draft(key)
+        return Draft(case, cache, key, None if points is None else self._kept(points))
+
+    def _kept(self, points: Points) -> Mapping[str, Array]:
+        return self._spool.keep({"points": points})
+
+    def read(self, drafts: Iterable[Draft], stage: str) -> None:
+        """Put these cases' surfaces and drafts in their caches."""
+        by_file = defaultdict(list)
+        for draft in drafts:
+            by_file[draft.case.path].append(draft)
+        tasks = [
+            Task(own, (path, [draft.case.selection for draft in own], self.fitter), len(own))
+            for path, own in by_file.items()
+        ]
+        total = sum(task.fits for task in tasks)
+        done = 0
+        self.progress(stage, done, total, "")
+        for own, outcome in self.workers.run(draft_file, tasks):
+            outcomes = [outcome] * len(own) if isinstance(outcome, InputError) else outcome
+            for draft, drafted in zip(own, outcomes):
+                if isinstance(drafted, InputError):
+                    draft.error = drafted
+                else:
+                    surface, points = drafted
+                    draft.cache.put_draft(draft.key, points, surface)
+                    draft.arrays = self._kept(points)
+                done += 1
+                self.progress(stage, done, total, draft.case.id)
+
+
+def draft_file(
+    path: Path, selections: Sequence[Selection], fitter: Fitter
+) -> list[tuple[Surface, Points] | InputError]:
+    """A worker's job: each object's surface and draft. What goes wrong with one costs it alone."""
+    draft = fitter.drafting()
+
+    def drafted(surface: Surface) -> tuple[Surface, Points] | InputError:
+        try:
+            return surface, draft(surface)
+        except Exception as error:  # noqa: BLE001  (it is the case's to report)
+            return as_input_error(error)
+
+    surfaces = load_surfaces(path, selections)
+    return [own if isinstance(own, InputError) else drafted(own) for own in surfaces]
