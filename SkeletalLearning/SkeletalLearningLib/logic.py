@@ -27,7 +27,7 @@ from .source import Source
 from .summary import error_words, in_words
 
 if TYPE_CHECKING:
-    from skeletal_learning.study.finished.model import CaseResult, Study
+    from skeletal_learning import CaseResult, Study
 
     from .live import LiveUpdate
     from .study.maps import Maps
@@ -212,7 +212,7 @@ class SkeletalLearningLogic:
             raise InputError(pending_words(review))
         return Path(run_command(statistics_arguments(review, formula, **options))["folder"])
 
-    def open_statistics(self, folder: str | Path, structure: str = "") -> Maps:
+    def open_statistics(self, folder: str | Path, structure: str | None = None) -> Maps:
         """Read one structure's maps from a folder that `stats` wrote."""
         from .study.maps import Maps
 

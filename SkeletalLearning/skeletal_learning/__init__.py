@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__
 
 if TYPE_CHECKING:
+    from .analysis.formula import formula_of, formula_terms
     from .analysis.questions import analyse, classify, reliability
     from .analysis.results import Analysis, Classification, Reliability
     from .cohort import fit_cohort
@@ -30,18 +31,25 @@ if TYPE_CHECKING:
     from .rbf.model import RbfShape
     from .rbf.recipe import Recipe
     from .report.statistics.folder import save_statistics
+    from .roster.cases import Case
+    from .roster.decisions import Decisions
     from .sample import sample_shape
     from .srep.fitting import fit_srep
     from .srep.model import SRep
     from .srep.quality import Quality
-    from .study.finished.model import Studies, Study
+    from .stats.inference import Effects
+    from .study.finished.model import CaseResult, Studies, Study
     from .training.finetuning import finetune
 
 
 _HOMES = {
     "Analysis": "analysis.results",
+    "Case": "roster.cases",
+    "CaseResult": "study.finished.model",
     "Classification": "analysis.results",
     "Comparison": "comparison",
+    "Decisions": "roster.decisions",
+    "Effects": "stats.inference",
     "InputError": "errors",
     "Quality": "srep.quality",
     "RbfShape": "rbf.model",
@@ -61,6 +69,8 @@ _HOMES = {
     "fit_rbf_to_classes": "rbf.fitting",
     "fit_skeletal_points": "points.fitting",
     "fit_srep": "srep.fitting",
+    "formula_of": "analysis.formula",
+    "formula_terms": "analysis.formula",
     "load": "loading",
     "reliability": "analysis.questions",
     "sample_shape": "sample",

@@ -127,7 +127,7 @@ def test_changed_inputs_and_settings_are_refitted_and_stale_files_go(run, tmp_pa
     assert "would leave no result for 1 finished case" in err
     assert sl.load(out).count("good") == 3
     code, _, err = run("cohort", *paths, "--overwrite", "-o", out)
-    assert "0: its file has changed" in err
+    assert "'0', '1' had to be fitted again, since their files have changed" in err
     assert code == 1
     assert "error: 1: the file is truncated" in err
     assert sl.load(out / "native" / "0.srep.json").volume == pytest.approx(

@@ -9,7 +9,6 @@ from skeletal_learning import InputError
 from skeletal_learning.io import limits
 from skeletal_learning.roster import gathering
 from skeletal_learning.roster.cases import Case, named
-from skeletal_learning.roster.options import CaseOptions
 from skeletal_learning.surface.selection import Selection
 
 CLEAN = 'id,path,label,side,group,Âge\nMüller,sub 1/aseg.mgz,"1,2",left,A,1.5\n007,sub 2/aseg.mgz,53,right,B,-20\n'
@@ -17,7 +16,7 @@ SEMICOLONS = "id;path;label;side;group;Âge\nMüller;sub 1/aseg.mgz;1,2;left;A;1
 
 
 def gather(inputs, selection):
-    return gathering.gather(inputs, selection).cases[""]
+    return gathering.gather(inputs, selection).cases
 
 
 @pytest.fixture(scope="module")
@@ -143,8 +142,8 @@ def test_a_participants_table_joins_by_subject(folder):
     (folder / "scans.csv").write_text("path,subject\nsub 1/aseg.mgz,01\nsub 2/aseg.mgz,02")
     people = folder / "participants.tsv"
     people.write_text("participant_id\tage\nsub-02\tn/a\nsub-01\t61")
-    request = gathering.gather([folder / "scans.csv"], Selection(), CaseOptions(table=people))
-    assert [case.covariates["age"] for case in request.cases[""]] == ["61", ""]
+    request = gathering.gather([folder / "scans.csv"], Selection()).completed([], people)
+    assert [case.covariates["age"] for case in request.cases] == ["61", ""]
 
 
 def test_a_path_with_decomposed_accents(folder):

@@ -168,7 +168,7 @@ def test_categories_interactions_and_odd_names_are_those_of_statsmodels(study, d
 @pytest.mark.parametrize(
     ("formula", "options", "words"),
     [
-        ("grp + age", {}, "no column 'grp'; the columns are .*'age'.*'group'"),
+        ("grp + age", {}, "no column 'grp'; the columns are .*'group'.*'age'"),
         ("group + one", {}, "one is 1 in every case"),
         ("group + age + months", {}, "months cannot be estimated: it is collinear with group, age"),
         ("group + id", {}, "40 cases are too few"),
@@ -289,7 +289,7 @@ def test_a_formula_runs_no_code(study, tmp_path, attack):
 @settings(max_examples=400)
 @given(st.lists(st.sampled_from(WORDS), max_size=9))
 def test_any_formula_gives_a_model_or_a_message(study, words):
-    sample = samples(study, None)[""]
+    sample = samples(study, None)[0]
     with suppress(sl.InputError):
         design = build_model(sample, "".join(["group + ", *words]), ModelOptions()).design
         matrix = np.hstack([design.nuisance, design.tested])

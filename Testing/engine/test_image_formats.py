@@ -18,7 +18,7 @@ from skeletal_learning.io.folders import shape_files
 from skeletal_learning.io.images import Segment, read_image
 from skeletal_learning.io.label_names import segment_names
 from skeletal_learning.io.storage import file_digest
-from skeletal_learning.study.run.inputs import Contents
+from skeletal_learning.roster.contents import Contents
 from skeletal_learning.surface.loading import load_surface
 from skeletal_learning.surface.selection import Selection
 
@@ -88,18 +88,18 @@ def test_a_header_and_its_data_are_one_input(tmp_path, name):
     path = write_image(tmp_path / name)
     (data,) = set(tmp_path.iterdir()) - {path}
     assert shape_files(tmp_path) == ([path], [])
-    before = Contents([path]).digests[path]
+    before = Contents().digest(path)
     data.write_bytes(data.read_bytes() + b"\0")
-    assert Contents([path]).digests[path] != before
+    assert Contents().digest(path) != before
     data.unlink()
-    assert data.name in Contents([path]).errors[path].message
+    assert data.name in Contents().error(path).message
     with pytest.raises(InputError, match=f"{data.name}, which is missing"):
         load_surface(path)
 
 
 def test_a_single_file_keeps_the_digest_that_studies_have_stored(tmp_path):
     path = write_nifti(tmp_path / "a.nii", MASK, MATRIX)
-    assert Contents([path]).digests == {path: file_digest(path)}
+    assert Contents().digest(path) == file_digest(path)
 
 
 def nifti(folder, sform=SFORM, codes=(1, 1), **fields):

@@ -20,7 +20,7 @@ from skeletal_learning.report import study as report
 from skeletal_learning.report.pages import _environment
 from skeletal_learning.stats.components import principal_components
 from skeletal_learning.study.finished import alignment as mean
-from skeletal_learning.study.run import continuity
+from skeletal_learning.study.run import planning
 from skeletal_learning.study.seam.procrustes import alignment, procrustes_mean, size
 from skeletal_learning.study.sreps.pose_search import PoseSearch
 from studies import enter_restored, keep_pristine, records, rows, snapshot, write_table
@@ -32,7 +32,7 @@ FILES_OF_A_CASE = 7
 @pytest.fixture(scope="module", autouse=True)
 def a_dozen_is_large():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(continuity, "LARGE_STUDY", COUNT)
+        patch.setattr(planning, "LARGE_STUDY", COUNT)
         patch.setattr(mean, "NEAR", 0.02)
         patch.setattr(spool, "HELD_BYTES", 0)
         patch.setattr(spool, "ROWS_IN_A_BLOCK", 5)

@@ -105,6 +105,12 @@ def test_all_that_a_study_knows_of_sreps_lies_behind_the_seam():
     assert outside == {"study.options", "study.representations"}
 
 
+def test_the_panel_knows_a_study_by_its_public_names_and_options():
+    for path in ENGINE.with_name("SkeletalLearningLib").rglob("*.py"):
+        pattern = r"skeletal_learning\.(?:roster|study|analysis|report)\.(?!options)\w+"
+        assert not re.findall(pattern, path.read_text(encoding="utf-8")), path
+
+
 def test_the_roster_knows_no_geometry():
     assert not importers("geometry", "roster")
 

@@ -135,7 +135,7 @@ def test_an_unmarked_mesh_can_be_declared_ras(tmp_path):
     assert load_surface(path).mesh.centre == pytest.approx((-30, 20, 10), abs=1e-3)
     (tmp_path / "cases.csv").write_text("path\na.vtk")
     for inputs in (path, tmp_path / "cases.csv"):
-        (case,) = gather([inputs], declared).cases[""]
+        (case,) = gather([inputs], declared).cases
         assert_is_the_body(*load_surfaces(case.path, [case.selection]))
     marked = write_mesh(tmp_path / "marked.vtk", BODY)
     assert sl.compare(path, marked, mesh_space="RAS").hausdorff < 1e-3

@@ -32,7 +32,7 @@ def test_a_pattern_or_a_folder_names_its_files(scans, run, given):
         "a.thickness.vtk",
         "b.thickness.vtk",
     ]
-    assert [case.id for case in gather([Path(given)], Selection()).cases[""]] == ["a", "b"]
+    assert [case.id for case in gather([Path(given)], Selection()).cases] == ["a", "b"]
     assert shape_files(Path(given))[0] == [scans / "a.vtk", scans / "b.vtk"]
 
 

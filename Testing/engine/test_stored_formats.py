@@ -57,7 +57,7 @@ def test_a_first_study_is_extended_without_moving_its_cases(tmp_path):
     assert new.data.ids == ["a", "b", "c"]
     assert new.data.control_points[:2] == pytest.approx(old.data.control_points)
     assert gap(new.data.control_points[2], old.data.control_points[0]) < 2
-    assert "keep the fits of release 0.1.0" in new.findings[0].message
+    assert f"release 0.1.0 for 2 cases and {sl.__version__} for 1 case" in new.findings[0].message
 
 
 def test_a_thickness_map():
@@ -98,12 +98,17 @@ def test_a_fourth_study_whose_right_sides_were_mirrored_already():
         ("right", False),
     ] * 3
     assert study.template.sides_are_alike
+    first = study.results[0]
+    assert (first.release, Decisions(study.folder).of(first.case).content) == (
+        "0.2.2",
+        first.content,
+    )
     assert [study.anatomy.name(axis) for axis in ([1, 0, 0], [0, 0, 1])] == ["left", "superior"]
 
 
 def test_a_second_study_is_analysed_with_its_visits_aligned_as_one():
     study = sl.load(SECOND / "studies")["slab"]
-    first, second = samples(study, None)[""].study.data.control_points[
+    first, second = samples(study, None)[0].study.data.control_points[
         :, : study.representation.grid.sheet_size
     ]
     assert second == pytest.approx(first, abs=1e-6)

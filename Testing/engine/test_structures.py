@@ -180,11 +180,9 @@ def test_other_programs_folders_are_taken_as_they_are(tmp_path, names, structure
     for name in names:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(b"not read here")
-    request = gather([tmp_path], Selection(), CaseOptions((structure,)), tmp_path / "out", ())
+    request = gather([tmp_path], Selection(), CaseOptions((structure,)), tmp_path / "out")
     assert (
-        sorted(
-            (case.subject, case.side, case.selection.labels) for case in request.cases[structure]
-        )
+        sorted((case.subject, case.side, case.selection.labels) for case in request.of(structure))
         == expected
     )
 
@@ -224,7 +222,7 @@ def test_a_doubt_stays_out_until_the_table_settles_it_and_exclude_changes_no_fit
     assert fewer.data.ids == ["e0", "e1", "e2"]
     assert fewer.mean_shape.length == pytest.approx(2 * 21, rel=0.01)
     assert "e3: excluded: motion" in (tmp_path / "study/report.html").read_text(encoding="utf-8")
-    Decisions(fewer.folder).decide(fewer.results[0].case, exclude=True, labelling="accept")
+    Decisions(fewer.folder).decide(fewer.results[0].case, "", exclude=True, labelling="accept")
     with pytest.raises(sl.InputError, match="decisions on 'e0' are not in the results yet"):
         sl.analyse(fewer, "length_mm")
     Decisions(fewer.folder).undo(fewer.results[0].case)

@@ -141,7 +141,7 @@ def test_decisions_are_saved_with_the_study_and_survive_a_rerun(ui, user, finish
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [({"format_version": 2}, "upgrade"), ({"format_version": 1, "decisions": [{}]}, "damaged")],
+    [({"format_version": 3}, "upgrade"), ({"format_version": 1, "decisions": [{}]}, "damaged")],
 )
 def test_a_run_refuses_decisions_that_it_cannot_read(finished, folder, content, words):
     (folder / "decisions.json").write_text(json.dumps(content))

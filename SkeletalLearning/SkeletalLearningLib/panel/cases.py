@@ -15,7 +15,7 @@ from skeletal_learning.findings import VERDICTS
 from .feedback import centre_views, sentence, working
 
 if TYPE_CHECKING:
-    from skeletal_learning.study.finished.model import CaseResult
+    from skeletal_learning import CaseResult
 
     from ..study.review import Review
 
@@ -64,7 +64,7 @@ class CasesSection:
         self._fill()
 
     def _cells(self, result: CaseResult) -> list[str]:
-        name = f"{result.case.structure} {result.case.id}".strip()
+        name = result.case.title
         decision = self._review.decision(result) if self._review else ""
         error = f"{result.figures['mean_distance_mm']:.3f}" if result.fit else ""
         reason = result.why_left_out if result.case.exclude else result.reason
@@ -141,12 +141,12 @@ class CasesSection:
 
     def _decide(self, action: str) -> None:
         """Accepting and excluding go on to the next case."""
-        from skeletal_learning.roster.decisions import WAYS
+        from skeletal_learning import Decisions
 
         review = self._review
         if review is None or self._current is None:
             return
-        way = [WAYS[self.ui.waySelector.currentIndex]] if action == "reorient" else []
+        way = [Decisions.WAYS[self.ui.waySelector.currentIndex]] if action == "reorient" else []
         decide: Callable[..., None] = getattr(review, action)
         with working():
             decide(self._current, *way)

@@ -10,12 +10,14 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
+from skeletal_learning import InputError, formula_of, formula_terms
+
 from ..logic import SkeletalLearningLogic
 from .feedback import centre_views, offer_items, sentence, working
 from .runner import Runner
 
 if TYPE_CHECKING:
-    from skeletal_learning.study.finished.model import Study
+    from skeletal_learning import Study
 
     from ..study.maps import Maps
     from ..study.review import Review
@@ -54,7 +56,7 @@ class StatisticsSection:
         self._folder = statistics
         ui.noStudyLabel.visible = review is None
         ui.statisticsFrame.visible = review is not None
-        structures = list(review.studies) if review else []
+        structures = list(filter(None, review.studies)) if review else []
         offer_items(ui.structureSelector, structures)
         ui.structureSelector.visible = ui.structureTitle.visible = len(structures) > 1
         self._show_structure()
@@ -70,7 +72,9 @@ class StatisticsSection:
 
     def _show_structure(self) -> None:
         ui = self.ui
-        study = self._review.study(ui.structureSelector.currentText) if self._review else None
+        study = (
+            self._review.study(ui.structureSelector.currentText or None) if self._review else None
+        )
         names = []
         if study:
             from ..study.columns import columns
@@ -81,15 +85,15 @@ class StatisticsSection:
         self._read_maps(self._folder)
 
     def _columns_chosen(self) -> None:
-        from ..study.columns import formula_of
-
         chosen = self.ui.columnsList.selectedItems()
         self.ui.formulaText.text = formula_of(item.text() for item in chosen)
 
     def _offer_terms(self, formula: str) -> None:
-        from ..study.columns import terms_to_offer
-
-        offer_items(self.ui.termSelector, terms_to_offer(formula))
+        try:
+            terms = formula_terms(formula)
+        except InputError:  # it is still being typed
+            terms = []
+        offer_items(self.ui.termSelector, terms)
 
     def _run(self) -> None:
         from ..study.commands import pending_words, statistics_arguments

@@ -10,7 +10,7 @@ from ..logic import SkeletalLearningLogic
 from .feedback import centre_views, offer_items, working
 
 if TYPE_CHECKING:
-    from skeletal_learning.study.finished.model import Study
+    from skeletal_learning import Study
 
 
 class VariationSection:

@@ -8,13 +8,12 @@ from typing import Any
 import slicer
 import vtk
 
+from skeletal_learning import Case, CaseResult
 from skeletal_learning.errors import USER_ERRORS, InputError, describe
 from skeletal_learning.geometry.polydata import surface_polydata
 from skeletal_learning.geometry.spaces import conversion
 from skeletal_learning.io.names import MESH_SUFFIXES, suffix
-from skeletal_learning.roster.cases import Case
 from skeletal_learning.srep.model import SRep
-from skeletal_learning.study.finished.model import CaseResult
 from skeletal_learning.surface.loading import load_surface
 
 from .. import display
@@ -41,7 +40,7 @@ def show_case(result: CaseResult) -> Record:
         source = _load_input(case)
     except USER_ERRORS as error:
         remark = f" Its input is not shown: {describe(error)}."
-    record = Record.create(slicer.mrmlScene, f"{case.structure} {case.id}".strip(), source)
+    record = Record.create(slicer.mrmlScene, case.title, source)
     record.node.SetAttribute(REVIEWED, "yes")
     if result.native is None:
         display.withdraw(record, "srep", f"S-rep. No fit: {result.reason}.")

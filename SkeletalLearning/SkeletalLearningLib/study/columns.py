@@ -1,4 +1,4 @@
-"""A study's columns, as the panel offers them, and formulas made of them."""
+"""A study's columns, as the panel offers them."""
 
 from __future__ import annotations
 
@@ -7,20 +7,17 @@ from contextlib import suppress
 
 import numpy as np
 
-from skeletal_learning.analysis.expressions import Expression
-from skeletal_learning.analysis.formula import default_term, terms_of
+from skeletal_learning import Study
 from skeletal_learning.errors import InputError, listed
 from skeletal_learning.geometry.arrays import Mask, Scalars
 from skeletal_learning.io.tables import is_missing
-from skeletal_learning.study.finished.model import Study
 
 MOST_GROUPS = 8
 
 
 def columns(study: Study) -> dict[str, list[str]]:
     """The cells of each column that varies, for the cases that count in the statistics."""
-    cases = [result.case for result in study.included]
-    rows = [{"group": case.group, "side": case.side, **case.covariates} for case in cases]
+    rows = [{"release": result.release} | result.case.columns for result in study.included]
     names = dict.fromkeys(name for row in rows for name in row if name != "subject")
     cells = {name: [row.get(name, "") for row in rows] for name in names}
     return {name: column for name, column in cells.items() if len(_levels(column)) > 1}
@@ -58,20 +55,6 @@ def quantities(study: Study) -> dict[str, Scalars]:
         with suppress(ValueError):  # a column of words
             found[name] = np.array([np.nan if is_missing(cell) else float(cell) for cell in cells])
     return found
-
-
-def formula_of(names: Iterable[str]) -> str:
-    """The sum of these columns."""
-    return " + ".join(Expression.column(name).text for name in names)
-
-
-def terms_to_offer(formula: str) -> list[str]:
-    """A formula's terms, led by the one that `stats` would test; none while it cannot be read."""
-    try:
-        terms = terms_of(formula)
-        return list(map(str, dict.fromkeys([default_term(terms), *terms])))
-    except InputError:
-        return []
 
 
 def _levels(cells: Iterable[str]) -> list[str]:

@@ -35,7 +35,8 @@ class Maps:
         names: The maps, such as "thickness: patient minus control".
     """
 
-    def __init__(self, folder: str | Path, structure: str = "") -> None:
+    def __init__(self, folder: str | Path, structure: str | None = None) -> None:
+        structure = structure or None
         self.folder = Path(folder)
         self.summary = _summary(self.folder, structure)
         lead = f"{safe_name(structure)}." if structure else ""
@@ -78,11 +79,11 @@ class Maps:
         return model
 
 
-def _summary(folder: Path, structure: str) -> str:
+def _summary(folder: Path, structure: str | None) -> str:
     try:
         record = read_json(folder / "statistics.json")
         require_version("folder of statistics", record["format_version"], READS_VERSION)
-        models = {result["structure"]: result["model"] for result in record["results"]}
+        models = {result["structure"] or None: result["model"] for result in record["results"]}
         return str(models[structure]["summary"])
     except InputError:
         raise
@@ -91,9 +92,9 @@ def _summary(folder: Path, structure: str) -> str:
         raise InputError(f"{folder} holds no finished test{subject}") from error
 
 
-def _contrasts(folder: Path, structure: str) -> list[str]:
+def _contrasts(folder: Path, structure: str | None) -> list[str]:
     with (folder / "measures.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row.get("structure", "") == structure]
+        rows = [row for row in csv.DictReader(file) if row.get("structure") == structure]
     return list(dict.fromkeys(row["contrast"] for row in rows))
 
 

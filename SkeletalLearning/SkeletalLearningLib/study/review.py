@@ -6,10 +6,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from skeletal_learning import CaseResult, Decisions, Studies, Study, load
 from skeletal_learning.errors import InputError, listed
-from skeletal_learning.roster.decisions import WAYS, Decisions
-from skeletal_learning.study.finished.model import CaseResult, Study, by_structure
-from skeletal_learning.study.folder.manifest import read_folder
 
 from ..record import Record
 from .case_view import show_case
@@ -20,13 +18,16 @@ class Review:
 
     Attributes:
         folder: Where it is.
-        studies: Each structure's. That of a study with no structures is under "".
+        studies: Each structure's. That of a study with no structures is under None.
         cases: All their results, worst first within each structure.
     """
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(os.path.abspath(folder))
-        found = by_structure(read_folder(self.folder)).values()
+        whole = load(self.folder) if self.folder.is_dir() else None
+        if not isinstance(whole, (Study, Studies)):
+            raise InputError(f"{self.folder} is not a study's folder")
+        found = whole.values() if isinstance(whole, Studies) else [whole]
         self.studies = {study.structure: study for study in found if study.results}
         self.cases = [result for study in self.studies.values() for result in study.worst_first()]
         self._decisions = {name: Decisions(study.folder) for name, study in self.studies.items()}
@@ -35,7 +36,7 @@ class Review:
         """One structure's study. The name may be left out where there is only one."""
         if structure is None and len(self.studies) == 1:
             return next(iter(self.studies.values()))
-        if structure is None or structure not in self.studies:
+        if structure not in self.studies:
             raise InputError(f"choose one of the structures: {listed(list(self.studies))}")
         return self.studies[structure]
 
@@ -46,19 +47,22 @@ class Review:
     def accept(self, case: CaseResult | str) -> None:
         """Count a case as it is shown, whatever was doubted about the way that it lies."""
         result = self._fitted(case)
-        self._of(result).decide(result.case, False, result.case.labelling or "accept")
+        reason = result.case.undecided().exclude
+        if reason:
+            raise InputError(f"the table excludes {result.case.id} ({reason}); change that there")
+        self._decide(result, False, result.case.labelling or "accept")
 
     def exclude(self, case: CaseResult | str) -> None:
         """Leave a case out of the mean and the statistics."""
         result = self._result(case)
-        self._of(result).decide(result.case, True, "")
+        self._decide(result, True, "")
 
     def reorient(self, case: CaseResult | str, way: Any) -> None:
-        """Turn a case's grid, in one of `WAYS`, from how the study would lay it by itself."""
-        if way not in WAYS:
-            raise InputError(f"the ways to reorient a case are {listed(list(WAYS))}")
+        """Turn a case's grid, in one of `Decisions.WAYS`, from how the study would lay it."""
+        if way not in Decisions.WAYS:
+            raise InputError(f"the ways to reorient a case are {listed(Decisions.WAYS)}")
         result = self._fitted(case)
-        self._of(result).decide(result.case, False, way)
+        self._decide(result, False, way)
 
     def undo(self, case: CaseResult | str) -> None:
         """Take back the decision on a case."""
@@ -66,20 +70,20 @@ class Review:
         self._of(result).undo(result.case)
 
     def decision(self, case: CaseResult | str) -> str:
-        """One of "accept", "exclude" and `WAYS`; empty if nothing was decided."""
+        """One of "accept", "exclude" and `Decisions.WAYS`; empty if nothing was decided."""
         result = self._result(case)
         decision = self._of(result).of(result.case)
-        if decision is None or decision.undone:
+        if decision is None or decision.undone or decision.has_lapsed(result.content):
             return ""
         return "exclude" if decision.exclude else decision.labelling
 
     def pending(self) -> list[CaseResult]:
         """The cases whose decisions would change the study, if it were run again."""
-        return [
-            result
-            for result in self.cases
-            if self._of(result).would_change(result.case, result.included)
-        ]
+        studies = self.studies.items()
+        return [own for name, study in studies for own in study.awaiting(self._decisions[name])]
+
+    def _decide(self, result: CaseResult, exclude: bool, labelling: Any) -> None:
+        self._of(result).decide(result.case, result.content, exclude, labelling)
 
     def _of(self, result: CaseResult) -> Decisions:
         return self._decisions[result.case.structure]

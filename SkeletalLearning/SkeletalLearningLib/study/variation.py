@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import slicer
 
+from skeletal_learning import Study
 from skeletal_learning.errors import InputError, listed
 from skeletal_learning.geometry.arrays import Points
 from skeletal_learning.geometry.polydata import surface_polydata
-from skeletal_learning.study.finished.model import Study
 
 from ..tables import fill
 from .case_view import clear_case

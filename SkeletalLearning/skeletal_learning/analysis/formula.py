@@ -57,6 +57,17 @@ def terms_of(formula: str) -> list[Term]:
     return [term for term in _expanded(parse(formula)) if term != INTERCEPT]
 
 
+def formula_terms(formula: str) -> list[str]:
+    """A formula's terms as `test` takes them, led by the one that is tested by default."""
+    terms = terms_of(formula)
+    return list(map(str, dict.fromkeys([default_term(terms), *terms])))
+
+
+def formula_of(columns: Iterable[str]) -> str:
+    """The formula that adds up the columns with these names."""
+    return " + ".join(Expression.column(name).text for name in columns)
+
+
 def default_term(terms: Sequence[Term]) -> Term:
     """The first, or the highest interaction that holds it."""
     if not terms:

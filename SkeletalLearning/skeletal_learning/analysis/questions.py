@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, Union
 
@@ -44,30 +44,30 @@ def analyse(study: StudyLike, formula: str, **options: Any) -> Analysis | dict[s
         InputError: The model cannot be estimated.
     """
     settings = ModelOptions.of(options)
-    models = _for_each(study, settings, lambda sample: build_model(sample, formula, settings))
-    known = [model.sample.study.data.measures for model in models.values()]
+    whole = _opened(study)
+    models = _for_each(whole, settings.table, lambda sample: build_model(sample, formula, settings))
+    known = [model.sample.study.data.measures for model in models]
     measures = [name for name in known[0] if all(name in own for own in known)]
     maps = {
-        name: [TermMap(own.design, own.sample.field(name), own.weights) for own in models.values()]
+        name: [TermMap(own.design, own.sample.field(name), own.weights) for own in models]
         for name in (*MAPS, *measures)
     }
     tests, resampling = tested_maps(maps, settings.permutations, settings.seed)
     too_few = f"with so few subjects or permutations, no p can be below {resampling.least_p:.2g}"
     findings = [Finding("model.too_few", "check", too_few)] * (resampling.least_p > settings.alpha)
-    return _as_asked(
-        {
-            structure: Analysis(
-                maps={name: tests[name][place] for name in MAPS},
-                measures={name: tests[name][place].at(0) for name in measures},
-                model=model,
-                options=settings,
-                resampling=resampling,
-                structures=len(models),
-                findings=(*model.findings, *findings),
-            )
-            for place, (structure, model) in enumerate(models.items())
-        }
-    )
+    analyses = [
+        Analysis(
+            maps={name: tests[name][place] for name in MAPS},
+            measures={name: tests[name][place].at(0) for name in measures},
+            model=model,
+            options=settings,
+            resampling=resampling,
+            structures=len(models),
+            findings=(*model.findings, *findings),
+        )
+        for place, model in enumerate(models)
+    ]
+    return _as_asked(whole, analyses)
 
 
 @takes(ClassifierOptions)
@@ -88,9 +88,9 @@ def classify(
         InputError: The column does not have two classes, or one is too small.
     """
     settings = ClassifierOptions.of(options)
-    return _as_asked(
-        _for_each(study, settings, lambda sample: classified(sample, column, settings))
-    )
+    whole = _opened(study)
+    answers = _for_each(whole, settings.table, lambda sample: classified(sample, column, settings))
+    return _as_asked(whole, answers)
 
 
 @takes(TableOptions)
@@ -108,25 +108,30 @@ def reliability(study: StudyLike, **options: Any) -> Reliability | dict[str, Rel
         InputError: Too few subjects were scanned twice.
     """
     settings = TableOptions.of(options)
-    return _as_asked(_for_each(study, settings, lambda sample: _reliability(sample, settings)))
+    whole = _opened(study)
+    answers = _for_each(whole, settings.table, lambda sample: _reliability(sample, settings))
+    return _as_asked(whole, answers)
+
+
+def _opened(study: StudyLike) -> Study | Studies:
+    return study if isinstance(study, (Study, Studies)) else read_folder(Path(study).absolute())
 
 
 def _for_each(
-    study: StudyLike, options: TableOptions, make: Callable[[Sample], Made]
-) -> dict[str, Made]:
-    if not isinstance(study, (Study, Studies)):
-        study = read_folder(Path(study).absolute())
-    made = {}
-    for structure, sample in samples(study, options.table).items():
+    whole: Study | Studies, table: str | None, make: Callable[[Sample], Made]
+) -> list[Made]:
+    made = []
+    for sample in samples(whole, table):
         try:
-            made[structure] = make(sample.included)
+            made.append(make(sample.included))
         except InputError as error:
-            raise (error.about(structure) if structure else error) from None
+            is_one_of_several = isinstance(whole, Studies)
+            raise (error.about(sample.study.structure) if is_one_of_several else error) from None
     return made
 
 
-def _as_asked(answers: Mapping[str, Made]) -> Made | dict[str, Made]:
-    return answers[""] if "" in answers else dict(answers)
+def _as_asked(whole: Study | Studies, answers: Sequence[Made]) -> Made | dict[str, Made]:
+    return dict(zip(whole, answers)) if isinstance(whole, Studies) else answers[0]
 
 
 def _reliability(sample: Sample, options: TableOptions) -> Reliability:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,14 @@ from ..errors import InputError, listed
 from ..findings import Finding
 from ..geometry.arrays import Array, Indices, Scalars
 from ..io.tables import heading_key, is_missing
+from ..roster.cases import require_subjects_of_visits
 from ..roster.columns import HEADINGS
 from ..roster.decisions import Decisions
 from ..roster.joining import joined
 from ..stats.clusters import Clusters
 from ..stats.fields import Field
-from ..study.finished.alignment import Aligner
-from ..study.finished.model import CaseResult, Studies, Study, by_structure
+from ..study.finished.model import CaseResult, Studies, Study, each_study, release_findings
+from ..study.folder.upgrade import with_visits_aligned
 from .families import cluster_keys
 
 MAPS = ("displacement", "thickness")
@@ -137,10 +139,9 @@ class Sample:
         rows = [
             {
                 **{name: repr(value) for name, value in result.measures.items()},
-                **result.case.covariates,
+                "release": result.release,
+                **result.case.columns,
                 "id": result.case.id,
-                "side": result.case.side,
-                "group": result.case.group,
             }
             for result in self.results
         ]
@@ -184,45 +185,35 @@ class Sample:
         )
 
 
-def samples(whole: Study | Studies, table: str | None) -> dict[str, Sample]:
+def samples(whole: Study | Studies, table: str | None) -> list[Sample]:
     """Each structure's cases."""
-    studies = {name: _with_visits_aligned(study) for name, study in by_structure(whole).items()}
-    for study in studies.values():
-        decisions = Decisions(study.folder)
-        waiting = [
-            own.case.id for own in study.results if decisions.would_change(own.case, own.included)
-        ]
+    studies = list(map(with_visits_aligned, each_study(whole)))
+    for study in studies:
+        waiting = [result.case.id for result in study.awaiting(Decisions(study.folder))]
         if waiting:
             decided = f"the review's decisions on {listed(waiting, 5)} are not in the results yet"
             raise InputError(f"{decided}; run the study again")
-    results = [(name, result) for name, study in studies.items() for result in study.results]
-    cases = [result.case for _, result in results]
+    cases = [result.case for study in studies for result in study.results]
     cases, findings = joined(cases, Path(table)) if table else (cases, [])
-    cluster_numbers = _numbered(cluster_keys(cases))
-    found = {}
-    for name, study in studies.items():
-        rows = [row for row, (structure, _) in enumerate(results) if structure == name]
-        described = [replace(results[row][1], case=cases[row]) for row in rows]
-        own_findings = (*findings, *_excluded_too_late(described))
-        found[name] = Sample(study, described, cluster_numbers[rows], {}, own_findings)
-    return found
+    require_subjects_of_visits(cases)
+    numbered = iter(zip(cases, _numbered(cluster_keys(cases))))
+    each_structures = []
+    for study in studies:
+        own_cases, numbers = zip(*islice(numbered, len(study.results)))
+        results = [replace(result, case=case) for result, case in zip(study.results, own_cases)]
+        noticed = *findings, *_excluded_too_late(study, results), *release_findings(study.included)
+        each_structures.append(Sample(study, results, np.array(numbers), {}, noticed))
+    return each_structures
 
 
-def _with_visits_aligned(study: Study) -> Study:
-    """Up to format version 3 each visit was aligned alone, so that is done again."""
-    is_old = study.format_version in range(1, 4)
-    if not (is_old and study.has_visits and study.template):
-        return study
-    aligner = Aligner(study.results, study.representation.rigid_points, study.settings.scale)
-    aligned = aligner.aligned(study.template.points, study.mean, study.target)
-    return replace(study, results=aligned.results)
-
-
-def _excluded_too_late(described: Sequence[CaseResult]) -> list[Finding]:
+def _excluded_too_late(study: Study, described: Sequence[CaseResult]) -> list[Finding]:
     """An excluded visit that has shaped the sheet of its subject's other visits."""
     sharing = [result for result in described if result.fit and result.fit.shares_a_sheet]
     staying = {result.series for result in sharing if result.included}
-    ids = [own.case.id for own in sharing if own.case.exclude and own.series in staying]
+    dropped = {
+        result.case.id for result in sharing if result.series in staying and result.case.exclude
+    }
+    ids = [result.case.id for result in study.included if result.case.id in dropped]
     message = (
         f"{listed(ids, 5)} had a part in the sheet of visits that are not excluded; to undo that, "
         "run the study again with the exclusion in its own table"

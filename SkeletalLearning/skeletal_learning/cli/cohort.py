@@ -47,13 +47,13 @@ def run_study(
 ) -> int:
     """The same, for these inputs."""
     from ..cohort import fit_cohort
-    from ..study.finished.model import by_structure
+    from ..study.finished.model import Studies, each_study
 
     whole = fit_cohort(inputs, output, progress=console.progress, **options)
-    studies = by_structure(whole)
-    if "" not in studies:
+    if isinstance(whole, Studies):
         console.findings(whole.findings)
-    for structure, study in studies.items():
+    for study in each_study(whole):
+        structure = study.structure
         lead = f"{structure}: " if structure else ""
         console.findings(study.findings, structure)
         for result in study.worst_first():

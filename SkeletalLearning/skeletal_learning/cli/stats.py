@@ -53,7 +53,7 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
     from ..analysis.results import Analysis
     from ..report.statistics.folder import require_free, save_statistics
     from ..report.statistics.sections import sections
-    from ..study.finished.model import by_structure
+    from ..study.finished.model import each_study
     from ..study.folder.manifest import read_folder
 
     asked = QuestionOptions.of(options)
@@ -69,7 +69,7 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
         options = {**options, "adjust": covariates_of(asked.formula, asked.classify)}
     study = read_folder(folder.absolute())
     overwrite = OutputOptions.of(options).overwrite
-    require_free(output, [_asked(own, options) for own in by_structure(study).values()], overwrite)
+    require_free(output, [_asked(own, options) for own in each_study(study)], overwrite)
     answers: list[Any] = []
     if asked.formula:
         answers.append(questions.analyse(study, asked.formula, **ModelOptions.of(options).record()))

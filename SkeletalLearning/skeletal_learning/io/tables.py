@@ -107,21 +107,19 @@ def _workbook_lines(path: Path) -> Lines:
     with opened(path) as file:
         try:
             require_modest_workbook(zipfile.ZipFile(file))
-            sheet = openpyxl.load_workbook(file, data_only=True).worksheets[0]
+            # Read so, a far cell that is only formatted does not fill all the cells before it.
+            sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
+            sheet.reset_dimensions()
+            rows = enumerate(sheet.iter_rows(values_only=True), 1)
+            return [(number, _texts(row)) for number, row in rows if row and any(_texts(row))]
         except InputError as error:
             raise error.about(path.name) from error
         except WORKBOOK_DAMAGE as error:
             raise InputError(f"{path.name} is damaged, or is not a workbook") from error
-    return [
-        (
-            number,
-            [
-                "" if value is None else str(value).removesuffix(" 00:00:00").strip()
-                for value in row
-            ],
-        )
-        for number, row in enumerate(sheet.iter_rows(values_only=True), 1)
-    ]
+
+
+def _texts(row: Sequence[Any]) -> list[str]:
+    return ["" if value is None else str(value).removesuffix(" 00:00:00").strip() for value in row]
 
 
 def _table(lines: Lines, delimiter: str) -> Table:

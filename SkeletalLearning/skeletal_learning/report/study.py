@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..errors import counted
-from ..study.finished.model import CaseResult, Studies, Study
+from ..study.finished.model import CaseResult, Studies, Study, releases_of
 from ..study.folder.writing import Reports
 from .pages import page_pieces
 from .panels import MeanPanels, ModePanels
@@ -79,9 +79,8 @@ def method(study: Study) -> str:
     representation = study.representation
     mirrored = sum(result.mirrored for result in study.results)
     size = "removed" if settings.scale else "kept"
-    version = study.provenance.get("SkeletalLearning", "")
     sentences = [
-        representation.fitting_methods(f"SkeletalLearning {version}"),
+        representation.fitting_methods(f"SkeletalLearning {releases_of(study.included)}"),
         f"Mirror images were used for {counted(mirrored, 'case')}." if mirrored else "",
         "The left and the right cases already had the same hand."
         if study.template and study.template.sides_are_alike

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -20,6 +20,7 @@ from ..surface.selection import NOT_AN_IMAGE, Selection
 from .cases import Case, Labelling, is_date, parse_time
 from .columns import read_columns
 
+IsFinished = Callable[[Path], bool]  # whether a file has a result already
 OBJECT_COLUMNS = ("label", "segment", "threshold")
 OWN_COLUMNS = (
     "path",
@@ -36,9 +37,9 @@ LABELLINGS = {name: name for name in get_args(Labelling) if name}
 NOT_EXCLUDED = ("0", "0.0", "no", "n", "false")
 
 
-def path_fault(path: Path, finished: Container[Path] = ()) -> str | None:
-    """Why this cannot be an input. One that is `finished` has a result, and may have gone."""
-    if not os.path.isfile(path) and path not in finished:
+def path_fault(path: Path, is_finished: IsFinished = lambda _: False) -> str | None:
+    """Why this cannot be an input. One that has a result already may have gone."""
+    if not os.path.isfile(path) and not is_finished(path):
         return f"there is no file {path}"
     if suffix(path) not in SHAPE_SUFFIXES:
         foreign = foreign_format(path)
@@ -49,7 +50,7 @@ def path_fault(path: Path, finished: Container[Path] = ()) -> str | None:
 
 
 def read_cases(
-    path: Path, default: Selection, finished: Container[Path] = ()
+    path: Path, default: Selection, is_finished: IsFinished = lambda _: False
 ) -> tuple[list[Case], list[Finding]]:
     """The table's cases. `default` chooses the object in rows that do not.
 
@@ -61,7 +62,7 @@ def read_cases(
     defaulted = []
     for line, cells in rows.items():
         row = RowReader(cells)
-        cases[line] = row.case(path.parent, default, finished)
+        cases[line] = row.case(path.parent, default, is_finished)
         mistakes += [f"line {line}: {fault}" for fault in row.faults]
         if not row.picks_voxels:
             defaulted.append(cases[line].path)
@@ -91,13 +92,13 @@ class RowReader:
         self.faults: list[str] = []
         self.picks_voxels = any(map(row.get, OBJECT_COLUMNS))
 
-    def case(self, folder: Path, default: Selection, finished: Container[Path]) -> Case:
+    def case(self, folder: Path, default: Selection, is_finished: IsFinished) -> Case:
         """The case that the row lists."""
-        path = self._path(folder, finished)
+        path = self._path(folder, is_finished)
         selection = self._selection(default, path)
         side = self._parsed("side", lambda text: SIDE_WORDS[text.casefold()], "left or right")
         case = Case(path, selection, self.row.get("id", ""), side or self.row.get("side", ""))  # type: ignore[arg-type]
-        return self.described(replace(case, structure=self.row.get("structure", "")))
+        return self.described(replace(case, structure=self.row.get("structure") or None))
 
     def described(self, case: Case) -> Case:
         """A case with what the row says about it, in place of what it had."""
@@ -123,13 +124,13 @@ class RowReader:
             self.faults.append(f"the {name} {text!r} is not {expected}")
             return None
 
-    def _path(self, folder: Path, finished: Container[Path]) -> Path:
+    def _path(self, folder: Path, is_finished: IsFinished) -> Path:
         written = self.row["path"].strip('"').replace("\\", "/")
         # macOS decomposes accents.
         spellings = [written, *(unicodedata.normalize(form, written) for form in ("NFC", "NFD"))]
         paths = [Path(os.path.abspath(folder / os.path.expanduser(text))) for text in spellings]
         path = next(filter(os.path.exists, paths), paths[0])
-        fault = path_fault(path, finished) if written else "the path is empty"
+        fault = path_fault(path, is_finished) if written else "the path is empty"
         if fault:
             self.faults.append(fault)
         return path

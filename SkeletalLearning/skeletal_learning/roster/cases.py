@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Optional
 
+from ..errors import InputError, listed
 from ..io.names import distinct_names, numbered, safe_name
 from ..io.tables import NUMBER
 from ..records import from_fields
@@ -17,6 +18,8 @@ from ..surface.naming import Side
 from ..surface.selection import Selection
 
 Labelling = Literal["accept", "scanner", "swap-ends", "swap-faces", "swap-both", ""]
+Structure = Optional[str]  # None in a run that has no structures
+EXCLUDED_IN_REVIEW = "decided in review"
 DAYS_IN_A_YEAR = 365.25
 
 
@@ -51,6 +54,9 @@ class Case:
         structure: The study that it belongs to, where a run has several.
         exclude: The user's reason for leaving it out of the mean and the statistics.
         labelling: How the user settled the way that its grid lies.
+        overruled: The table's labelling, if a decision in review has taken its place.
+        joined: The columns whose values came from a second table.
+        subject_is_assumed: Whether the subject is only the scan's name, since nobody named one.
     """
 
     path: Path
@@ -60,9 +66,17 @@ class Case:
     group: str = ""
     covariates: dict[str, str] = field(default_factory=dict)
     name: str = ""
-    structure: str = ""
+    structure: Structure = None
     exclude: str = ""
     labelling: Labelling = ""
+    overruled: Labelling | None = None
+    joined: Sequence[str] = ()
+    subject_is_assumed: bool = False
+
+    @property
+    def title(self) -> str:
+        """Its ID, after its structure if it has one."""
+        return f"{self.structure} {self.id}" if self.structure else self.id
 
     @property
     def subject(self) -> str:
@@ -92,9 +106,24 @@ class Case:
         """What the scans of one object of one subject have in common."""
         return self.person, self.side or self.selection
 
-    def is_placed_like(self, other: Case) -> bool:
-        """Whether a fit of either would do for the other, given the same object and template."""
-        return (self.side, self.labelling) == (other.side, other.labelling)
+    @property
+    def fitted_with(self) -> tuple[object, ...]:
+        """What the visits that are fitted together have in common. Any other case stands alone."""
+        return (self.id,) if self.time is None or self.exclude else self.series
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Its cells in the columns that can describe or group cases."""
+        return {"group": self.group, "side": self.side, **self.covariates}
+
+    def undecided(self) -> Case:
+        """As the tables have it, without any decision from review."""
+        return replace(
+            self,
+            exclude="" if self.exclude == EXCLUDED_IN_REVIEW else self.exclude,
+            labelling=self.labelling if self.overruled is None else self.overruled,
+            overruled=None,
+        )
 
     def record(self) -> dict[str, Any]:
         """The stored form."""
@@ -115,7 +144,9 @@ class Case:
         chosen = record["selection"]
         objects = chosen["labels"], chosen["segment"], chosen["threshold"], chosen["part"]
         selection = Selection(*objects, mesh_space=chosen["mesh_space"]).suited_to(path)
-        return from_fields(cls, record, path=path, selection=selection)
+        return from_fields(
+            cls, record, path=path, selection=selection, joined=tuple(record["joined"])
+        )
 
 
 def identified(cases: Sequence[Case]) -> list[Case]:
@@ -142,3 +173,14 @@ def named(cases: Sequence[Case]) -> list[Case]:
     cases = sorted(cases, key=lambda case: case.id)
     names = numbered([safe_name(case.id) for case in cases])
     return [replace(case, name=name) for case, name in zip(cases, names)]
+
+
+def require_subjects_of_visits(cases: Sequence[Case]) -> None:
+    """Refuse times that belong to nobody, which would make each visit count as another person."""
+    timed = (case for case in cases if case.covariates.get("time"))
+    nameless = [case.id for case in timed if not case.subject or case.subject_is_assumed]
+    if nameless:
+        raise InputError(
+            f"there is a time but no subject for {listed(nameless, 3)}, so each visit would count "
+            "as another person; add a subject column, or rename time if nobody was scanned twice"
+        )

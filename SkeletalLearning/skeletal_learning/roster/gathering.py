@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,30 +14,52 @@ from ..io.folders import expanded
 from ..io.names import stem
 from ..io.tables import TABLE_SUFFIXES
 from ..surface.selection import Selection
-from .case_table import path_fault, read_cases
-from .cases import Case, identified, named
-from .decisions import Decisions
+from .case_table import IsFinished, path_fault, read_cases
+from .cases import Case, Structure, identified, named, require_subjects_of_visits
 from .joining import joined
 from .layouts import ScanFiles, scans_in
 from .options import CaseOptions
-from .structures import folder_of, structure_cases
+from .structures import structure_cases
 
 
 @dataclass(frozen=True)
-class Request:
-    """What a run was asked for.
+class Roster:
+    """The cases that a run was asked for.
 
     Attributes:
-        cases: Each structure's, in the order of their IDs. Without structures, the one key is "".
+        cases: Those of every structure.
         findings: What was passed over.
         folders: Those that were named, so that all their files are meant.
         selection: The object in those folders' files; None if structures choose it.
     """
 
-    cases: dict[str, list[Case]]
+    cases: list[Case]
     findings: list[Finding]
     folders: list[Path]
     selection: Selection | None
+
+    @property
+    def structures(self) -> list[Structure]:
+        return list(dict.fromkeys(case.structure for case in self.cases))
+
+    def of(self, structure: Structure) -> list[Case]:
+        """One structure's cases."""
+        return [case for case in self.cases if case.structure == structure]
+
+    def has_lost(self, case: Case) -> bool:
+        """Whether it would have an earlier case again, but that its file has left its folder."""
+        chosen = self.selection
+        is_meant = bool(set(case.path.parents) & set(self.folders)) and not case.path.exists()
+        return is_meant and (
+            not chosen or chosen.suited_to(case.path).means_the_same(case.selection)
+        )
+
+    def completed(self, handed_on: Sequence[Case], table: str | None) -> Roster:
+        """With cases from earlier studies too, and with a second table's columns for all."""
+        cases = [*self.cases, *handed_on]
+        cases, findings = joined(cases, Path(table), len(self.cases)) if table else (cases, [])
+        require_subjects_of_visits(cases)
+        return replace(self, cases=cases, findings=[*self.findings, *findings])
 
 
 def gather(
@@ -45,17 +67,17 @@ def gather(
     selection: Selection,
     options: CaseOptions = CaseOptions(),
     output: Path | None = None,
-    finished: Container[Path] = (),
-) -> Request:
-    """The cases of one table, or of any files and folders. Only `finished` files may be missing."""
+    is_finished: IsFinished = lambda _: False,
+) -> Roster:
+    """The cases of one table, or of any files and folders. Only finished files may be missing."""
     inputs = [Path(os.path.abspath(path)) for path in expanded(inputs)]
     folders = [path for path in inputs if path.is_dir()]
     if any(path.suffix.lower() in TABLE_SUFFIXES for path in inputs):
         if len(inputs) > 1:
             raise InputError("give one table of cases, or else files and folders")
-        cases, findings = read_cases(inputs[0], selection, finished)
+        cases, findings = read_cases(inputs[0], selection, is_finished)
     else:
-        scans, findings = _scans(inputs, options, output, finished)
+        scans, findings = _scans(inputs, options, output, is_finished)
         findings += selection.among([scan.path for scan in scans])
         cases = [
             Case(
@@ -73,21 +95,14 @@ def gather(
     for case in cases:
         by_structure[case.structure].append(case)
     cases = [case for own in by_structure.values() for case in named(identified(own))]
-    if options.table:
-        cases, more = joined(cases, Path(options.table))
-        findings += more
-    grouped = {name: [case for case in cases if case.structure == name] for name in by_structure}
-    if output:
-        for name, own in grouped.items():
-            grouped[name] = Decisions(folder_of(output, name)).applied(own)
-    return Request(grouped, findings, folders, None if options.structures else selection)
+    return Roster(cases, findings, folders, None if options.structures else selection)
 
 
 def _scans(
-    inputs: Sequence[Path], options: CaseOptions, output: Path | None, finished: Container[Path]
+    inputs: Sequence[Path], options: CaseOptions, output: Path | None, is_finished: IsFinished
 ) -> tuple[list[ScanFiles], list[Finding]]:
     files = sorted({path for path in inputs if not path.is_dir()})
-    faults = list(filter(None, (path_fault(path, finished) for path in files)))
+    faults = list(filter(None, (path_fault(path, is_finished) for path in files)))
     if faults or not inputs:
         raise Mistakes(faults or ["there are no inputs"])
 
@@ -109,5 +124,8 @@ def _with_subjects(scans: Sequence[Case]) -> list[Case]:
     result = []
     for scan in identified(scans):
         from_name = ScanFiles.of_file(scan.path).covariates if scan.id == stem(scan.path) else {}
-        result.append(replace(scan, covariates={"subject": scan.id} | from_name | scan.covariates))
+        covariates = from_name | scan.covariates
+        is_assumed = "subject" not in covariates
+        covariates = {"subject": scan.id} | covariates
+        result.append(replace(scan, covariates=covariates, subject_is_assumed=is_assumed))
     return result

@@ -11,7 +11,7 @@ from ..findings import Finding
 from ..io.names import MESH_SUFFIXES, safe_name, suffix
 from ..surface.naming import Name, Names, checked_freesurfer_names, matching, names_in
 from ..surface.selection import Selection
-from .cases import Case
+from .cases import Case, Structure
 from .layouts import masks_in
 
 ALL = "all"
@@ -62,6 +62,6 @@ def _expanded(wanted: Sequence[str], names: Names) -> list[str]:
     return list(dict.fromkeys(wanted))
 
 
-def folder_of(root: Path, structure: str) -> Path:
+def folder_of(root: Path, structure: Structure) -> Path:
     """Where a structure's study goes. A run that has no structures uses the root itself."""
     return root / safe_name(structure) if structure else root

@@ -15,12 +15,6 @@ class StudyOptions(SRepOptions):
     refit: bool = option("refit", True, SWITCH, "fit each case again, from the cohort's mean")
     scale: bool = option("scale", False, SWITCH, "remove size in alignment")
 
-    def differences(self, other: StudyOptions) -> list[str]:
-        """The options that keep results made with both from belonging to one study."""
-        theirs = other.record()
-        changed = [name for name, value in self.record().items() if value != theirs[name]]
-        return [name for name in changed if name != "device"]
-
 
 @dataclass(frozen=True)
 class RunOptions(OutputOptions):

@@ -13,6 +13,7 @@ from ...analysis.formula import what_is_tested
 from ...analysis.results import Analysis, Answer, Classification, Reliability
 from ...errors import InputError
 from ...io.names import safe_name
+from ...roster.cases import Structure
 from ...study.finished.model import Study
 
 KINDS = ("model", "classification", "reliability")
@@ -33,7 +34,7 @@ class Asked:
         tables: Each question's further table.
     """
 
-    structure: str
+    structure: Structure
     study: Path
     formula: str | None
     term: str | None
@@ -60,9 +61,9 @@ class Asked:
 
 @dataclass(eq=False)
 class Section:
-    """What was asked of one study. `structure` is empty if the study stands alone."""
+    """What was asked of one study."""
 
-    structure: str
+    structure: Structure
     study: Study
     analysis: Analysis | None = None
     classification: Classification | None = None
@@ -94,7 +95,7 @@ class Section:
 
 def sections(answers: Iterable[Answer | Mapping[str, Answer]]) -> list[Section]:
     """One for each structure."""
-    found: dict[str, Section] = {}
+    found: dict[Structure, Section] = {}
     for given in answers:
         for answer in given.values() if isinstance(given, Mapping) else [given]:
             study = answer.sample.study

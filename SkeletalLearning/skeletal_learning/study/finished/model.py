@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,12 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, counted
 from ...findings import VERDICTS, Finding, Verdict
 from ...geometry.arrays import Affine, Points
 from ...results import Result
-from ...roster.cases import Case
+from ...roster.cases import Case, Structure
+from ...roster.decisions import Decisions
 from ...surface.naming import Side
+from ...version import __version__
 from ..options import StudyOptions
 from ..representations import representation_of
 from ..seam.anatomy import Anatomy
@@ -39,6 +42,7 @@ class CaseResult:
         matrix: The 4 x 4 matrix from native LPS to the aligned space; None if it failed.
         distance_to_mean_mm: The mean distance of its aligned points from the mean's.
         outlier: Whether that distance is far beyond the cohort's usual one.
+        release: The release of SkeletalLearning that fitted it.
     """
 
     case: Case
@@ -49,6 +53,7 @@ class CaseResult:
     matrix: Affine | None = None
     distance_to_mean_mm: float | None = None
     outlier: bool = False
+    release: str = __version__
 
     @property
     def verdict(self) -> Verdict:
@@ -150,15 +155,10 @@ class Study:
         """The results, by the names of their files."""
         return {result.case.name: result for result in self.results}
 
-    @cached_property
-    def ids(self) -> set[str]:
-        """Its cases'."""
-        return {result.case.id for result in self.results}
-
-    @cached_property
-    def excluded_ids(self) -> set[str]:
-        """Those of the cases that the user has left out."""
-        return {result.case.id for result in self.results if result.case.exclude}
+    @property
+    def weights(self) -> str:
+        """The start of the digest of the weights that it was fitted with."""
+        return self.provenance["weights"].rpartition(" ")[2]
 
     @property
     def has_visits(self) -> bool:
@@ -166,8 +166,7 @@ class Study:
         return any(result.fit and result.fit.shares_a_sheet for result in self.results)
 
     @property
-    def structure(self) -> str:
-        """That of its cases; empty if they have none."""
+    def structure(self) -> Structure:
         return self.results[0].case.structure
 
     @property
@@ -222,6 +221,14 @@ class Study:
         """The included cases' modes of variation."""
         return Modes(self.data)
 
+    def awaiting(self, decisions: Decisions) -> list[CaseResult]:
+        """The cases whose decisions would change the study, if it were run again."""
+        return [
+            result
+            for result in self.results
+            if decisions.would_change(result.case, result.content, result.included)
+        ]
+
     def count(self, verdict: Verdict) -> int:
         """The cases with this verdict."""
         return sum(result.verdict == verdict for result in self.results)
@@ -262,6 +269,24 @@ class Studies(dict[str, Study]):
         return ", ".join(f"{self.count(verdict)} {verdict}" for verdict in VERDICTS)
 
 
-def by_structure(study: Study | Studies) -> dict[str, Study]:
-    """Each structure's study. That of a run with no structures is under ""."""
-    return {"": study} if isinstance(study, Study) else study
+def each_study(whole: Study | Studies) -> list[Study]:
+    """The one study of a run, or that of each of its structures."""
+    return [whole] if isinstance(whole, Study) else list(whole.values())
+
+
+def releases_of(results: Sequence[CaseResult]) -> str:
+    """Those that fitted these cases, such as "0.2.1 for 30 cases and 0.2.2 for 1 case"."""
+    counts = sorted(Counter(result.release for result in results).items())
+    if len(counts) < 2:
+        return counts[0][0] if counts else __version__
+    return " and ".join(f"{release} for {counted(count, 'case')}" for release, count in counts)
+
+
+def release_findings(results: Sequence[CaseResult]) -> list[Finding]:
+    """A warning, if these cases were not all fitted by one release."""
+    message = (
+        f"the fits are those of release {releases_of(results)}, which differ a little; adjust for "
+        "the column release in statistics, or fit all the cases again without a reference"
+    )
+    is_mixed = len({result.release for result in results}) > 1
+    return [Finding("run.release", "check", message)] if is_mixed else []

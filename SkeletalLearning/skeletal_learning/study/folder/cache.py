@@ -28,7 +28,8 @@ DRAFT = "cohort draft"
 SURFACE = "cohort surface"
 MATCHES = "cohort matches"
 FORMAT_VERSION = 1
-FILE_NAME = re.compile(r"(?P<key>[0-9a-f]{32})\.(?P<kind>.*)\.npz")
+KEY = "[0-9a-f]{32}"
+FILE_NAME = re.compile(rf"(?P<key>{KEY})\.(?P<kind>.*)\.npz")
 LASTING = ("fit", "draft", "matches")
 
 
@@ -53,6 +54,7 @@ class FitCache:
 
     def get_draft(self, key: str) -> Points | None:
         """The draft under this key, unless it is missing or damaged."""
+        self._asked_for.add(key)
         try:
             return read_archive(self._path(key, "draft"), DRAFT, FORMAT_VERSION)[1]["points"]
         except (FileNotFoundError, InputError):
@@ -119,7 +121,7 @@ class FitCache:
         return self._fits[key]
 
     def keep_only(self, keys: Iterable[str]) -> None:
-        """Remove every surface, and the fits of inputs and settings that the study has no more."""
+        """Remove all but these fits, and the drafts and matches that were asked for."""
         wanted = {*keys, *self._asked_for}
         for name in os.listdir(self._folder) if self._folder.is_dir() else ():
             ours = FILE_NAME.fullmatch(name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ from ..finished.model import CaseResult, Studies, Study
 from ..options import StudyOptions
 from ..representations import representation_of
 from ..seam.template import Template
-from .cache import FitCache
+from .cache import KEY, FitCache
 from .upgrade import upgrade
 
 FORMAT_VERSION = 4
@@ -124,7 +125,7 @@ def _read(path: Path) -> Study:
     try:
         content = read_json(path)
         require_version("study", content["format_version"], FORMAT_VERSION)
-        upgrade(content)
+        upgrade(content, path.parent)
         settings = StudyOptions.of(content["settings"])
         cache = FitCache(path.parent, representation_of(settings))
         results = content["cases"]
@@ -160,28 +161,27 @@ def _template(record: Mapping[str, Any]) -> Template:
 
 
 def _case_record(result: CaseResult) -> dict[str, Any]:
-    return {
-        "key": result.key,
-        "content": result.content,
+    record = {name: value for name, value in vars(result).items() if name != "fit"}
+    return record | {
+        "case": result.case.record(),
         "error": result.error.message if result.error else "",
         "error_option": result.error and result.error.option,
-        "distance_to_mean_mm": result.distance_to_mean_mm,
-        "outlier": result.outlier,
-        "case": result.case.record(),
         "matrix": _listed(result.matrix),
     }
 
 
 def _case_result(record: Mapping[str, Any], cache: FitCache) -> CaseResult:
-    return CaseResult(
-        case=Case.from_record(record["case"]),
+    case = Case.from_record(record["case"])
+    # Both become paths, so those in someone else's study must not lead out of its folder.
+    if not re.fullmatch(f"({KEY})?", record["key"]) or re.search(r"[/\\:*]|^$", case.name):
+        raise ValueError(case.name)
+    return from_fields(
+        CaseResult,
+        record,
+        case=case,
         fit=cache.get(record["key"]) if record["key"] else None,
-        key=record["key"],
-        content=record["content"],
         error=InputError(record["error"], record["error_option"]) if record["error"] else None,
         matrix=_array(record["matrix"]),
-        distance_to_mean_mm=record["distance_to_mean_mm"],
-        outlier=record["outlier"],
     )
 
 

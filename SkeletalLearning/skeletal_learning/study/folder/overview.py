@@ -52,7 +52,7 @@ def _shared_facts(cases: list[Case]) -> dict[str, Any]:
     first = cases[0]
     visit = first.covariates.get("session") or first.covariates.get("time")
     name = "_".join(filter(None, [first.subject, visit])) if first.subject else str(first.path)
-    columns = [{"group": case.group, **case.covariates} for case in cases]
+    columns = [case.columns | {"side": ""} for case in cases]
     shared = {
         key: value
         for key, value in columns[0].items()

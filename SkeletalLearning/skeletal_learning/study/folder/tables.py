@@ -74,6 +74,7 @@ def _outcome(names: Iterable[str], quality: Iterable[str], result: CaseResult) -
         "included": result.included,
         "reason": result.reason,
         "notes": "; ".join(result.fit.quality.notes) if result.fit else "",
+        "release": result.release,
         "name": result.case.name,
         "path": str(result.case.path),
         "object": result.case.selection.describe(),

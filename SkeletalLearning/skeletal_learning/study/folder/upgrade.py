@@ -2,17 +2,47 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...errors import USER_ERRORS
+from ...roster.cases import Case
+from ...roster.decisions import Decisions
+from ..finished.alignment import Aligner
+from ..finished.model import CaseResult, Study
 from ..seam.procrustes import nearest_orthogonal, shared_rotation, unmirrored
 
 
-def upgrade(content: dict[str, Any]) -> None:
-    """Bring a manifest's content to the newest version, in place."""
-    for step in (_from_1, _from_2, _from_3)[content["format_version"] - 1 :]:
+def upgrade(content: dict[str, Any], folder: Path) -> None:
+    """Bring the content of a folder's manifest to the newest version, in place."""
+    steps = _from_1, _from_2, partial(_from_3, folder=folder)
+    for step in steps[content["format_version"] - 1 :]:
         step(content)
+
+
+def has_same_surface(result: CaseResult, case: Case) -> bool:
+    """Version 1 kept no digest of a case's file, but did keep its surface's exact volume."""
+    from ...surface.loading import load_surface
+
+    try:
+        volume = load_surface(case.path, case.selection).mesh.volume
+    except USER_ERRORS:
+        return False
+    return math.isclose(volume, result.figures.get("surface_volume_mm3", math.nan), rel_tol=1e-7)
+
+
+def with_visits_aligned(study: Study) -> Study:
+    """Up to version 3 each visit was aligned alone. Statistics need them aligned as one."""
+    if not (study.format_version in range(1, 4) and study.has_visits and study.template):
+        return study
+    aligner = Aligner(study.results, study.representation.rigid_points, study.settings.scale)
+    aligned = aligner.aligned(study.template.points, study.mean, study.target)
+    return replace(study, results=aligned.results)
 
 
 def had_file(version: int | None, name: str) -> bool:
@@ -50,5 +80,18 @@ def _from_2(content: dict[str, Any]) -> None:
     content["target"] = content["mean"]
 
 
-def _from_3(content: dict[str, Any]) -> None:
-    """What the template lacks has its default."""
+def _from_3(content: dict[str, Any], folder: Path) -> None:
+    """It kept no case's release, and not which of a case's cells came from where."""
+    newest = content["provenance"]["SkeletalLearning"]
+    is_mixed = any(finding["code"] == "run.release" for finding in content["findings"])
+    decisions = Decisions(folder)
+    for record in content["cases"]:
+        if record["key"] and not record["content"]:
+            record["release"] = "0.1.0"
+        else:
+            record["release"] = f"{newest} or earlier" if is_mixed else newest
+        case = record["case"]
+        case |= {"structure": case["structure"] or None, "joined": []}
+        decision = decisions.of(Case.from_record(case))
+        if decision and decision.labelling and decision.labelling == case["labelling"]:
+            case["overruled"] = ""

@@ -10,9 +10,9 @@ from ...io.outputs import Output, OutputFolder, names_of
 from ...io.overwriting import Protection
 from ...io.storage import remove, write_pieces
 from ...progress import Progress
-from ...roster.cases import Case
+from ...roster.cases import Case, Structure
 from ...roster.structures import folder_of
-from ..finished.model import Studies, Study, by_structure
+from ..finished.model import Studies, Study, each_study
 from ..seam.protocols import Representation
 from .cache import FitCache
 from .manifest import MANIFEST, OVERVIEW, SET_ASIDE, set_aside, write_manifest, write_overview
@@ -35,13 +35,16 @@ class RunFolder:
         self._representation = representation
         self._study_report = _report(reports.of_study)
         self._overview = [WIDE_TABLE, _report(reports.of_studies)]
-        self._folders: dict[str, OutputFolder] = {}
+        self._folders: dict[Structure, OutputFolder] = {}
 
     def require_free(
-        self, last: Mapping[str, Study], cases: Mapping[str, Sequence[Case]], protection: Protection
+        self,
+        last: Mapping[Structure, Study],
+        cases: Mapping[Structure, Sequence[Case]],
+        protection: Protection,
     ) -> None:
         """Refuse to write these structures' cases over an input, or over a file of the user's."""
-        for structure in {"", *last, *cases}:
+        for structure in {None, *last, *cases}:
             is_an_overview = not structure and (self._root / OVERVIEW).exists()
             earlier = names_of(self._overview) if is_an_overview else ()
             path = folder_of(self._root, structure)
@@ -55,8 +58,8 @@ class RunFolder:
 
     def write(self, whole: Study | Studies, progress: Progress) -> None:
         """Put the new studies in place of the last ones."""
-        studies = by_structure(whole)
-        structures = self._folders.keys() - {""}
+        studies = {study.structure: study for study in each_study(whole)}
+        structures = list(filter(None, self._folders))
         if structures:
             write_overview(self._root, structures, [], finished=False)
         for structure in self._folders.keys() - studies.keys():
@@ -66,7 +69,7 @@ class RunFolder:
         for structure, study in studies.items():
             self._write_study(self._folders[structure], study, progress)
         if isinstance(whole, Studies):
-            self._folders[""].write(lambda: self._overview, whole)
+            self._folders[None].write(lambda: self._overview, whole)
             write_overview(self._root, whole, whole.findings, finished=True)
 
     def _outputs(self, cases: Sequence[Case]) -> Iterator[Output[Study]]:

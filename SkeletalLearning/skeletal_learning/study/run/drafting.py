@@ -15,13 +15,13 @@ from ...io.storage import digest
 from ...parallel.executors import Task, Workers
 from ...progress import Progress
 from ...roster.cases import Case
+from ...roster.contents import Contents
 from ...surface.loading import load_surfaces
 from ...surface.model import Surface
 from ...surface.selection import Selection
 from ...version import __version__
 from ..folder.cache import FitCache
 from ..seam.protocols import Fitter
-from .inputs import Contents
 
 
 @dataclass(eq=False)
@@ -54,9 +54,10 @@ class Drafter:
 
     def start(self, case: Case, cache: FitCache) -> Draft:
         """A case, with its draft if the cache has it."""
-        if case.path in self.contents.errors:
-            return Draft(case, cache, error=self.contents.errors[case.path])
-        source = self.contents.digests[case.path], suffix(case.path), case.selection.record()
+        content = self.contents.digest(case.path)
+        if content is None:
+            return Draft(case, cache, error=self.contents.error(case.path))
+        source = content, suffix(case.path), case.selection.record()
         key = digest([__version__, *source, self.fitter.draft_key])
         points = cache.get_draft(key)
         return Draft(case, cache, key, None if points is None else self._kept(points))

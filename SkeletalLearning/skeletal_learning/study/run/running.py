@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,27 +14,20 @@ from ...io.overwriting import Protection, locked
 from ...parallel.executors import Workers, cluster_workers, core_count, local_workers
 from ...parallel.threads import one_thread
 from ...progress import Progress
-from ...roster.cases import named
-from ...roster.gathering import Request, gather
+from ...roster.cases import Structure, named
+from ...roster.contents import Contents
+from ...roster.gathering import Roster, gather
 from ...roster.options import CaseOptions
 from ...roster.structures import folder_of
 from ...surface.selection import Selection
 from ..finished.model import Studies, Study
-from ..folder.cache import FitCache
-from ..folder.manifest import DamagedManifest, last_study, read_overview
+from ..folder.manifest import DamagedManifest, last_study, read_folder, read_overview
 from ..folder.writing import Reports, RunFolder
 from ..options import RunOptions, StudyOptions
 from ..representations import representation_of
-from ..seam.protocols import Fitter
-from .continuity import (
-    Inheritance,
-    continue_study,
-    from_reference,
-    require_no_loss,
-    require_still_finished,
-)
-from .inputs import Contents, Inputs
-from .pipeline import Pipeline, Plan
+from ..seam.template import Template
+from .pipeline import Pipeline
+from .planning import Plan, RunContext, require_no_loss
 
 
 def run_study(
@@ -48,153 +41,121 @@ def run_study(
     settings = StudyOptions.of(options)
     running = RunOptions.of(options)
     choosing = CaseOptions.of(options)
-    request = gather(paths, Selection.of(options), choosing, root, _FinishedPaths(root))
-    fitter = representation_of(settings).fitter(is_remote=bool(running.scheduler))
-    files = [case.path for cases in request.cases.values() for case in cases]
-    also_read = [running.reference, settings.model, choosing.table, options.get("lut")]
-    protection = Protection([*paths, *files, *also_read], running.overwrite)
+    finished = cache(lambda: _finished_paths(root, running.reference))  # read if a file is missing
+    roster = gather(paths, Selection.of(options), choosing, root, lambda path: path in finished())
+    representation = representation_of(settings)
+    fitter = representation.fitter(is_remote=bool(running.scheduler))
+    inputs = [*paths, running.reference, settings.model, choosing.table, options.get("lut")]
+    protection = Protection([*inputs, *(case.path for case in roster.cases)], running.overwrite)
+    context = RunContext(settings, fitter, Contents(), protection)
+    folder = RunFolder(root, representation, reports)
 
     with locked(root), one_thread(), ExitStack() as locks:
-        run = _Run(root, request, settings, fitter, Contents(files), protection, reports)
-        plans = run.planned(running.reference)
-        for name in filter(None, plans):
-            locks.enter_context(locked(plans[name].folder))
-        with _workers(running, len(files), progress) as workers:
-            studies = Pipeline(settings, fitter, run.contents, workers, progress).studies(
-                list(plans.values())
-            )
-        result = run.written(dict(zip(plans, studies)), progress)
+        last = _last_studies(root, protection)
+        plans = _plans(root, roster, last, running.reference, context)
+        roster = _completed(roster, plans, choosing.table, context)
         for plan in plans.values():
-            plan.cache.keep_only(plan.keys_used)
-    return result
+            plan.settle(context)
+        for structure in last.keys() - plans.keys():
+            dropped = [result.case.id for result in last[structure].results if result.finished]
+            require_no_loss(last[structure], dropped, "drop", protection)
+        folder.require_free(last, {name: plan.cases for name, plan in plans.items()}, protection)
+        for structure in filter(None, plans):
+            locks.enter_context(locked(plans[structure].folder))
+
+        with _workers(running, len(roster.cases), progress) as workers:
+            pipeline = Pipeline(context, list(plans.values()), workers, progress)
+            studies = pipeline.studies()
+        for plan in plans.values():
+            plan.require_still_finished(context)
+        for plan in plans.values():
+            plan.decisions(context).save()
+        whole = _whole(root, studies, roster)
+        folder.write(whole, progress)
+        pipeline.forget_other_fits()
+    return whole
 
 
-class _Run:
-    """What one run may do to the studies that are already under its folder."""
+def _plans(
+    root: Path,
+    roster: Roster,
+    last: dict[Structure, Study],
+    reference: str | None,
+    context: RunContext,
+) -> dict[Structure, Plan]:
+    """One for each structure, those that only the reference has included."""
+    references = _references(Path(reference), roster, context) if reference else {}
+    plans = {}
+    for structure in sorted({*roster.structures, *references}, key=str):
+        folder = folder_of(root, structure)
+        if structure and structure not in last:
+            alone = _last_studies(folder, context.protection).get(None)
+            last |= {structure: alone} if alone else {}  # it is guarded like the others
+        plans[structure] = Plan(folder, last.get(structure))
+        if structure in references:
+            plans[structure].follow(references[structure], context)
+    if len({str(plan.folder).casefold() for plan in plans.values()}) < len(plans):
+        raise InputError("two structures would share a folder; give them other names")
+    return plans
 
-    def __init__(
-        self,
-        root: Path,
-        request: Request,
-        settings: StudyOptions,
-        fitter: Fitter,
-        contents: Contents,
-        protection: Protection,
-        reports: Reports,
-    ) -> None:
-        self.root = root
-        self.request = request
-        self.settings = settings
-        self.contents = contents
-        self.protection = protection
-        self.last = _last_studies(root, protection)
-        self.inputs: dict[str, Inputs] = {}
-        self.fitter = fitter
-        self.folder = RunFolder(root, representation_of(settings), reports)
 
-    def planned(self, reference: str | None) -> dict[str, Plan]:
-        """A plan for each structure. Nothing has been touched if this raises."""
-        references = _references(reference, list(self.request.cases))
-        plans = {
-            name: self._plan(name, references.get(name))
-            for name in sorted({*self.request.cases, *references})
-        }
-        if len({str(plan.folder).casefold() for plan in plans.values()}) < len(plans):
-            raise InputError("two structures would share a folder; give them other names")
-        for name in self.last.keys() - plans.keys():
-            finished = [result.case.id for result in self.last[name].results if result.finished]
-            require_no_loss(self.last[name], finished, "drop", self.protection)
-        cases = {name: plan.cases for name, plan in plans.items()}
-        self.folder.require_free(self.last, cases, self.protection)
-        return plans
-
-    def _plan(self, name: str, reference: Path | None) -> Plan:
-        if name not in self.last and name:
-            self._adopt(name)
-        inputs = self.inputs[name] = Inputs(self.request.cases.get(name, []), self.contents)
-        inheritance = Inheritance()
-        if reference:
-            inheritance = from_reference(
-                reference, self.settings, self.fitter, inputs, self.protection
-            )
-        if name in self.last:
-            continue_study(
-                self.last[name], self.request, self.settings, inputs, inheritance, self.protection
-            )
-        kept = {case_id: result.case for case_id, result in inheritance.kept.items()}
-        cases = named(list((inputs.by_id | kept).values()))
-        folder = folder_of(self.root, name)
-        earlier = self.last[name].results if name in self.last else []
-        cache = FitCache(
-            folder,
-            representation_of(self.settings),
-            {result.key: result.fit for result in earlier if result.fit},
+def _completed(
+    roster: Roster, plans: Mapping[Structure, Plan], table: str | None, context: RunContext
+) -> Roster:
+    """Give each plan its cases: listed or handed on, with the table's columns and the decisions."""
+    handed_on = [
+        replace(case, structure=structure)
+        for structure, plan in plans.items()
+        for case in plan.handed_on(roster.of(structure), roster, context)
+    ]
+    roster = roster.completed(handed_on, table)
+    for structure, plan in plans.items():
+        plan.cases, lapsed = plan.decisions(context).applied(
+            named(roster.of(structure)), context.contents
         )
-        return Plan(folder, cases, inheritance, cache)
-
-    def _adopt(self, name: str) -> None:
-        """A study that was made on its own in a structure's folder is guarded like the others."""
-        study = _last_studies(folder_of(self.root, name), self.protection).get("")
-        if study:
-            self.last[name] = study
-
-    def written(self, studies: dict[str, Study], progress: Progress) -> Study | Studies:
-        """Put the new studies in place of the last ones."""
-        for name in studies.keys() & self.last.keys():
-            require_still_finished(
-                self.last[name], studies[name].results, self.inputs[name], self.protection
-            )
-        if "" in studies:
-            studies[""] = replace(
-                studies[""], findings=(*self.request.findings, *studies[""].findings)
-            )
-        whole = studies.get("") or Studies(self.root, studies, self.request.findings)
-        self.folder.write(whole, progress)
-        return whole
+        plan.findings += lapsed
+    return roster
 
 
-def _references(reference: str | None, structures: Sequence[str]) -> dict[str, Path]:
-    """Each structure's reference, those of the reference's other structures included."""
-    if reference is None:
-        return {}
-    path = Path(reference)
-    overview = read_overview(path)
-    if (overview is None) != (structures == [""]):
+def _whole(root: Path, studies: Sequence[Study], roster: Roster) -> Study | Studies:
+    if roster.structures == [None]:
+        return replace(studies[0], findings=(*roster.findings, *studies[0].findings))
+    return Studies(root, {str(study.structure): study for study in studies}, roster.findings)
+
+
+def _references(
+    path: Path, roster: Roster, context: RunContext
+) -> Mapping[Structure, Study | Template]:
+    reference = read_folder(path) if path.is_dir() else context.fitter.read_template(path)
+    if isinstance(reference, Studies) == (roster.structures == [None]):
         raise InputError("the cases and their reference must both have structures, or neither")
-    return {name: folder_of(path, name) for name in (overview["structures"] if overview else [""])}
+    if isinstance(reference, Studies):
+        return {study.structure: study for study in reference.values()}
+    return {None: reference}
 
 
-def _last_studies(root: Path, protection: Protection) -> dict[str, Study]:
+def _last_studies(root: Path, protection: Protection) -> dict[Structure, Study]:
     """What earlier runs left under a folder, by structure."""
     studies = {}
     try:
-        names = (read_overview(root) or {}).get("structures", [])
+        structures = (read_overview(root) or {}).get("structures", [])
     except DamagedManifest as error:
         protection.require_consent(error.message)
-        names = []
-    for name in ["", *names]:
+        structures = []
+    for structure in [None, *structures]:
         try:
-            studies[name] = last_study(folder_of(root, name))
+            studies[structure] = last_study(folder_of(root, structure))
         except DamagedManifest as error:
             protection.require_consent(error.message)
-    return {name: study for name, study in studies.items() if study}
+    return {structure: study for structure, study in studies.items() if study}
 
 
-class _FinishedPaths:
-    """The files that have results under a folder. It is read only if one is asked about."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-
-    @cached_property
-    def _paths(self) -> set[Path]:
-        studies = _last_studies(self._root, Protection(overwrite=True)).values()
-        return {
-            result.case.path for study in studies for result in study.results if result.finished
-        }
-
-    def __contains__(self, path: object) -> bool:
-        return path in self._paths
+def _finished_paths(root: Path, reference: str | None) -> set[Path]:
+    """The files that have results already, and so need not be there any more."""
+    folders = [root, *filter(Path.is_dir, map(Path, filter(None, [reference])))]
+    lenient = Protection(overwrite=True)
+    studies = [study for folder in folders for study in _last_studies(folder, lenient).values()]
+    return {result.case.path for study in studies for result in study.results if result.finished}
 
 
 def _workers(

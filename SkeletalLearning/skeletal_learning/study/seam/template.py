@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,7 @@ class Template:
         sides_are_alike: Whether the files of one side were mirrored already, so that none need be.
         has_directions: Whether `from_scanner` is the pose of so many cases that it can be trusted
             to say which way is anterior and superior.
+        sources: A digest of each case that it was made from.
     """
 
     points: Points
@@ -34,6 +36,7 @@ class Template:
     usual_misfit: float = 0.0
     sides_are_alike: bool = False
     has_directions: bool = True
+    sources: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
