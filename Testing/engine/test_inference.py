@@ -314,14 +314,14 @@ def test_shuffled_labels_keep_subjects_whole():
         (np.arange(12) < 4, [0, 0, 0, 0, 2, 2]),
         (np.arange(12) % 2 == 0, [1] * 6),
     ):
-        shuffled = classification.relabellings(labels, subjects, 50, 0)
+        shuffled = classification.shuffled_labels(labels, subjects, 50, 0)
         assert (np.sort(shuffled.T.reshape(-1, 6, 2).sum(2)) == sums).all()
         assert len(np.unique(shuffled, axis=1).T) > 10
 
 
 def test_shuffled_labels_of_twins_keep_each_twins_sides_together():
     twins = Clusters(np.arange(5).repeat(4), (np.arange(10).repeat(2),))
-    shuffled = classification.relabellings(np.arange(20) % 4 < 2, twins, 50, 0).T
+    shuffled = classification.shuffled_labels(np.arange(20) % 4 < 2, twins, 50, 0).T
     assert (np.sort(shuffled.reshape(-1, 2, 2).sum(2)) == [0, 2]).all()
 
 

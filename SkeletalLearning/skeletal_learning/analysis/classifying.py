@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError, listed
 from ..geometry.arrays import Array, Mask
-from ..stats.classification import held_out_scores, relabellings
+from ..stats.classification import held_out_scores, shuffled_labels
 from ..stats.clusters import Clusters
 from ..stats.linear import LEVEL
 from ..stats.roc import TRAINING_INFLATION, AucError, auc
@@ -19,20 +19,20 @@ from .results import Classification, Classifier
 from .sample import MAPS, Sample
 
 LEAST_IN_A_CLASS = 4  # subjects, or families
-LABELLINGS_AT_ONCE = 2500
+SHUFFLES_AT_ONCE = 2500
 
 
 def classified(sample: Sample, column: str, options: ClassifierOptions) -> Classification:
-    """By shape and by volume alone."""
+    """Tell the column's two classes apart, by shape and by volume alone."""
     adjusted_for = terms_of(options.adjust) if options.adjust else []
     sample = sample.complete_in([column, *(name for term in adjusted_for for name in term.columns)])
     levels = list(covariates(sample, [column], [column], ())[column].cat.categories)
     if len(levels) != 2:
         raise InputError(f"to be classified, {column} must have two values: {listed(levels, 6)}")
-    told = Term((Expression.column(column).inside("C"),))
-    matrix = ModelMatrix(sample, [*adjusted_for, told], options.baseline, told)
-    classes = matrix.factors[told][0].levels
-    labels = matrix.columns([told])[:, 1] == 1
+    classes_term = Term((Expression.column(column).inside("C"),))
+    matrix = ModelMatrix(sample, [*adjusted_for, classes_term], options.baseline, classes_term)
+    classes = matrix.factors[classes_term][0].levels
+    labels = matrix.columns([classes_term])[:, 1] == 1
     _require_enough(sample, classes, labels)
     nuisance = matrix.columns([*adjusted_for, *matrix.added])
 
@@ -41,8 +41,8 @@ def classified(sample: Sample, column: str, options: ClassifierOptions) -> Class
     features = data.representation.features(points).encode(points)
     volumes = sample.field("volume_mm3").values()
     shape, volume = (
-        _classifier(own, labels, nuisance[:, 1:], sample.clusters, options)
-        for own in (features, volumes)
+        _classifier(values, labels, nuisance[:, 1:], sample.clusters, options)
+        for values in (features, volumes)
     )
     scores = shape.scores - nuisance @ np.linalg.lstsq(nuisance, shape.scores, rcond=None)[0]
     standard = scores / max(scores.std(), 1e-300)
@@ -75,14 +75,14 @@ def _classifier(
 ) -> Classifier:
     """Its p and its interval each yield to the other where that is the more doubtful."""
 
-    def scores_for(labellings: Array) -> Array:
-        return held_out_scores(features, labellings, nuisance, clusters, options.seed).T
+    def scores_for(shuffles: Array) -> Array:
+        return held_out_scores(features, shuffles, nuisance, clusters, options.seed).T
 
     scores = scores_for(labels[:, None])[0]
     observed = auc(scores, labels)
-    shuffled = relabellings(labels, clusters, options.permutations, options.seed)
+    shuffled = shuffled_labels(labels, clusters, options.permutations, options.seed)
     as_good = 1
-    for some in np.array_split(shuffled, 1 + options.permutations // LABELLINGS_AT_ONCE, axis=1):
+    for some in np.array_split(shuffled, 1 + options.permutations // SHUFFLES_AT_ONCE, axis=1):
         as_good += sum(value >= observed for value in map(auc, scores_for(some), some.T))
     is_trained = features.shape[1] > 1  # of one feature, only the sign is learnt
     error = AucError.of(labels, clusters, TRAINING_INFLATION if is_trained else 1)

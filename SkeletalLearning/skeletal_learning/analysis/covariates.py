@@ -78,6 +78,6 @@ def _require_baselines(frame: pd.DataFrame, baseline: Sequence[str]) -> None:
     firsts = {levels[0].casefold() for levels in categories}
     for choice in baseline:
         if choice.rpartition("=")[2].casefold() not in firsts:
-            known = listed([level for levels in categories for level in levels])
-            message = f"the baseline {choice!r} is not among the levels: {known}"
+            choices = listed([level for levels in categories for level in levels])
+            message = f"the baseline {choice!r} is not among the levels: {choices}"
             raise InputError(message, "baseline")

@@ -72,7 +72,7 @@ class Expression:
 
     def columns(self, not_in: tuple[str, ...] = ()) -> list[str]:
         """The names of those that it uses, other than as arguments of the functions `not_in`."""
-        return list(dict.fromkeys(own.name for own in self.walk(not_in) if own.kind == "column"))
+        return list(dict.fromkeys(node.name for node in self.walk(not_in) if node.kind == "column"))
 
 
 def parse(text: str) -> Expression:

@@ -114,8 +114,8 @@ class Evaluator:
         if expression.name in FUNCTIONS:
             return self._called(expression, since_first_scan)
         if expression.name not in ("C", *OF_SERIES):
-            known = ", ".join(["C", *FUNCTIONS, *OF_SERIES])
-            _refuse(f"there is no function {expression.name!r}; the functions are {known}")
+            functions = ", ".join(["C", *FUNCTIONS, *OF_SERIES])
+            _refuse(f"there is no function {expression.name!r}; the functions are {functions}")
         argument, *others = expression.parts
         if others or argument.kind == "keyword" or not argument.columns():
             _refuse(f"in {expression}, {expression.name} takes one column and nothing else")

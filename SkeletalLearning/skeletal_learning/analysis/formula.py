@@ -36,7 +36,6 @@ class Term:
 
     @property
     def columns(self) -> list[str]:
-        """The names of those that it uses."""
         return list(dict.fromkeys(name for factor in self.factors for name in factor.columns()))
 
     def holds(self, other: Term) -> bool:
@@ -85,16 +84,16 @@ def named_term(terms: Sequence[Term], test: str | None) -> Term | None:
         return {re.sub(r"[\s`]", "", str(part)).casefold() for part in parts}
 
     wanted = plain(re.split(r":|(?<!\*)\*(?!\*)", test))
-    found = [term for term in terms if plain([term]) == plain([test])]
-    found = found or [term for term in terms if plain(term.factors) == wanted]
-    found = found or [term for term in terms if plain(term.columns) == wanted]
-    if len(found) == 1:
-        return found[0]
+    matches = [term for term in terms if plain([term]) == plain([test])]
+    matches = matches or [term for term in terms if plain(term.factors) == wanted]
+    matches = matches or [term for term in terms if plain(term.columns) == wanted]
+    if len(matches) == 1:
+        return matches[0]
     if PAIR in test:
         return None
-    known = listed(list(map(str, terms)))
+    choices = listed(list(map(str, terms)))
     advice = "to compare two levels, write 'b minus a'"
-    raise InputError(f"{test!r} is not one of the formula's terms: {known}; {advice}", "test")
+    raise InputError(f"{test!r} is not one of the formula's terms: {choices}; {advice}", "test")
 
 
 def what_is_tested(formula: str, test: str | None) -> str:

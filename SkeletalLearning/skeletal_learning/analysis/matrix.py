@@ -26,7 +26,7 @@ class ModelMatrix:
     """The columns of some terms, for the cases that have every value.
 
     Attributes:
-        sample: Those cases.
+        sample: The cases that have every value.
         frame: Their values of the columns that the terms name.
         clocks: The columns that run on between a subject's scans.
         factors: The coded factors of each term, the added ones among them.
@@ -55,7 +55,9 @@ class ModelMatrix:
 
     def columns(self, terms: Sequence[Term]) -> Array:
         """The intercept, and then those of these terms."""
-        products = (row_products([own.columns for own in self.factors[term]]) for term in terms)
+        products = (
+            row_products([factor.columns for factor in self.factors[term]]) for term in terms
+        )
         return np.column_stack([np.ones(len(self.frame)), *products])
 
     def is_change(self, factor: Expression) -> bool:
@@ -91,8 +93,10 @@ class ModelMatrix:
 
         The term's other categories are coded together, as one category of their combinations.
         """
-        categories = [own for own in term.factors if isinstance(self.values(own), pd.Categorical)]
-        together = [own for own in categories if term.without([own]) not in model]
+        categories = [
+            factor for factor in term.factors if isinstance(self.values(factor), pd.Categorical)
+        ]
+        together = [category for category in categories if term.without([category]) not in model]
         coded = []
         for factor in term.factors:
             if factor not in categories:
@@ -111,12 +115,13 @@ class ModelMatrix:
         """Add a term, unless the model has its quantity already, as an age at baseline may be."""
         values = self._evaluator.values(factor).reshape(len(self.frame), -1)
         present = self.columns(list(self.factors))
-        numbers = [own for own in self._values.values() if isinstance(own, np.ndarray)]
+        numbers = [column for column in self._values.values() if isinstance(column, np.ndarray)]
         centred = np.column_stack(numbers) - np.column_stack(numbers).mean(0)
         new = [
             column
             for column in values.T[are_new(np.hstack([present, values]))[present.shape[1] :]]
-            if max(explained_share(column - column.mean(), own) for own in centred.T) < SAME_COLUMN
+            if max(explained_share(column - column.mean(), other) for other in centred.T)
+            < SAME_COLUMN
         ]
         if new:
             self.added.append(Term((factor,)))
@@ -132,7 +137,7 @@ class ModelMatrix:
 
     def _require_estimable(self) -> None:
         widths = {
-            term: int(np.prod([own.columns.shape[1] for own in factors]))
+            term: int(np.prod([factor.columns.shape[1] for factor in factors]))
             for term, factors in self.factors.items()
         }
         count = 1 + sum(widths.values())
@@ -143,8 +148,8 @@ class ModelMatrix:
             raise InputError(f"{cases} are too few for a model of {count} columns{cause}")
         new = are_new(self.columns(list(widths)))[1:]
         earlier: list[str] = []
-        for term, own in zip(widths, np.split(new, np.cumsum(list(widths.values())))):
-            if not (len(own) and own.all()):
+        for term, is_new in zip(widths, np.split(new, np.cumsum(list(widths.values())))):
+            if not (len(is_new) and is_new.all()):
                 is_constant = not np.ptp(self.columns([term]), axis=0).any()
                 cause = "constant" if is_constant else f"collinear with {', '.join(earlier)}"
                 is_crossed = len(term.factors) > 1

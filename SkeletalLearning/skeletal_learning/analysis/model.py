@@ -57,7 +57,6 @@ class Model:
 
     @property
     def title(self) -> str:
-        """What is tested, in a few words."""
         return f"{self.term} ({self.pair})" if self.pair else self.term
 
 
@@ -82,7 +81,7 @@ def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
         term=str(tested),
         variables=tested.columns,
         contrasts=list(map(", ".join, product(*contrasts))),
-        weights=reduce(np.kron, [np.array(list(own.values())) for own in contrasts]),
+        weights=reduce(np.kron, [np.array(list(of_factor.values())) for of_factor in contrasts]),
         design=design,
         pair=pair.name if pair else "",
         clock=matrix.clocks.leading,
@@ -107,23 +106,25 @@ class _Pair:
 
 def _named_pair(matrix: ModelMatrix, terms: Sequence[Term], test: str) -> tuple[Term, _Pair]:
     """The term and the levels in "b minus a", or in "TERM: b minus a"."""
-    found = {}
+    pairs = {}
     for term in terms:
         words = test.strip().removeprefix(f"{term}: ")
         for place, factor in enumerate(matrix.factors[term]):
             levels = factor.pair(words)
             if levels:
-                found[term] = _Pair(place, *levels)
-    if not found:
+                pairs[term] = _Pair(place, *levels)
+    if not pairs:
         factors = [factor for term in terms for factor in matrix.factors[term]]
-        levels_known = listed(list(dict.fromkeys(level for own in factors for level in own.levels)))
+        levels_known = listed(
+            list(dict.fromkeys(level for factor in factors for level in factor.levels))
+        )
         raise InputError(f"{test!r} is not two of the levels: {levels_known or 'none'}", "test")
-    if default_term(terms) in found:
-        return default_term(terms), found[default_term(terms)]
-    if len(found) > 1:
-        choices = " or ".join(repr(f"{term}: {pair.name}") for term, pair in found.items())
+    if default_term(terms) in pairs:
+        return default_term(terms), pairs[default_term(terms)]
+    if len(pairs) > 1:
+        choices = " or ".join(repr(f"{term}: {pair.name}") for term, pair in pairs.items())
         raise InputError(f"several terms have those levels; write {choices}", "test")
-    return found.popitem()
+    return pairs.popitem()
 
 
 def _design(matrix: ModelMatrix, tested: Term) -> Design:
@@ -209,7 +210,7 @@ def _require_enough_clusters(
             f"there are too few {sample.cluster_names[1]}{scans} for this term: {count}"
             f"{sample.cluster_hint}"
         )
-    categories = [_as_category(str(own), matrix.values(own)) for own in tested.factors]
+    categories = [_as_category(str(factor), matrix.values(factor)) for factor in tested.factors]
     categories = [category for category in categories if category is not None]
     if categories:
         cells = combined(categories)[informative]

@@ -46,10 +46,10 @@ def analyse(study: StudyLike, formula: str, **options: Any) -> Analysis | dict[s
     settings = ModelOptions.of(options)
     whole = _opened(study)
     models = _for_each(whole, settings.table, lambda sample: build_model(sample, formula, settings))
-    known = [model.sample.study.data.measures for model in models]
-    measures = [name for name in known[0] if all(name in own for own in known)]
+    available = [model.sample.study.data.measures for model in models]
+    measures = [name for name in available[0] if all(name in shared for shared in available)]
     maps = {
-        name: [TermMap(own.design, own.sample.field(name), own.weights) for own in models]
+        name: [TermMap(model.design, model.sample.field(name), model.weights) for model in models]
         for name in (*MAPS, *measures)
     }
     tests, resampling = tested_maps(maps, settings.permutations, settings.seed)

@@ -20,7 +20,7 @@ class Region:
     """Neighbouring significant vertices whose effects have one sign.
 
     Attributes:
-        map: Its name.
+        map: The name of the map that it is in.
         contrast: The one that is significant here, or "overall".
         vertices: Of the mean's boundary.
         area_mm2: On the mean. Thickness has each place on both sides, and counts their mean.
@@ -53,14 +53,14 @@ def regions(name: str, contrast: str, effects: Effects, alpha: float, study: Stu
     edges = edges[signs[edges[:, 0]] == signs[edges[:, 1]]]
     graph = sparse.csr_matrix((np.ones(len(edges)), edges.T), shape=(len(signs),) * 2)
     labels = connected_components(graph, directed=False)[1]
-    found = []
+    significant = []
     for label in np.unique(labels[signs != 0]):
         vertices = np.flatnonzero(labels == label)
         area = float(boundary.vertex_areas[vertices].sum())
         peak = int(vertices[effects.robust_f[vertices].argmax()])
         place = representation.nearest_place(mean, boundary.vertices[peak])
         position = study.data.thickness.mesh.vertices[place] if through else boundary.vertices[peak]
-        found.append(
+        significant.append(
             Region(
                 map=name,
                 contrast=contrast,
@@ -73,7 +73,7 @@ def regions(name: str, contrast: str, effects: Effects, alpha: float, study: Stu
                 effects=effects.at(peak),
             )
         )
-    return sorted(found, key=lambda region: -region.share)
+    return sorted(significant, key=lambda region: -region.share)
 
 
 def _place(position: Vector, vertex: int | None, boundary: Mesh, anatomy: Anatomy) -> str:

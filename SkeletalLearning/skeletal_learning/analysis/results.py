@@ -28,7 +28,7 @@ class Analysis:
         maps: "displacement" and "thickness", at the vertices of the mean's boundary.
         measures: Each whole-shape measure's test.
         model: The formula, the term, the design and the cases.
-        options: Those that it was run with.
+        options: The options that it was run with.
         resampling: The permutations or the sign flips that p rests on.
         structures: How many were tested together.
         findings: What a reader of the effects must know.
@@ -52,7 +52,6 @@ class Analysis:
 
     @property
     def has_several_contrasts(self) -> bool:
-        """Whether the term has an overall test, and one for each contrast."""
         return len(self.model.contrasts) > 1
 
     def tests(self, effects: Effects) -> dict[str, Effects]:
@@ -75,7 +74,9 @@ class Analysis:
     def share(self, name: str, contrast: str | None = None) -> float:
         """Of the boundary's area, where this map is significant for a contrast, or for the term."""
         wanted = name, contrast or next(iter(self.tests(self.maps[name])))
-        return sum(own.share for own in self.regions if (own.map, own.contrast) == wanted)
+        return sum(
+            region.share for region in self.regions if (region.map, region.contrast) == wanted
+        )
 
     def summary(self) -> str:
         """The finding, in a line."""
@@ -126,11 +127,11 @@ class Classification:
         classes: The baseline, and then the other.
         labels: Whether each case is of the second.
         shape: The classifier of s-rep features.
-        volume: That of the volume.
+        volume: The classifier of volume alone.
         patterns: How each map changes, in mm, with one standard deviation of the shape's score.
         adjusted_for: The terms whose effects were removed from the features.
         sample: The cases that were used, and why any others were not.
-        options: Those that it was run with.
+        options: The options that it was run with.
         findings: What was noticed about the table and the covariates.
     """
 
@@ -150,12 +151,12 @@ class Classification:
 
     @property
     def auc(self) -> float:
-        """The shape's."""
+        """The held-out AUC of the classifier of shape."""
         return self.shape.auc
 
     @property
     def volume_auc(self) -> float:
-        """The volume's."""
+        """The held-out AUC of volume alone."""
         return self.volume.auc
 
     def summary(self) -> str:
@@ -179,7 +180,7 @@ class Reliability:
         maps: "displacement" and "thickness", at the vertices of the mean's boundary.
         measures: Each whole-shape measure's agreement.
         sample: The cases that were used, and why any others were not.
-        options: Those that it was run with.
+        options: The options that it was run with.
     """
 
     maps: dict[str, Agreement]
@@ -192,7 +193,6 @@ class Reliability:
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        """What was noticed about the table."""
         return self.sample.findings
 
     def summary(self) -> str:

@@ -47,17 +47,16 @@ class Sample:
 
     @property
     def ids(self) -> list[str]:
-        """The cases'."""
         return [result.case.id for result in self.results]
 
     @property
     def included(self) -> Sample:
-        """Less the cases that the study, or the further table, leaves out."""
+        """The sample without the cases that the study, or the further table, leaves out."""
         return self.without([result.why_left_out for result in self.results])
 
     @cached_property
     def subjects(self) -> Clusters:
-        """Whose the rows are."""
+        """Which rows belong to one person."""
         return Clusters(_numbered(result.case.person for result in self.results))
 
     @cached_property
@@ -68,7 +67,7 @@ class Sample:
     @cached_property
     def sides(self) -> Clusters:
         """Which rows are of one side of the body, by the table or else by their shapes."""
-        return Clusters(_numbered(own.case.side or own.mirrored for own in self.results))
+        return Clusters(_numbered(result.case.side or result.mirrored for result in self.results))
 
     @cached_property
     def clusters(self) -> Clusters:
@@ -77,12 +76,10 @@ class Sample:
 
     @property
     def has_series(self) -> bool:
-        """Whether any object was scanned twice."""
         return self.series.repeat
 
     @property
     def has_families(self) -> bool:
-        """Whether any two subjects are related."""
         return len(self.clusters) < len(self.subjects)
 
     @property
@@ -161,7 +158,7 @@ class Sample:
         )
 
     def without(self, reasons: Sequence[str]) -> Sample:
-        """Less each case that has a reason beside it."""
+        """The sample without each case that has a reason beside it."""
         kept = [row for row, reason in enumerate(reasons) if not reason]
         if not kept:
             raise InputError(f"every case is left out; the first because {reasons[0]}")
@@ -174,7 +171,7 @@ class Sample:
         )
 
     def complete_in(self, columns: Iterable[str]) -> Sample:
-        """Less the cases that lack a value in any of these."""
+        """The sample without the cases that lack a value in any of these columns."""
         cells = {name: self.cells[self.column_named(name)] for name in sorted(columns)}
         lacking = (
             [name for name in cells if is_missing(cells[name][row])]

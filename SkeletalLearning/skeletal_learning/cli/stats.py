@@ -69,7 +69,7 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
         options = {**options, "adjust": covariates_of(asked.formula, asked.classify)}
     study = read_folder(folder.absolute())
     overwrite = OutputOptions.of(options).overwrite
-    require_free(output, [_asked(own, options) for own in each_study(study)], overwrite)
+    require_free(output, [_asked(structure, options) for structure in each_study(study)], overwrite)
     answers: list[Any] = []
     if asked.formula:
         answers.append(questions.analyse(study, asked.formula, **ModelOptions.of(options).record()))
@@ -82,15 +82,15 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
     report = save_statistics(output, *answers, overwrite=overwrite)
     for section in sections(answers):
         lead = f"{section.structure}: " if section.structure else ""
-        for kind, found in section.answers.items():
-            console.findings(found.findings, section.structure)
-            reasons = Counter(found.sample.left_out.values())
+        for kind, result in section.answers.items():
+            console.findings(result.findings, section.structure)
+            reasons = Counter(result.sample.left_out.values())
             for reason, count in reasons.items():
                 console.say(
                     f"{lead}{counted(count, 'case')} left out of the {kind}: {reason}", "note"
                 )
-            console.say(lead + found.summary())
-            for line in found.contrast_summaries() if isinstance(found, Analysis) else ():
+            console.say(lead + result.summary())
+            for line in result.contrast_summaries() if isinstance(result, Analysis) else ():
                 console.say(f"{lead}  {line}")
     console.say(f"open {output / report.name}")
     console.finished(folder=str(report.parent))

@@ -63,7 +63,9 @@ class OutputFolder:
     ) -> None:
         self.folder = folder
         self._ledger = folder / ledger
-        wildcards = (r"[^/\\:]+".join(map(re.escape, own.split(ANY_NAME))) for own in patterns)
+        wildcards = (
+            r"[^/\\:]+".join(map(re.escape, pattern.split(ANY_NAME))) for pattern in patterns
+        )
         could_be_ours = re.compile("|".join(wildcards)).fullmatch
         home = Path(os.path.realpath(folder))
         is_inside = cache(lambda name: Path(os.path.realpath(home / name)).is_relative_to(home))
@@ -77,7 +79,9 @@ class OutputFolder:
     def require_free(self, outputs: Iterable[Output[Any]], protection: Protection) -> None:
         """Refuse to write over an input, or over any file that no run wrote."""
         protection.require_no_input(self.paths(self.own))
-        protection.require_free(self.paths(own for own in names_of(outputs) if own not in self.own))
+        protection.require_free(
+            self.paths(name for name in names_of(outputs) if name not in self.own)
+        )
 
     def paths(self, names: Iterable[str]) -> Iterator[Path]:
         """Those of files with these names."""
@@ -109,7 +113,9 @@ class OutputFolder:
         for path in [*self.paths(self.own - of_cases), *self._left_by_a_kill()]:
             remove(path)
         if of_cases or (self.folder / STAMPS).exists():
-            self._write_cases(lambda: (own for own in outputs() if own.case), results, progress)
+            self._write_cases(
+                lambda: (output for output in outputs() if output.case), results, progress
+            )
         for output in outputs():
             if not output.case:
                 output.write(results, list(self.paths(output.names)))

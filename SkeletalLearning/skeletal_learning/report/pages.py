@@ -22,7 +22,7 @@ def page(name: str, **content: Any) -> str:
 
 
 def page_pieces(name: str, **content: Any) -> Iterator[str]:
-    """The same, a piece at a time."""
+    """A template filled in, a piece at a time."""
     return _environment().get_template(name).generate(content)
 
 

@@ -93,11 +93,11 @@ class MeanPanels:
         every = -(-len(points) // MOST_LABELS)
         return [
             {
-                "points": own.round(1).tolist(),
+                "points": path.round(1).tolist(),
                 "label": label.round(1),
                 "labelled": line % every == 0,
             }
-            for line, (own, label) in enumerate(zip(points, labels))
+            for line, (path, label) in enumerate(zip(points, labels))
         ]
 
 

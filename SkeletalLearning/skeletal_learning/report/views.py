@@ -42,10 +42,10 @@ def views(study: Study, points: Points) -> list[View]:
     named: list[str] = [
         name for name in ("anterior", "superior", "lateral", "left") if name in directions
     ]
-    found = []
+    named_views = []
     for side, turn in TURNS.items():
         rotation = turn @ axes.T
         across = sorted(named, key=lambda name: abs(rotation[2] @ directions[name]))[:2]
         arrows = {name: unit(rotation[:2] @ directions[name]) for name in across}
-        found.append(View(f"From {anatomy.name(rotation[2]) or side}", rotation, arrows))
-    return found
+        named_views.append(View(f"From {anatomy.name(rotation[2]) or side}", rotation, arrows))
+    return named_views

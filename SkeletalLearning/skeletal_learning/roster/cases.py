@@ -75,12 +75,10 @@ class Case:
 
     @property
     def title(self) -> str:
-        """Its ID, after its structure if it has one."""
         return f"{self.structure} {self.id}" if self.structure else self.id
 
     @property
     def subject(self) -> str:
-        """The person, if the table names one."""
         return self.covariates.get("subject", "")
 
     @property

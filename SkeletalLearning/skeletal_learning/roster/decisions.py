@@ -63,7 +63,7 @@ class Decision:
 
 
 class Decisions:
-    """Those in one study's folder."""
+    """The decisions in one study's folder."""
 
     WAYS: tuple[Labelling, ...] = ("swap-ends", "swap-faces", "swap-both", "scanner")  # to reorient
 
@@ -115,7 +115,10 @@ class Decisions:
 
     def bind(self, content_of: Callable[[str], str]) -> None:
         """Tie each decision that knows no file to the digest that its case's ID gives."""
-        bound = (replace(own, content=own.content or content_of(own.id)) for own in self._all)
+        bound = (
+            replace(decision, content=decision.content or content_of(decision.id))
+            for decision in self._all
+        )
         self._keep(list(bound))
 
     def inherit(self, reference: Decisions) -> None:

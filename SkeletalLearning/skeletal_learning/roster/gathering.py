@@ -94,7 +94,7 @@ def gather(
     by_structure = defaultdict(list)
     for case in cases:
         by_structure[case.structure].append(case)
-    cases = [case for own in by_structure.values() for case in named(identified(own))]
+    cases = [case for members in by_structure.values() for case in named(identified(members))]
     return Roster(cases, findings, folders, None if options.structures else selection)
 
 
@@ -113,8 +113,8 @@ def _scans(
     scans = {path: ScanFiles(path) for path in files}
     findings = []
     for folder in filter(Path.is_dir, inputs):
-        found, passed_over = scans_in(folder, is_expected, masks=bool(options.structures))
-        scans |= {scan.path: scan for scan in found}
+        in_folder, passed_over = scans_in(folder, is_expected, masks=bool(options.structures))
+        scans |= {scan.path: scan for scan in in_folder}
         findings += passed_over
     return list(scans.values()), findings
 

@@ -57,8 +57,8 @@ def joined(
     for index, case in enumerate(cases):
         rest = [_comparable(name, _cell(case, name)) for name in narrowing]
         names = [case.id, *_subject_names(case)] if by_id else _subject_names(case)
-        found = (lines.get((_comparable(key_column, name), *rest)) for name in names)
-        match = next(filter(None, found), None)
+        matches = (lines.get((_comparable(key_column, name), *rest)) for name in names)
+        match = next(filter(None, matches), None)
         if match is None:
             unmatched.append(case)
             described.append(case)

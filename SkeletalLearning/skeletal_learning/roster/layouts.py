@@ -37,9 +37,8 @@ class ScanFiles:
 
     @property
     def covariates(self) -> dict[str, str]:
-        """What its place says of it."""
-        known = {"subject": self.subject, "session": self.session}
-        return {name: value for name, value in known.items() if value}
+        cells = {"subject": self.subject, "session": self.session}
+        return {name: value for name, value in cells.items() if value}
 
 
 def scans_in(
@@ -75,11 +74,11 @@ def masks_in(folder: Path) -> dict[str, Path]:
 
 def _freesurfer(subfolders: list[Path]) -> list[ScanFiles]:
     """Where there are longitudinal runs, named VISIT.long.BASE, they stand for the others."""
-    found = [folder for folder in subfolders if (folder / "mri" / "aseg.mgz").exists()]
-    runs = [folder.name.split(".long.") for folder in found if ".long." in folder.name]
+    segmented = [folder for folder in subfolders if (folder / "mri" / "aseg.mgz").exists()]
+    runs = [folder.name.split(".long.") for folder in segmented if ".long." in folder.name]
     superseded = {name for run in runs for name in run}
     scans = []
-    for folder in found:
+    for folder in segmented:
         if folder.name not in superseded:
             visit, _, base = folder.name.partition(".long.")
             scans.append(ScanFiles(folder / "mri" / "aseg.mgz", base or visit, base and visit))

@@ -36,19 +36,19 @@ def structure_cases(
             unnamed = checked_freesurfer_names(scan.path, ["thalamus"] if ALL in wanted else wanted)
             message = "no look-up table was found, so the labels are taken to be FreeSurfer's"
             findings.append(Finding("run.labels", "note", message))
-        known: Names = dict(names or unnamed or {})
-        for structure in _expanded(wanted, known):
-            sides = matching(structure, known)
+        labels: Names = dict(names or unnamed or {})
+        for structure in _expanded(wanted, labels):
+            sides = matching(structure, labels)
             if not sides:
                 absent.setdefault(structure, []).append(scan.id)
             for side, name in sides.items():
-                chosen = Selection.picking([] if masks else [known[name]], selection.part)
+                chosen = Selection.picking([] if masks else [labels[name]], selection.part)
                 case = replace(scan, path=masks.get(name, scan.path), selection=chosen, side=side)
                 case_id = f"{scan.id}_{side}" if side else scan.id
                 cases.append(replace(case, id=case_id, structure=Name.of(structure).structure))
     for structure, ids in absent.items():
         if len(ids) == len(scans):
-            there = listed(_expanded([ALL], known), 40)
+            there = listed(_expanded([ALL], labels), 40)
             raise InputError(
                 f"no structure is named {structure!r}; there are {there}", "structures"
             )

@@ -32,7 +32,7 @@ def folds(clusters: Clusters, seed: int) -> Iterator[Mask]:
 def held_out_scores(
     features: Array, labels: Array, covariates: Array, clusters: Clusters, seed: int
 ) -> Array:
-    """Each row's score from its folds, for each column of labels (rows, labellings).
+    """Each row's score from its folds, for each column of labels (rows, shuffles).
 
     What the covariates (rows, k) explain of the features is estimated from each training set alone,
     and removed from all rows.
@@ -52,9 +52,9 @@ def held_out_scores(
 
 
 def _ridge(features: Array, labels: Array) -> Array:
-    """Weights (features, labellings) that give these rows scores of unit variance.
+    """Weights (features, shuffles) that give these rows scores of unit variance.
 
-    Each labelling takes the penalty with the least generalised cross-validation error.
+    Each column of labels takes the penalty with the least generalised cross-validation error.
     """
     rows = len(features)
     features = features - features.mean(0)
@@ -72,7 +72,7 @@ def _ridge(features: Array, labels: Array) -> Array:
     return axes @ (weights / np.where(has_both, deviations, np.inf))
 
 
-def relabellings(labels: Mask, clusters: Clusters, count: int, seed: int) -> Array:
+def shuffled_labels(labels: Mask, clusters: Clusters, count: int, seed: int) -> Array:
     """`count` shuffles (rows, count) of the labels. Rows that always share a label move together.
 
     Those are the rows of a cluster or, where labels differ inside it, of the next level in.

@@ -153,7 +153,9 @@ def _term_effects(terms: Sequence[_Term], ways: Rearrangements) -> list[Effects]
 def _with_contrasts(whole: Effects, contrasts: tuple[Effects, ...]) -> Effects:
     if not contrasts:
         return whole
-    stacked = {name: np.stack([getattr(own, name) for own in contrasts]) for name in OF_CONTRASTS}
+    stacked = {
+        name: np.stack([getattr(contrast, name) for contrast in contrasts]) for name in OF_CONTRASTS
+    }
     return replace(whole, contrasts=contrasts, **stacked)
 
 

@@ -175,17 +175,17 @@ class LinearModel:
     def degrees_of_freedom(self) -> float:
         """Satterthwaite's, for the effect's sandwich variance (equation 4)."""
         weights = self.influences[:, -1]
-        own = np.bincount(self.clusters.ranks, weights**2)
+        variances = np.bincount(self.clusters.ranks, weights**2)
         fitted = self.clusters.summing(weights) @ self.basis
         lost = _squares(fitted.T)
-        squares = np.sum(own**2 - 2 * own * lost) + np.sum((fitted.T @ fitted) ** 2)
-        return max(float(np.sum(own - lost) ** 2 / squares), 1) if squares > 0 else 1
+        squares = np.sum(variances**2 - 2 * variances * lost) + np.sum((fitted.T @ fitted) ** 2)
+        return max(float(np.sum(variances - lost) ** 2 / squares), 1) if squares > 0 else 1
 
     def variance_weights(self) -> Array:
         """The rows' weights (rows, as `basis`) in a refit's sandwich variance (equation 8)."""
         fitted = self.clusters.sums(self.influences, self.basis)
-        own = np.einsum("nc,cnk->nk", self.influences, fitted[:, self.clusters.ranks])
-        return self.basis @ np.einsum("csj,csk->jk", fitted, fitted) - 2 * own
+        of_cluster = np.einsum("nc,cnk->nk", self.influences, fitted[:, self.clusters.ranks])
+        return self.basis @ np.einsum("csj,csk->jk", fitted, fitted) - 2 * of_cluster
 
     def estimates(self, field: Field) -> Estimates:
         """The fit at every point (equation 1)."""

@@ -60,10 +60,10 @@ class Rearrangements:
         whole = self._orders[ways]
         if len(numbers) == len(self.numbers):
             return whole
-        own = np.searchsorted(self.numbers, numbers)
+        chosen = np.searchsorted(self.numbers, numbers)
         places = np.full(len(self.numbers), -1)
-        places[own] = np.arange(len(own))
-        orders = whole[:, own]
+        places[chosen] = np.arange(len(chosen))
+        orders = whole[:, chosen]
         way, cluster = np.nonzero(places[orders] < 0)
         while len(way):
             orders[way, cluster] = whole[way, orders[way, cluster]]

@@ -54,7 +54,7 @@ class AucError:
     def of(cls, labels: Mask, clusters: Clusters, inflation: float) -> AucError:
         """The rows of a cluster count as copies of one case (Kish's effective size)."""
         counts = [np.bincount(clusters.ranks, members) for members in (labels, ~labels)]
-        positives, negatives = (float(own.sum() ** 2 / (own @ own)) for own in counts)
+        positives, negatives = (float(sizes.sum() ** 2 / (sizes @ sizes)) for sizes in counts)
         return cls(positives, negatives, inflation)
 
     def deviations(self, areas: Array) -> Array:

@@ -21,10 +21,10 @@ def smoothed_spreads(deviations: Scalars, lengths: Scalars, groups: Indices) -> 
     """
     trend = _trend(deviations, lengths).clip(LEAST_SPREAD)
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    own = np.bincount(groups, deviations / trend) / sizes
+    of_groups = np.bincount(groups, deviations / trend) / sizes
     # A small group may look tight only because it lacks the rare values of a skewed tail.
-    of_larger = np.max(own * (sizes >= MUCH_LARGER * sizes[:, None]), axis=1)
-    return trend * np.maximum(own, of_larger).clip(LEAST_SPREAD)[groups]
+    of_larger = np.max(of_groups * (sizes >= MUCH_LARGER * sizes[:, None]), axis=1)
+    return trend * np.maximum(of_groups, of_larger).clip(LEAST_SPREAD)[groups]
 
 
 def _trend(values: Scalars, along: Scalars) -> Scalars:

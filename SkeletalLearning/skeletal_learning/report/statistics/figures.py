@@ -50,7 +50,7 @@ class Printed:
 
 
 def printed_figures(section: Section) -> dict[str, Printed]:
-    """Each by its name."""
+    """Each of a section's figures, by its name."""
     with matplotlib.style.context(STYLE, after_reset=True):
         return {
             name: Printed(
@@ -83,16 +83,16 @@ def _figures(section: Section) -> Iterator[tuple[str, Figure, str]]:
                 "so its plot describes the effect and overstates its size."
             ),
         )
-    told = section.classification
-    if told:
+    classified = section.classification
+    if classified:
         yield (
             "roc",
-            roc_plot(told),
-            f"Telling {told.classes[1]} from {told.classes[0]}, on held-out subjects.",
+            roc_plot(classified),
+            f"Telling {classified.classes[1]} from {classified.classes[0]}, on held-out subjects.",
         )
         rows = [
-            SurfaceMap(f"{name.capitalize()}, towards {told.classes[1]}", "mm per SD", values)
-            for name, values in told.patterns.items()
+            SurfaceMap(f"{name.capitalize()}, towards {classified.classes[1]}", "mm per SD", values)
+            for name, values in classified.patterns.items()
         ]
         yield (
             "pattern",

@@ -88,9 +88,9 @@ def require_free(
     protection = Protection(_inputs(questions), overwrite)
     patterns = [name for output in _outputs(["", ANY_NAME], KINDS) for name in output.names]
     files = OutputFolder(folder, LEDGER, patterns, _listed_by_version_1(folder))
-    kinds = [kind for own in questions for kind in own.kinds]
-    files.require_free(_outputs([own.prefix for own in questions], kinds), protection)
-    asked = {"asked": [own.record() for own in questions]}
+    kinds = [kind for asked in questions for kind in asked.kinds]
+    files.require_free(_outputs([asked.prefix for asked in questions], kinds), protection)
+    asked = {"asked": [asked.record() for asked in questions]}
     identity = ResultFiles(list(files.paths(files.own)), folder / RECORD, asked)
     identity.require_free(protection)
     return identity, files
@@ -149,8 +149,8 @@ def _inputs(questions: Sequence[Asked]) -> list[PathLike | None]:
     """The further tables, and the studies' own files that have the names of ours."""
     folders = [asked.study for asked in questions]
     folders += [asked.study.parent for asked in questions if asked.structure]
-    own = [folder / name for folder in folders for name in (REPORT, "measures.csv")]
-    return [*own, *(table for asked in questions for table in asked.tables)]
+    namesakes = [folder / name for folder in folders for name in (REPORT, "measures.csv")]
+    return [*namesakes, *(table for asked in questions for table in asked.tables)]
 
 
 def _outcome(section: Section) -> dict[str, Any]:

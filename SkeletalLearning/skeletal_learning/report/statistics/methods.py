@@ -54,7 +54,11 @@ def _of_model(analysis: Analysis) -> str:
         f"In {_cases(analysis.sample)}, the linear model “{model.formula}” was fitted by "
         f"{fitting}, to displacement and thickness at {points:,} boundary points and to each "
         "whole-shape measure.",
-        *(f"In that model, {own.message}." for own in model.findings if own.code == "model.clock"),
+        *(
+            f"In that model, {finding.message}."
+            for finding in model.findings
+            if finding.code == "model.clock"
+        ),
         f"{tested} {model.term} was tested with a sandwich statistic, which does not assume equal "
         f"variances, by {_resampled(analysis.resampling, analysis.options.seed)} of each "
         f"{cluster}'s residuals under the null model (Freedman and Lane's method).",
@@ -80,28 +84,28 @@ def _resampled(resampling: Resampling, seed: int) -> str:
     return f"{resampling.count - 1:,} random {kind} (seed {seed})"
 
 
-def _of_classification(told: Classification) -> str:
-    clusters = told.sample.clusters
-    cluster, several = told.sample.cluster_names
+def _of_classification(result: Classification) -> str:
+    clusters = result.sample.clusters
+    cluster, several = result.sample.cluster_names
     folds = min(classification.FOLDS, len(clusters))
     repeats = classification.repeats_for(clusters)
     averaged = f", averaged over {repeats} repeats" if repeats > 1 else ""
     adjusted = (
-        f"The linear effects of {', '.join(told.adjusted_for)} were estimated in each training set "
+        f"The linear effects of {', '.join(result.adjusted_for)} were estimated in each training set "
         "and removed from the features."
-        if told.adjusted_for
+        if result.adjusted_for
         else "No covariate was adjusted for."
     )
     return (
-        f"In {_cases(told.sample)}, {told.classes[1]} ({told.labels.sum()}) "
-        f"was told from {told.classes[0]} ({(~told.labels).sum()}) "
+        f"In {_cases(result.sample)}, {result.classes[1]} ({result.labels.sum()}) "
+        f"was told from {result.classes[0]} ({(~result.labels).sum()}) "
         f"by ridge regression on s-rep features made Euclidean, and on volume alone. {adjusted} "
         f"Scores were held out in {folds} folds that kept each {cluster} together{averaged}, "
         "and the penalty was chosen by generalised cross-validation within each training set. "
         "The AUC's 95 % interval is a score interval on Hanley and McNeil's variance, which counts "
         f"each {cluster} once and, for shape, is doubled to allow for training. "
-        f"Its p is from {told.options.permutations:,} permutations of the {several}' labels with "
-        f"retraining (seed {told.options.seed}), or from that interval where this gives a larger p."
+        f"Its p is from {result.options.permutations:,} permutations of the {several}' labels with "
+        f"retraining (seed {result.options.seed}), or from that interval where this gives a larger p."
     )
 
 

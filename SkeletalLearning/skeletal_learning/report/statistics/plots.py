@@ -60,13 +60,13 @@ def _plotted(analysis: Analysis) -> Iterator[tuple[str, Scalars]]:
     yield "Volume (mm³)", sample.field("volume_mm3").values()[:, 0]
     areas = sample.study.data.mean.boundary.vertex_areas
     for name in MAPS:
-        own = [
+        of_map = [
             (number, region)
             for number, region in enumerate(analysis.regions, 1)
             if region.map == name
         ]
-        where = f"region {own[0][0]}" if own else "whole surface"
-        weights = areas * np.isin(np.arange(len(areas)), own[0][1].vertices) if own else areas
+        where = f"region {of_map[0][0]}" if of_map else "whole surface"
+        weights = areas * np.isin(np.arange(len(areas)), of_map[0][1].vertices) if of_map else areas
         yield f"{name.capitalize()}, {where} (mm)", sample.field(name).mean(weights)
 
 
@@ -141,18 +141,18 @@ def scree_plot(modes: Modes) -> Figure:
     return figure
 
 
-def roc_plot(told: Classification) -> Figure:
+def roc_plot(classified: Classification) -> Figure:
     """The held-out curves of shape and of volume alone."""
     figure = Figure((PAGE_WIDTH / 2, 3.2), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], ":", color="0.6", linewidth=0.8)
-    for name, classifier in (("Shape", told.shape), ("Volume", told.volume)):
+    for name, classifier in (("Shape", classified.shape), ("Volume", classified.volume)):
         low, high = classifier.interval
         label = f"{name}: AUC {classifier.auc:.2f} ({low:.2f} to {high:.2f})"
-        axes.plot(*roc_curve(classifier.scores, told.labels), label=label, clip_on=False)
+        axes.plot(*roc_curve(classifier.scores, classified.labels), label=label, clip_on=False)
     axes.set(
         xlabel="1 - specificity",
-        ylabel=f"Sensitivity for {told.classes[1]}",
+        ylabel=f"Sensitivity for {classified.classes[1]}",
         xlim=(0, 1),
         ylim=(0, 1),
         aspect=1,

@@ -24,9 +24,9 @@ class Asked:
     """The questions to one study. They are known before any is answered.
 
     Attributes:
-        structure: The study's, if it has one.
-        study: Its folder.
-        formula: The model's, if one is asked for.
+        structure: The study's structure, if it has one.
+        study: The study's folder.
+        formula: The model's formula, if one is asked for.
         term: The one that is tested, or its two levels that are.
         classified: The column whose classes are told apart, if any.
         adjusted: The covariates of that classification, if any.
@@ -71,13 +71,12 @@ class Section:
 
     @property
     def answers(self) -> dict[str, Answer]:
-        """Those that it has, by their kinds."""
+        """The answers that it has, by their kinds."""
         answers = self.analysis, self.classification, self.reliability
         return {kind: answer for kind, answer in zip(KINDS, answers) if answer}
 
     @property
     def asked(self) -> Asked:
-        """The questions that these answer."""
         analysis = self.analysis
         return Asked(
             structure=self.structure,
@@ -94,17 +93,17 @@ class Section:
 
 
 def sections(answers: Iterable[Answer | Mapping[str, Answer]]) -> list[Section]:
-    """One for each structure."""
-    found: dict[Structure, Section] = {}
+    """The answers, in a section for each structure."""
+    by_structure: dict[Structure, Section] = {}
     for given in answers:
         for answer in given.values() if isinstance(given, Mapping) else [given]:
             study = answer.sample.study
             structure = study.structure
-            section = found.setdefault(structure, Section(structure, study))
+            section = by_structure.setdefault(structure, Section(structure, study))
             kind = type(answer).__name__.lower()
             if getattr(section, kind) or section.study.folder != study.folder:
                 raise InputError("a folder takes the results of one study, and one of each kind")
             setattr(section, kind, answer)
-    if not found:
+    if not by_structure:
         raise InputError("there is nothing to save")
-    return list(found.values())
+    return list(by_structure.values())

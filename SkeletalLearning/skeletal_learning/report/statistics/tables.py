@@ -17,7 +17,7 @@ Record = dict[str, Any]
 
 def tables(sections: Sequence[Section]) -> dict[str, list[list[Any]]]:
     """Each by its file's name, with its header first."""
-    found: dict[str, list[list[Any]]] = {}
+    filled: dict[str, list[list[Any]]] = {}
     for name, (_, make) in TABLES.items():
         records = [
             {"structure": section.structure, **record} if section.structure else record
@@ -25,8 +25,8 @@ def tables(sections: Sequence[Section]) -> dict[str, list[list[Any]]]:
             for record in make(section)
         ]
         if records:
-            found[name] = list(record_rows(records))
-    return found
+            filled[name] = list(record_rows(records))
+    return filled
 
 
 def _measure_tests(section: Section) -> Iterator[Record]:
@@ -68,9 +68,9 @@ def region_records(section: Section) -> Iterator[Record]:
 
 def classifier_records(section: Section) -> Iterator[Record]:
     """How well shape, and volume alone, tell the classes apart."""
-    told = section.classification
-    if told:
-        for features, classifier in (("shape", told.shape), ("volume", told.volume)):
+    classified = section.classification
+    if classified:
+        for features, classifier in (("shape", classified.shape), ("volume", classified.volume)):
             low, high = classifier.interval
             yield {
                 "features": features,
@@ -115,10 +115,12 @@ def _case_records(section: Section) -> Iterator[Record]:
             (f"model_{name}", dict(zip(ids, values)))
             for name, values in section.analysis.model.frame.items()
         )
-    told = section.classification
-    if told:
-        columns["class"] = dict(zip(told.sample.ids, np.take(told.classes, told.labels).tolist()))
-        columns["held_out_score"] = dict(zip(told.sample.ids, told.shape.scores))
+    classified = section.classification
+    if classified:
+        columns["class"] = dict(
+            zip(classified.sample.ids, np.take(classified.classes, classified.labels).tolist())
+        )
+        columns["held_out_score"] = dict(zip(classified.sample.ids, classified.shape.scores))
     for case_id, record in records.items():
         yield record | {name: values.get(case_id) for name, values in columns.items()}
 

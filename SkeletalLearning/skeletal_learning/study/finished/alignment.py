@@ -55,15 +55,17 @@ class Aligner:
         for row, (result, fit) in enumerate(zip(self._finished, self._fits)):
             if not fit.shares_a_sheet:
                 continue
-            own = fit.points[self._rigid]
+            rigid = fit.points[self._rigid]
             for visits in series[result.series]:
                 first = self._fits[min(visits)].points[self._rigid]
-                matrix = alignment(own, first, scale=False)
-                if np.abs(transform_points(own, matrix) - first).max() < SAME_POINTS * size(first):
+                matrix = alignment(rigid, first, scale=False)
+                if np.abs(transform_points(rigid, matrix) - first).max() < SAME_POINTS * size(
+                    first
+                ):
                     visits[row] = matrix
                     break
             else:
-                series[result.series].append({row: alignment(own, own, scale=False)})
+                series[result.series].append({row: alignment(rigid, rigid, scale=False)})
         return [visits for sets in series.values() for visits in sets]
 
     def aligned(self, template: Points, mean: Points | None, target: Points | None) -> Aligned:
@@ -86,7 +88,9 @@ class Aligner:
         matrices = [alignment(points, target, self._scale) for points in self._shapes]
         # Aligned alone, a visit with a dent would shift, and seem to have changed on its far side.
         for visits in self._visits:
-            shapes = (transform_points(self._fits[row].points, own) for row, own in visits.items())
+            shapes = (
+                transform_points(self._fits[row].points, onto) for row, onto in visits.items()
+            )
             onto_target = alignment(average(shapes), target, self._scale)
             for row, onto_first in visits.items():
                 matrices[row] = onto_target @ onto_first

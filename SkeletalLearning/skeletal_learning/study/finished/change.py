@@ -29,18 +29,18 @@ class Change:
 
     @property
     def span(self) -> float:
-        """From the first visit to the last. Dates give years."""
+        """The time from the first visit to the last. Dates give years."""
         return float(np.ptp(_times(self.visits)))
 
 
 def changes(study: Study) -> list[Change]:
-    """One for each subject and side that has visits at two or more times."""
+    """The change of each subject and side that has visits at two or more times."""
     series = defaultdict(list)
     for result in study.results:
         case = result.case
         if result.included and result.fit and result.fit.shares_a_sheet and case.time is not None:
             series[result.series].append(result)
-    found = []
+    each_series = []
     for visits in series.values():
         visits.sort(key=lambda visit: visit.case.time or 0)
         offsets = _times(visits) - _times(visits).mean()
@@ -55,10 +55,10 @@ def changes(study: Study) -> list[Change]:
         }
         differences = {name: float(values[-1] - values[0]) for name, values in measures.items()}
         rates = {name: float(slope @ values) for name, values in measures.items()}
-        found.append(
+        each_series.append(
             Change(visits, differences, rates, slope @ study.data.thickness.values[picked])
         )
-    return found
+    return each_series
 
 
 def _times(visits: list[CaseResult]) -> Scalars:

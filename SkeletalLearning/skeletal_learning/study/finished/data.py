@@ -33,7 +33,7 @@ class PointData:
 
     @cached_property
     def values(self) -> Array:
-        """(cases, points), in mm."""
+        """Each case's value at each point, in mm: (cases, points)."""
         return self.field.values()
 
     @property

@@ -57,12 +57,11 @@ class CaseResult:
 
     @property
     def verdict(self) -> Verdict:
-        """One of "good", "check" and "failed"."""
         return self.fit.quality.verdict if self.fit else "failed"
 
     @property
     def reason(self) -> str:
-        """The verdict's cause."""
+        """Why it has its verdict, in plain words."""
         if self.fit:
             return self.fit.quality.reason
         return self.error.message if self.error else ""
@@ -73,12 +72,11 @@ class CaseResult:
 
     @property
     def mirrored(self) -> bool:
-        """Whether `matrix` mirrors."""
         return self.fit is not None and self.fit.mirrored
 
     @property
     def series(self) -> tuple[object, ...]:
-        """The case's, among the scans that are mirrored alike."""
+        """What this case shares with the other scans of its object that are mirrored alike."""
         return *self.case.series, self.mirrored
 
     @property
@@ -176,7 +174,6 @@ class Study:
 
     @property
     def anatomy(self) -> Anatomy:
-        """Which way is which in the aligned space."""
         template = self.template
         return Anatomy(
             template.from_scanner if template and template.has_directions else None, self.side

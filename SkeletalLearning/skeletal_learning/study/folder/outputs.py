@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from ...io.storage import array_digest
 from ...io.tables import write_table
 from ..finished.model import Study
 from ..finished.modes import ENDS, SHOWN_MODES
-from ..seam.protocols import Representation, Rows
+from ..seam.protocols import FileSet, Representation, Rows
 from . import tables
 from .upgrade import had_file
 
@@ -25,7 +24,7 @@ def study_folder(
 ) -> OutputFolder:
     """The folder, which knows the files of its last study even if the ledger has been lost."""
     if last:
-        outputs = study_outputs(last.representation, [own.case.name for own in last.results])
+        outputs = study_outputs(last.representation, [result.case.name for result in last.results])
         written = names_of(output for output in outputs if output.applies(last))
         earlier = [
             *earlier,
@@ -37,9 +36,10 @@ def study_folder(
 
 
 def study_outputs(representation: Representation, names: Sequence[str]) -> Iterator[Output[Study]]:
-    """Those that a study may have, if its cases have these names."""
+    """The outputs that a study may have, if its cases have these names."""
     for name in names:
-        yield from _case_outputs(representation, name)
+        yield _case_output(representation.native_files, name, is_aligned=False)
+        yield _case_output(representation.aligned_files, name, is_aligned=True)
     mean = representation.mean_files
     yield Output(
         mean.names("mean"),
@@ -58,32 +58,21 @@ def study_outputs(representation: Representation, names: Sequence[str]) -> Itera
     yield from map(_list_output, representation.list_names)
 
 
-def _case_outputs(representation: Representation, name: str) -> Iterator[Output[Study]]:
+def _case_output(files: FileSet, name: str, is_aligned: bool) -> Output[Study]:
     """The native shape depends on the fit alone, and the aligned one on its matrix too."""
 
-    def source(study: Study, is_aligned: bool) -> object:
+    def write(study: Study, paths: list[Path]) -> None:
+        result = study.by_name[name]
+        files.write(result.aligned if is_aligned else result.native, paths)
+
+    def source(study: Study) -> object:
         result = study.by_name[name]
         assert result.fit is not None
         assert result.matrix is not None
         return result.key, array_digest(result.fit.points, *[result.matrix] * is_aligned)
 
-    def is_fitted(study: Study) -> bool:
-        return study.by_name[name].matrix is not None
-
-    native, aligned = representation.native_files, representation.aligned_files
-    yield Output(
-        native.names(name),
-        lambda study, paths: native.write(study.by_name[name].native, paths),
-        is_fitted,
-        name,
-        partial(source, is_aligned=False),
-    )
-    yield Output(
-        aligned.names(name),
-        lambda study, paths: aligned.write(study.by_name[name].aligned, paths),
-        is_fitted,
-        name,
-        partial(source, is_aligned=True),
+    return Output(
+        files.names(name), write, lambda study: study.by_name[name].finished, name, source
     )
 
 

@@ -30,8 +30,8 @@ def _scan_records(studies: Studies) -> list[dict[str, Any]]:
             scans[scan, repeats[scan, column]].append((column, names, result))
             repeats[scan, column] += 1
     facts = [_shared_facts([result.case for *_, result in members]) for members in scans.values()]
-    blank = dict.fromkeys(name for known in facts for name in known)  # these columns come first
-    records = [blank | known for known in facts]
+    blank = dict.fromkeys(name for shared in facts for name in shared)  # these columns come first
+    records = [blank | shared for shared in facts]
     for record, members in zip(records, scans.values()):
         for column, names, result in members:
             record[intern(f"{column}_verdict")] = result.verdict
@@ -56,6 +56,6 @@ def _shared_facts(cases: list[Case]) -> dict[str, Any]:
     shared = {
         key: value
         for key, value in columns[0].items()
-        if value and all(own.get(key) == value for own in columns)
+        if value and all(cells.get(key) == value for cells in columns)
     }
     return {"id": name, **shared}

@@ -13,9 +13,9 @@ from ..seam.protocols import Rows
 
 
 def measure_names(study: Study) -> list[str]:
-    """Those that every fit has, and then any case's regional ones."""
-    own = (name for result in study.results for name in result.measures)
-    return list(dict.fromkeys(chain(study.representation.measure_names, own)))
+    """The measures that every fit has, and then any case's regional ones."""
+    regional = (name for result in study.results for name in result.measures)
+    return list(dict.fromkeys(chain(study.representation.measure_names, regional)))
 
 
 def profiles(study: Study) -> Rows:
@@ -33,11 +33,11 @@ def change(study: Study) -> Rows:
     headings = [f"{name}_{kind}" for name in names for kind in ("change", "rate")]
     places = [f"{name}_rate" for name in study.representation.point_names]
     yield ["subject", "side", "group", "visits", "span", *headings, *places]
-    for own in changes(study):
-        case = own.visits[0].case
-        values = [kind.get(name) for name in names for kind in (own.differences, own.rates)]
-        known = [case.subject, case.side, case.group, len(own.visits), own.span]
-        yield [*known, *values, *own.thickness_rates.tolist()]
+    for series in changes(study):
+        case = series.visits[0].case
+        values = [kind.get(name) for name in names for kind in (series.differences, series.rates)]
+        about = [case.subject, case.side, case.group, len(series.visits), series.span]
+        yield [*about, *values, *series.thickness_rates.tolist()]
 
 
 def measures(study: Study) -> Rows:

@@ -71,15 +71,19 @@ class Drafter:
         for draft in drafts:
             by_file[draft.case.path].append(draft)
         tasks = [
-            Task(own, (path, [draft.case.selection for draft in own], self.fitter), len(own))
-            for path, own in by_file.items()
+            Task(
+                of_file,
+                (path, [draft.case.selection for draft in of_file], self.fitter),
+                len(of_file),
+            )
+            for path, of_file in by_file.items()
         ]
         total = sum(task.fits for task in tasks)
         done = 0
         self.progress(stage, done, total, "")
-        for own, outcome in self.workers.run(draft_file, tasks):
-            outcomes = [outcome] * len(own) if isinstance(outcome, InputError) else outcome
-            for draft, drafted in zip(own, outcomes):
+        for of_file, outcome in self.workers.run(draft_file, tasks):
+            outcomes = [outcome] * len(of_file) if isinstance(outcome, InputError) else outcome
+            for draft, drafted in zip(of_file, outcomes):
                 if isinstance(drafted, InputError):
                     draft.error = drafted
                 else:
@@ -103,4 +107,6 @@ def draft_file(
             return as_input_error(error)
 
     surfaces = load_surfaces(path, selections)
-    return [own if isinstance(own, InputError) else drafted(own) for own in surfaces]
+    return [
+        surface if isinstance(surface, InputError) else drafted(surface) for surface in surfaces
+    ]

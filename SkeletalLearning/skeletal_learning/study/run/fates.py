@@ -16,7 +16,7 @@ Member = TypeVar("Member")
 
 
 class Fate(Enum):
-    """Of one earlier result."""
+    """What becomes of one earlier result."""
 
     KEPT = auto()  # it stands as it is
     REFITTED = auto()  # its case is fitted from its file, which costs nothing if the fit is stored
@@ -65,7 +65,7 @@ class Fates:
     """Decides the fates of one earlier study's results.
 
     Args:
-        results: That study's.
+        results: The earlier study's results.
         today: This run's cases, with their tables and decisions applied.
         is_reference: Whether results are kept by choice. If not, only those whose files have gone
             are, with their visits.
@@ -86,7 +86,7 @@ class Fates:
         self._visits_now = _grouped(today.by_id.values(), lambda case: case.fitted_with)
 
     def of(self, result: CaseResult) -> Fate:
-        """That of one result."""
+        """The fate of one result of the earlier study."""
         case = self._today.of(result)
         if not result.finished:
             has_no_other = self._is_reference and case and not self._today.is_readable(case)

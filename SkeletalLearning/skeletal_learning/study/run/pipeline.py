@@ -52,12 +52,16 @@ class Pipeline:
         """Each plan's results. Those that it keeps stand as they are."""
         drafts = {
             plan: [
-                self._drafter.start(own, cache) for own in plan.cases if own.id not in plan.results
+                self._drafter.start(case, cache)
+                for case in plan.cases
+                if case.id not in plan.results
             ]
             for plan, cache in self._caches.items()
         }
-        every_draft = [draft for own in drafts.values() for draft in own]
-        self._drafter.read([own for own in every_draft if own.key and not own.arrays], "fitting")
+        every_draft = [draft for of_plan in drafts.values() for draft in of_plan]
+        self._drafter.read(
+            [draft for draft in every_draft if draft.key and not draft.arrays], "fitting"
+        )
         groups = (group for plan in drafts for group in self._groups(plan, drafts[plan]))
         self._finish([group for group in groups if not self._is_cached(group)], len(every_draft))
         for plan in drafts:
@@ -89,13 +93,15 @@ class Pipeline:
         against = array_digest(plan.template.points), self._context.fitter.fit_key
         for members in together.values():
             members.sort(key=lambda member: member[0].key)
-            work = digest([against, [(draft.key, _record(own)) for draft, own in members]])
+            work = digest([against, [(draft.key, _record(pose)) for draft, pose in members]])
             keys = [digest([work, index]) for index in range(len(members))]
-            yield _Group(plan, [draft for draft, _ in members], [own for _, own in members], keys)
+            yield _Group(plan, [draft for draft, _ in members], [pose for _, pose in members], keys)
 
     def _oriented(self, plan: Plan, drafts: Sequence[Draft]) -> list[Orientation]:
         """Give the plan its template, and find how each case lies on it."""
-        sources = [digest([own.key, own.case.side, own.case.labelling])[:12] for own in drafts]
+        sources = [
+            digest([draft.key, draft.case.side, draft.case.labelling])[:12] for draft in drafts
+        ]
         standing = plan.standing.template if plan.standing else None
         if plan.standing and standing and plan.mean is None:
             still_there = len(set(sources) & set(standing.sources))
@@ -126,7 +132,7 @@ class Pipeline:
     def _finish(self, groups: Sequence[_Group], total: int) -> None:
         waiting = [draft for group in groups for draft in group.drafts]
         self._drafter.read(
-            [own for own in waiting if not own.cache.has_surface(own.key)], "reading"
+            [draft for draft in waiting if not draft.cache.has_surface(draft.key)], "reading"
         )
         done = total - len(waiting)
         self._progress("refitting", done, total, "")

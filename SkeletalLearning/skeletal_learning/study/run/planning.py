@@ -59,7 +59,7 @@ class Plan:
         folder: Where it goes.
         last: The study that is there, if any.
         reference: The study that it extends, if any.
-        cases: Today's.
+        cases: The cases that the study has today.
         results: By ID. Those that are here before any fitting are kept.
         template: The one to fit from, if the run is not to find its own.
         mean: The study's, if the run is not to find its own.
@@ -202,7 +202,9 @@ class Plan:
             today = Successors(self.cases, context.contents)
             cases = (today.of(result) for result in self.last.results if result.matrix is not None)
             results = (self.results[case.id] for case in cases if case)
-            lost = [f"{own.case.id}: {own.reason}" for own in results if not own.finished]
+            lost = [
+                f"{result.case.id}: {result.reason}" for result in results if not result.finished
+            ]
             require_no_loss(self.last, lost, "leave no result for", context.protection)
 
 

@@ -14,14 +14,14 @@ OBLIQUE = 0.45  # a second direction is named from this cosine up
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
-    """They are known only where the cases' poses agree, and are then the scanner's."""
+    """The anatomical directions. They are the scanner's, and are known only if poses agree."""
 
     from_scanner: Matrix3 | None
     side: Side = ""
 
     @property
     def directions(self) -> dict[str, Vector]:
-        """Each of six names' unit vector; none if they are not known."""
+        """The unit vector of each anatomical direction; none if they are not known."""
         if self.from_scanner is None:
             return {}
         left, posterior, superior = self.from_scanner.T

@@ -51,10 +51,10 @@ class MatchStore(Protocol):
     """Where a fitter keeps what it found of each draft against a template, between runs."""
 
     def get_matches(self, key: str) -> dict[str, Array]:
-        """By the drafts' keys."""
+        """What was kept under this key, by the drafts' keys."""
 
     def put_matches(self, key: str, matches: Mapping[str, Array]) -> None:
-        """Keep them."""
+        """Keep the matches of these drafts."""
 
 
 class Fitter(Protocol):
@@ -74,7 +74,7 @@ class Fitter(Protocol):
         """The function that makes a first fit of a surface, which is enough to find a template."""
 
     def read_template(self, path: Path) -> Template:
-        """A user's own."""
+        """Read a shape that the user gives as the template."""
 
     def oriented(
         self,

@@ -21,8 +21,8 @@ from .procrustes import MIRROR
 NODES = 7  # along each axis of the lattice,
 REACH = 1.35  # out to this many root mean square radii
 BLUR = 0.3  # in the same radii
-CLEAR = 1.25  # a way of lying must match this many times better than any other to be taken,
-OVERRULING = 1.5  # and this many times better to overrule the scanner or the table
+CLEAR = 1.25  # an orientation is accepted if its error is this many times below the next best's,
+OVERRULING = 1.5  # and this many times below, if it is to overrule the scanner or the table
 CLUSTER_SHARE = 0.08  # of a cohort: so many cases in one frame are a cluster,
 CLUSTERED_SHARE = 0.8  # if the clusters together hold so many
 NEAREST_SHARE = 0.3  # of a cohort: the neighbours of one case that give the first mean
@@ -118,8 +118,8 @@ class Frames:
     def share_the_pose(self) -> Mask:
         """The cases that lie as the typical one does, or as its mirror image would."""
         frames = np.where(self.lie_otherwise, self.best, AS_SCANNED)
-        own = np.take_along_axis(self.distances, frames[:, None], 1)[:, 0]
-        is_no_chance = CLEAR * own < np.median(self.distances, axis=1)
+        distances = np.take_along_axis(self.distances, frames[:, None], 1)[:, 0]
+        is_no_chance = CLEAR * distances < np.median(self.distances, axis=1)
         return is_no_chance & ~self.are_turned
 
     @property

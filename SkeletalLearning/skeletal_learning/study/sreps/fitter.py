@@ -82,7 +82,11 @@ class CohortFitter:
         orientations, template = orient_cases(
             cohort, template, matches, labellings, self.settings.scale
         )
-        return template, orientations, cohort_findings(cohort, template, [own.id for own in cases])
+        return (
+            template,
+            orientations,
+            cohort_findings(cohort, template, [case.id for case in cases]),
+        )
 
     def finished(self, cases: Sequence[OrientedCase], template: ControlPoints) -> list[Fit]:
         return finish_cases(cases, template, self.settings)

@@ -91,9 +91,9 @@ class _CaseFitter:
             finding.topic == "sheet" and finding.severity != "note" for finding in refit.findings
         ):
             return refit
-        own = self._own_fit()
-        is_much_worse = _is_much_worse(_quality(refit), _quality(own))
-        return own.with_findings([OWN_FIT]) if is_much_worse else refit
+        unguided = self._own_fit()
+        is_much_worse = _is_much_worse(_quality(refit), _quality(unguided))
+        return unguided.with_findings([OWN_FIT]) if is_much_worse else refit
 
     def _own_fit(self) -> SRep:
         """The network's grid, in the labelling that lies most as the template's does."""
@@ -141,7 +141,7 @@ def _quality(srep: SRep) -> Quality:
 
 def _can_share_a_sheet(quality: Quality) -> bool:
     """Whether it is a usable fit that lies as the template does."""
-    return quality.verdict != "failed" and not any(own.excludes for own in quality.findings)
+    return quality.verdict != "failed" and not any(finding.excludes for finding in quality.findings)
 
 
 def _is_much_worse(refit: Quality, own: Quality) -> bool:

@@ -85,7 +85,7 @@ def orient_cases(
 ) -> tuple[list[Orientation], Template]:
     """Each case's orientation from its `best_matches`, and the template with its usual misfit."""
     hints = _hints(cohort, template)
-    evidence = [_Evidence(own, template, hint) for own, hint in zip(matches, hints)]
+    evidence = [_Evidence(of_case, template, hint) for of_case, hint in zip(matches, hints)]
     unsided = [case for case, hand in zip(evidence, cohort.hands) if not hand]
     mixed = sum(case.is_a_mirror_image for case in unsided) > MIXED_SHARE * len(unsided)
     orientations = [
@@ -133,7 +133,6 @@ class _Hint(NamedTuple):
 
     @property
     def hand(self) -> int:
-        """-1 if the matrix mirrors, and otherwise 1."""
         return int(np.sign(np.linalg.det(self.matrix)))
 
 

@@ -64,7 +64,7 @@ class PoseSearch:
         return boundary_mesh(grid, resample_control_points(points, self.grid, grid), density)
 
     def candidates(self, points: ControlPoints) -> PoseCandidates:
-        """Those of a case's own fit. With a common pose, the last two started from it."""
+        """The poses of a case's draft. With a common pose, the last two started from that."""
         boundary = self._boundary(points, density=1)
         fine = self._boundary(points, density=2)
         pose = Pose.of(fine)

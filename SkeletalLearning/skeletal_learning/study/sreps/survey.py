@@ -114,8 +114,8 @@ def _sides_are_alike(cohort: Cohort) -> bool:
     sides = [cohort.hands > 0, cohort.hands < 0]
     if min(side.sum() for side in sides) < LEAST_OF_A_SIDE:
         return False
-    own, other = (cohort.silhouettes[side][:SURVEYED] for side in sides)
-    frames = Frames.against(_typical(own), other)
+    this, other = (cohort.silhouettes[side][:SURVEYED] for side in sides)
+    frames = Frames.against(_typical(this), other)
     if np.mean(frames.share_the_pose & (frames.chosen == AS_SCANNED)) >= COMMON_POSE_SHARE:
         return False  # mirrored as the table says, they lie as the template's side does
     as_told, unmirrored = frames.distances[:, [AS_SCANNED, LEFT_FOR_RIGHT]].T

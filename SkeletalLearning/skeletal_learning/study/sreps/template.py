@@ -158,7 +158,7 @@ class Cohort:
 
     @cached_property
     def silhouettes(self) -> Array:
-        """Those of the shapes on their own side, as they lie in the scanner."""
+        """The shapes' silhouettes as they lie in the scanner, with the other side mirrored."""
         return np.array([self._silhouette(shape) for shape in self.on_own_side()], "f4")
 
     def _silhouette(self, points: ControlPoints) -> Scalars:

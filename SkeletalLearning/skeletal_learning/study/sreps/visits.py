@@ -95,7 +95,9 @@ def _align(visits: Sequence[_Visit]) -> Scalars:
         visit.matrix = alignment(visit.fit, mean, scale=False)
     radius = size(mean)
     for _ in range(ROUNDS):
-        pairs = [[own.gaps_to(other) for other in visits if other is not own] for own in visits]
+        pairs = [
+            [visit.gaps_to(other) for other in visits if other is not visit] for visit in visits
+        ]
         for visit, own_pairs in zip(visits, pairs):
             points, normals, gaps = map(np.concatenate, zip(*own_pairs))
             scale = ROBUST_SCALE * np.median(np.abs(gaps)) + 1e-6 * radius
@@ -105,4 +107,7 @@ def _align(visits: Sequence[_Visit]) -> Scalars:
             step *= 1 - 1 / len(visits)  # the others come the rest of the way
             rotation = Rotation.from_rotvec(step[:3] / radius).as_matrix()
             visit.matrix = affine(rotation, step[3:]) @ visit.matrix
-    return np.array([min(np.abs(gaps).mean() for _, _, gaps in own) for own in pairs]) / radius
+    return (
+        np.array([min(np.abs(gaps).mean() for _, _, gaps in of_visit) for of_visit in pairs])
+        / radius
+    )
