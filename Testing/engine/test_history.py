@@ -178,6 +178,22 @@ def test_an_inherited_case_whose_file_was_corrected_is_not_kept_in_silence():
         fitted("more", [row(4)], reference="base")
     volume = fitted("more", [row(4)], reference="base", overwrite=True).results[0].native.volume
     assert volume == pytest.approx(subject(0, thinning=2).volume, rel=0.03)
+    assert fitted("more", [row(4)], reference="base").results[0].native.volume == volume
+
+
+def test_an_extension_has_one_column_for_each_heading_and_one_kind_of_time():
+    def extended(person, heading, time, **options):
+        lines = [f"p{person}_0.vtk", f"p{person}", time, 60]
+        table = write_table(Path("t.csv"), ["path", "subject", "time", heading], lines)
+        return sl.fit_cohort(table, f"to{person}", **COARSE, **options)
+
+    extended(1, "Scan age", 0)
+    study = extended(2, "scan_age", 0, reference="to1")
+    assert [result.case.covariates["Scan age"] for result in study.results] == ["60", "60"]
+    with pytest.raises(
+        sl.InputError, match="p1_0: the time is a number, but that of p3_0 is a date"
+    ):
+        extended(3, "scan_age", "2024-01-31", reference="to1")
 
 
 def test_a_large_study_finds_its_template_again_once_its_cases_are_others(monkeypatch):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..io.tables import COMMA_NUMBER, NUMBER, Row, Table, heading_key, is_missing, read_table
@@ -70,6 +70,16 @@ def read_columns(path: Path, keys: Sequence[str]) -> tuple[dict[int, Row], list[
         for line, cell in cells.items():
             rows[line][name] = cell
     return rows, table.mistakes + mistakes
+
+
+def respelt(row: Row, headings: Iterable[str]) -> Row:
+    """A row with its headings spelt as these are, so that Age and age are one column."""
+    spellings = {heading_key(name): name for name in headings if name not in row}
+    return (
+        {spellings.get(heading_key(name), name): cell for name, cell in row.items()}
+        if spellings
+        else row
+    )
 
 
 def _names(table: Table) -> tuple[dict[str, str], list[str]]:

@@ -14,8 +14,9 @@ from ..io.folders import expanded
 from ..io.names import stem
 from ..io.tables import TABLE_SUFFIXES
 from ..surface.selection import Selection
-from .case_table import IsFinished, path_fault, read_cases
+from .case_table import IsFinished, path_fault, read_cases, time_clashes
 from .cases import Case, Structure, identified, named, require_subjects_of_visits
+from .columns import respelt
 from .joining import joined
 from .layouts import ScanFiles, scans_in
 from .options import CaseOptions
@@ -56,9 +57,16 @@ class Roster:
 
     def completed(self, handed_on: Sequence[Case], table: str | None) -> Roster:
         """With cases from earlier studies too, and with a second table's columns for all."""
-        cases = [*self.cases, *handed_on]
+        headings = dict.fromkeys(name for case in handed_on for name in case.covariates)
+        cases = [
+            replace(case, covariates=respelt(case.covariates, headings)) for case in self.cases
+        ]
+        cases += handed_on
         cases, findings = joined(cases, Path(table), len(self.cases)) if table else (cases, [])
         require_subjects_of_visits(cases)
+        clashes = time_clashes({case.title: case for case in cases})
+        if clashes:
+            raise Mistakes(clashes)
         return replace(self, cases=cases, findings=[*self.findings, *findings])
 
 

@@ -11,11 +11,11 @@ from typing import Any
 from ..errors import InputError, Mistakes, counted, listed
 from ..findings import Finding
 from ..io.names import stem
-from ..io.tables import Row, heading_key
+from ..io.tables import Row
 from ..surface.naming import SIDE_WORDS
 from .case_table import RowReader, time_clashes
 from .cases import Case, parse_time
-from .columns import read_columns
+from .columns import read_columns, respelt
 
 
 def joined(
@@ -63,7 +63,7 @@ def joined(
             unmatched.append(case)
             described.append(case)
             continue
-        row = _under_its_headings(_without_keys(rows[match], case, narrowing), case)
+        row = respelt(_without_keys(rows[match], case, narrowing), case.covariates)
         is_handed_on = listed_today is not None and index >= listed_today
         outdated = [name for name in case.joined if is_handed_on and name in row]
         new_case, faults = _described(_without(case, outdated), row)
@@ -127,12 +127,6 @@ def _without(case: Case, names: Sequence[str]) -> Case:
     }
     covariates = {name: cell * (name not in names) for name, cell in case.covariates.items()}
     return replace(case, covariates=covariates, **blanks)
-
-
-def _under_its_headings(row: Row, case: Case) -> Row:
-    """A row with each heading spelt as the case has it, so that Age and age are one column."""
-    spellings = {heading_key(name): name for name in case.covariates if name not in row}
-    return {spellings.get(heading_key(name), name): cell for name, cell in row.items()}
 
 
 def _subject_names(case: Case) -> list[str]:

@@ -91,8 +91,8 @@ def _of_classification(result: Classification) -> str:
     repeats = classification.repeats_for(clusters)
     averaged = f", averaged over {repeats} repeats" if repeats > 1 else ""
     adjusted = (
-        f"The linear effects of {', '.join(result.adjusted_for)} were estimated in each training set "
-        "and removed from the features."
+        f"The linear effects of {', '.join(result.adjusted_for)} were estimated in each training "
+        "set and removed from the features."
         if result.adjusted_for
         else "No covariate was adjusted for."
     )
@@ -105,7 +105,8 @@ def _of_classification(result: Classification) -> str:
         "The AUC's 95 % interval is a score interval on Hanley and McNeil's variance, which counts "
         f"each {cluster} once and, for shape, is doubled to allow for training. "
         f"Its p is from {result.options.permutations:,} permutations of the {several}' labels with "
-        f"retraining (seed {result.options.seed}), or from that interval where this gives a larger p."
+        f"retraining (seed {result.options.seed}), "
+        "or is the interval's own if that is larger."
     )
 
 

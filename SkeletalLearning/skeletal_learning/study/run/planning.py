@@ -144,18 +144,22 @@ class Plan:
                     )
             elif fate is Fate.KEPT:
                 self.results[case.id] = replace(result, case=case)
+            elif self._is_in_last(case, today):
+                continue
             elif fate is Fate.IN_CONFLICT:
                 context.protection.require_consent(f"{name} is from a file that has changed")
-            elif fate is Fate.LOST and not self._is_in_last(case, today):
+            elif fate is Fate.LOST:
                 context.protection.require_consent(
                     f"{name} has other visits or another labelling now, and would be lost, since "
                     f"{case.path} cannot be read to fit it again"
                 )
 
     def _is_in_last(self, case: Case, today: Successors) -> bool:
-        """Whether the folder's last study has a result for it, whose own fate will then count."""
+        """Whether the folder's last study fitted it as it is, so that that result's fate counts."""
         result = self.last.by_name.get(case.name) if self.last else None
-        return bool(result and result.finished and today.of(result))
+        return bool(
+            result and result.finished and today.of(result) and not today.has_changed(result, case)
+        )
 
     def _settle_last(self, last: Study, today: Successors, context: RunContext) -> None:
         pairs = [(result, today.of(result)) for result in last.results if result.matrix is not None]
