@@ -36,7 +36,11 @@ def case_plots(analysis: Analysis) -> Figure:
         if numeric:
             is_followed = model.is_change or numeric[0] in times
             series = analysis.sample.series.of_row if is_followed else None
-            _against(axes, frame[numeric[0]], values, groups, series)
+            column = frame[numeric[0]]
+            if is_followed and analysis.sample.has_series:
+                change = analysis.sample.since_first_scan(column.to_numpy())
+                column = pd.Series(change, name=f"{column.name}, since the first scan")
+            _against(axes, column, values, groups, series)
         else:
             _by_group(axes, values, groups)
         axes.set_ylabel(label)
