@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .analysis.formula import formula_of, formula_terms
     from .analysis.questions import analyse, classify, reliability
     from .analysis.results import Analysis, Classification, Reliability
-    from .cohort import fit_cohort
+    from .cohort import fit_cohort, read_roster
     from .comparison import Comparison, compare
     from .errors import InputError
     from .loading import load
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .report.statistics.folder import save_statistics
     from .roster.cases import Case
     from .roster.decisions import Decisions
+    from .roster.gathering import Roster
     from .sample import sample_shape
     from .srep.fitting import fit_srep
     from .srep.model import SRep
@@ -55,6 +56,7 @@ _HOMES = {
     "RbfShape": "rbf.model",
     "Recipe": "rbf.recipe",
     "Reliability": "analysis.results",
+    "Roster": "roster.gathering",
     "SRep": "srep.model",
     "SkeletalPoints": "points.model",
     "Studies": "study.finished.model",
@@ -72,6 +74,7 @@ _HOMES = {
     "formula_of": "analysis.formula",
     "formula_terms": "analysis.formula",
     "load": "loading",
+    "read_roster": "cohort",
     "reliability": "analysis.questions",
     "sample_shape": "sample",
     "save_statistics": "report.statistics.folder",

@@ -11,10 +11,11 @@ from .io.storage import PathLike
 from .options import takes
 from .progress import Progress, silent
 from .report.study import REPORTS
+from .roster.gathering import Roster
 from .roster.options import CaseOptions
 from .study.finished.model import Studies, Study
 from .study.options import RunOptions, StudyOptions
-from .study.run.running import run_study
+from .study.run.running import draft_roster, run_study
 from .surface.selection import Selection
 
 
@@ -32,7 +33,7 @@ def fit_cohort(
     that were finished.
 
     Args:
-        inputs: Meshes, images and folders of them, or one table.
+        inputs: Meshes, images, folders and patterns, or one table.
         output: The study's folder.
         progress: Called with the stage, the cases done, the cases in all, and a remark.
         **options: Those below. A table's own label, segment, threshold and part come first.
@@ -44,5 +45,20 @@ def fit_cohort(
         InputError: A setting cannot be used, the table has mistakes, or the run would lose a
             finished case. The study in `output` is then as it was.
     """
-    paths = list(map(Path, [inputs] if isinstance(inputs, (str, os.PathLike)) else inputs))
-    return run_study(paths, Path(os.path.abspath(output)), options, REPORTS, progress)
+    return run_study(_paths(inputs), Path(os.path.abspath(output)), options, REPORTS, progress)
+
+
+@takes(Selection, CaseOptions, StudyOptions, RunOptions)
+def read_roster(inputs: PathLike | Sequence[PathLike], output: PathLike, **options: Any) -> Roster:
+    """Who is who in the study that `fit_cohort` would make of the same arguments.
+
+    Nothing is fitted. If `output` holds no study yet, the roster is written there as roster.csv.
+
+    Raises:
+        InputError: The inputs or the tables have mistakes, or could mean two things.
+    """
+    return draft_roster(_paths(inputs), Path(os.path.abspath(output)), options)[0]
+
+
+def _paths(inputs: PathLike | Sequence[PathLike]) -> list[Path]:
+    return list(map(Path, [inputs] if isinstance(inputs, (str, os.PathLike)) else inputs))

@@ -184,7 +184,7 @@ def names(metavar: str) -> Check:
 
     def convert(value: Any) -> tuple[str, ...]:
         parts = value.split(",") if isinstance(value, str) else value or ()
-        return tuple(filter(None, map(str.strip, parts)))
+        return tuple(filter(None, (str(part).strip() for part in parts)))
 
     return Check(convert, "names", f"{metavar}[,{metavar}]")
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import skeletal_learning as sl
 from skeletal_learning import InputError
 from skeletal_learning.io import limits
 from skeletal_learning.roster import gathering
@@ -103,8 +104,9 @@ def column(folder, name, cells, delimiter=";"):
         ("group", ["ε4", "none", "none"], ["ε4", "none", "none"]),
         ("group", ["Control", "control", "n/a", "control"], ["control", "control", "", "control"]),
         ("group", ["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
-        ("APOE", ["3,4", "3,3"], ["3,4", "3,3"]),
-        ("x", ["3,4", "3,3", "2,3"], ["3,4", "3,3", "2,3"]),
+        ("x", ["3,4", "3,3", "2,3"], ["3.4", "3.3", "2.3"]),
+        ("group", ["1", "#NULL!", "#DIV/0!"], ["1", "", ""]),
+        ("group", ["M", "male", "male", "f", "F", "F"], ["male"] * 3 + ["F"] * 3),
         ("x", ["1,5", "NA", "3"], ["1.5", "", "3"]),
         ("subject", ["007", "NA", "n/a"], ["007", "", ""]),
     ],
@@ -142,7 +144,7 @@ def test_a_participants_table_joins_by_subject(folder):
     (folder / "scans.csv").write_text("path,subject\nsub 1/aseg.mgz,01\nsub 2/aseg.mgz,02")
     people = folder / "participants.tsv"
     people.write_text("participant_id\tage\nsub-02\tn/a\nsub-01\t61")
-    request = gathering.gather([folder / "scans.csv"], Selection()).completed([], people)
+    request = sl.read_roster(folder / "scans.csv", folder / "out", table=people)
     assert [case.covariates["age"] for case in request.cases] == ["61", ""]
 
 

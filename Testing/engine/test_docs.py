@@ -16,7 +16,7 @@ def workspace(tmp_path, monkeypatch, shape):
     """The files that the examples name."""
     monkeypatch.chdir(tmp_path)
     write_mesh(tmp_path / "hippocampus.vtk", shape)
-    (tmp_path / "subjects.csv").write_text(blocks("study.md", "csv")[0])
+    (tmp_path / "subjects.csv").write_text(blocks("roster.md", "csv")[0])
     for index, name in enumerate(["scans/s1", "scans/s2", "later/s3"]):
         mask, matrix = voxelised(
             joined(
@@ -32,7 +32,9 @@ def workspace(tmp_path, monkeypatch, shape):
 
 
 @pytest.mark.usefixtures("workspace")
-@pytest.mark.parametrize("page", ["files.md", "reference.md", "study.md", "tutorial.md"])
+@pytest.mark.parametrize(
+    "page", ["files.md", "reference.md", "roster.md", "study.md", "tutorial.md"]
+)
 def test_every_example_runs(run, page):
     commands = [shlex.split(line) for block in blocks(page, "sh") for line in block.splitlines()]
     assert commands

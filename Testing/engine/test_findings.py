@@ -24,6 +24,7 @@ from skeletal_learning.io.mesh_files import read_polydata
 from skeletal_learning.io.storage import write_text
 from skeletal_learning.report.statistics import folder as saving
 from skeletal_learning.report.statistics.sections import sections
+from skeletal_learning.roster.options import TableOptions
 from skeletal_learning.sample import DENT_DEPTH, dent_depths
 from studies import records, snapshot, write_table
 
@@ -289,7 +290,7 @@ def test_a_formula_runs_no_code(study, tmp_path, attack):
 @settings(max_examples=400)
 @given(st.lists(st.sampled_from(WORDS), max_size=9))
 def test_any_formula_gives_a_model_or_a_message(study, words):
-    sample = samples(study, None)[0]
+    sample = samples(study, TableOptions())[0]
     with suppress(sl.InputError):
         design = build_model(sample, "".join(["group + ", *words]), ModelOptions()).design
         matrix = np.hstack([design.nuisance, design.tested])

@@ -8,6 +8,7 @@ import skeletal_learning as sl
 from shapes import gap, motion, polydata, write_mesh
 from skeletal_learning.analysis.sample import samples
 from skeletal_learning.roster.decisions import Decisions
+from skeletal_learning.roster.options import TableOptions
 
 STORED = Path(__file__).resolve().parent.parent / "stored" / "version-1"
 SECOND = STORED.with_name("version-2")
@@ -108,7 +109,7 @@ def test_a_fourth_study_whose_right_sides_were_mirrored_already():
 
 def test_a_second_study_is_analysed_with_its_visits_aligned_as_one():
     study = sl.load(SECOND / "studies")["slab"]
-    first, second = samples(study, None)[0].study.data.control_points[
+    first, second = samples(study, TableOptions())[0].study.data.control_points[
         :, : study.representation.grid.sheet_size
     ]
     assert second == pytest.approx(first, abs=1e-6)

@@ -180,7 +180,7 @@ def test_other_programs_folders_are_taken_as_they_are(tmp_path, names, structure
     for name in names:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(b"not read here")
-    request = gather([tmp_path], Selection(), CaseOptions((structure,)), tmp_path / "out")
+    request = gather([tmp_path], Selection(), CaseOptions(structures=structure), tmp_path / "out")
     assert (
         sorted((case.subject, case.side, case.selection.labels) for case in request.of(structure))
         == expected

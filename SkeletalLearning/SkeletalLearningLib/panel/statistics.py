@@ -106,7 +106,9 @@ class StatisticsSection:
             return
         term = self.ui.termSelector.currentText.strip() or None
         with working():
-            arguments = statistics_arguments(self._review, self.ui.formulaText.text, test=term)
+            arguments = statistics_arguments(
+                self._review, self.ui.formulaText.text, test=term, missing=self.ui.missingText.text
+            )
             self._runner.start(arguments, lambda outcome: self._read_maps(Path(outcome["folder"])))
 
     def _read_maps(self, folder: Path | None) -> None:

@@ -12,7 +12,7 @@ from ..errors import InputError, listed
 from ..geometry.arrays import Scalars
 from ..io.tables import NUMBER
 from ..roster.cases import is_date, parse_time
-from ..roster.columns import one_spelling
+from ..roster.cells import clashes, code_advice, one_spelling, suspected_code
 from .sample import Sample
 
 CATEGORIES = ("id", "subject", "session", "side", "group")  # even where they are written as numbers
@@ -31,6 +31,7 @@ def covariates(
     frame = pd.DataFrame(index=range(len(sample.results)))
     for written in sorted(columns):
         name = sample.column_named(written)
+        _require_no_code(sample, name)
         is_category = written in categories or name in CATEGORIES or name in dict(levels)
         if is_category or _are_words(sample.cells[name]):
             firsts = {level for column, level in levels if column in ("", name)}
@@ -39,6 +40,13 @@ def covariates(
             frame[written] = _numbers(sample, name)
     _require_baselines(frame, baseline)
     return frame
+
+
+def _require_no_code(sample: Sample, name: str) -> None:
+    cells = sample.cells[name]
+    row = suspected_code(name, cells, sample.missing)
+    if row is not None:
+        raise InputError(code_advice(name, sample.ids[row], cells[row]), "missing")
 
 
 def _are_words(cells: Sequence[str]) -> bool:
@@ -64,7 +72,12 @@ def _numbers(sample: Sample, name: str) -> Scalars:
 
 def _category(name: str, cells: list[str], firsts: Collection[str]) -> pd.Categorical:
     if name not in ("id", "subject"):
-        cells = list(one_spelling(dict(enumerate(cells))).values())
+        cells = one_spelling(cells)
+        if clashes(cells):
+            raise InputError(
+                f"{name} has {listed(clashes(cells))}, which differ only in letter case; "
+                "spell them alike if they are one level, or else give them other names"
+            )
 
     def order(level: str) -> tuple[bool, float, str]:
         number = float(level) if NUMBER.fullmatch(level) else np.inf

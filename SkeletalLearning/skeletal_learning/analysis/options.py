@@ -4,16 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..options import SHARE, SWITCH, Options, names, option, path, text, whole
-
-
-@dataclass(frozen=True)
-class TableOptions(Options):
-    """Where columns come from, beside the study's own."""
-
-    table: str | None = option(
-        "table", None, path("FILE"), "more columns, joined by id or by subject"
-    )
+from ..options import SHARE, SWITCH, Options, names, option, text, whole
+from ..roster.options import TableOptions
 
 
 @dataclass(frozen=True)

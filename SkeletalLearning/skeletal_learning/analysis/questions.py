@@ -13,13 +13,14 @@ from ..findings import Finding
 from ..geometry.arrays import Array
 from ..io.storage import PathLike
 from ..options import takes
+from ..roster.options import TableOptions
 from ..stats.inference import TermMap, tested_maps
 from ..stats.reliability import Agreement, agreement
 from ..study.finished.model import Studies, Study
 from ..study.folder.manifest import read_folder
 from .classifying import classified
 from .model import build_model
-from .options import ClassifierOptions, ModelOptions, TableOptions
+from .options import ClassifierOptions, ModelOptions
 from .results import Analysis, Classification, Reliability
 from .sample import MAPS, Sample, samples
 
@@ -45,7 +46,7 @@ def analyse(study: StudyLike, formula: str, **options: Any) -> Analysis | dict[s
     """
     settings = ModelOptions.of(options)
     whole = _opened(study)
-    models = _for_each(whole, settings.table, lambda sample: build_model(sample, formula, settings))
+    models = _for_each(whole, settings, lambda sample: build_model(sample, formula, settings))
     available = [model.sample.study.data.measures for model in models]
     measures = [name for name in available[0] if all(name in shared for shared in available)]
     maps = {
@@ -89,7 +90,7 @@ def classify(
     """
     settings = ClassifierOptions.of(options)
     whole = _opened(study)
-    answers = _for_each(whole, settings.table, lambda sample: classified(sample, column, settings))
+    answers = _for_each(whole, settings, lambda sample: classified(sample, column, settings))
     return _as_asked(whole, answers)
 
 
@@ -109,7 +110,7 @@ def reliability(study: StudyLike, **options: Any) -> Reliability | dict[str, Rel
     """
     settings = TableOptions.of(options)
     whole = _opened(study)
-    answers = _for_each(whole, settings.table, lambda sample: _reliability(sample, settings))
+    answers = _for_each(whole, settings, lambda sample: _reliability(sample, settings))
     return _as_asked(whole, answers)
 
 
@@ -118,10 +119,10 @@ def _opened(study: StudyLike) -> Study | Studies:
 
 
 def _for_each(
-    whole: Study | Studies, table: str | None, make: Callable[[Sample], Made]
+    whole: Study | Studies, options: TableOptions, make: Callable[[Sample], Made]
 ) -> list[Made]:
     made = []
-    for sample in samples(whole, table):
+    for sample in samples(whole, options):
         try:
             made.append(make(sample.included))
         except InputError as error:

@@ -10,10 +10,11 @@ import numpy as np
 
 from ..findings import Finding
 from ..geometry.arrays import Mask, Scalars
+from ..roster.options import TableOptions
 from ..stats.inference import Effects, Resampling
 from ..stats.reliability import Agreement
 from .model import Model
-from .options import ClassifierOptions, ModelOptions, TableOptions
+from .options import ClassifierOptions, ModelOptions
 from .regions import Region, regions
 from .sample import Sample
 

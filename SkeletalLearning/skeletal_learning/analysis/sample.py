@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
@@ -15,9 +14,11 @@ from ..findings import Finding
 from ..geometry.arrays import Array, Indices, Scalars
 from ..io.tables import heading_key, is_missing
 from ..roster.cases import require_subjects_of_visits
+from ..roster.cells import without_codes
 from ..roster.columns import HEADINGS
 from ..roster.decisions import Decisions
 from ..roster.joining import joined
+from ..roster.options import TableOptions
 from ..stats.clusters import Clusters
 from ..stats.fields import Field
 from ..study.finished.model import CaseResult, Studies, Study, each_study, release_findings
@@ -37,6 +38,7 @@ class Sample:
         cluster_numbers: Each one's family or else subject, numbered alike in every structure.
         left_out: Why each of the study's other cases is not used, by its ID.
         findings: What was noticed about the further table.
+        missing: What the user has declared of codes for missing values.
     """
 
     study: Study
@@ -44,6 +46,7 @@ class Sample:
     cluster_numbers: Indices
     left_out: dict[str, str]
     findings: tuple[Finding, ...] = ()
+    missing: tuple[str, ...] = ()
 
     @property
     def ids(self) -> list[str]:
@@ -182,7 +185,7 @@ class Sample:
         )
 
 
-def samples(whole: Study | Studies, table: str | None) -> list[Sample]:
+def samples(whole: Study | Studies, options: TableOptions) -> list[Sample]:
     """Each structure's cases."""
     studies = list(map(with_visits_aligned, each_study(whole)))
     for study in studies:
@@ -191,7 +194,9 @@ def samples(whole: Study | Studies, table: str | None) -> list[Sample]:
             decided = f"the review's decisions on {listed(waiting, 5)} are not in the results yet"
             raise InputError(f"{decided}; run the study again")
     cases = [result.case for study in studies for result in study.results]
-    cases, findings = joined(cases, Path(table)) if table else (cases, [])
+    cases, account, findings = joined(cases, options)
+    cases = without_codes(cases, options.missing)
+    findings = [Finding("run.table", "note", account), *findings] if account else findings
     require_subjects_of_visits(cases)
     numbered = iter(zip(cases, _numbered(cluster_keys(cases))))
     each_structures = []
@@ -199,7 +204,9 @@ def samples(whole: Study | Studies, table: str | None) -> list[Sample]:
         own_cases, numbers = zip(*islice(numbered, len(study.results)))
         results = [replace(result, case=case) for result, case in zip(study.results, own_cases)]
         noticed = *findings, *_excluded_too_late(study, results), *release_findings(study.included)
-        each_structures.append(Sample(study, results, np.array(numbers), {}, noticed))
+        each_structures.append(
+            Sample(study, results, np.array(numbers), {}, noticed, options.missing)
+        )
     return each_structures
 
 

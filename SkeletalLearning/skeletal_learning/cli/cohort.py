@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,16 @@ from .console import Console
 
 DETAILS = """\
 A table needs a path column, relative to the table, and may have id, label, segment, side, group,
-subject, time, structure, exclude, labelling and any covariates. A folder may be FreeSurfer's
-subjects, BIDS derivatives or TotalSegmentator's. Open DIR/report.html first. After any stop, run
-the same command again and it goes on. The exit code is 1 if any case failed.
+subject, time, structure, exclude, labelling and any covariates. A folder may be laid out by
+FreeSurfer, FastSurfer, SynthSeg, FIRST, BIDS, HippUnfold or TotalSegmentator. Check who is who with
+--dry-run, and afterwards open DIR/report.html. After any stop, run the same command again and it
+goes on. The exit code is 1 if any case failed.
 
 examples:
   skeletal-learning cohort scans/ --label 1,2 -o study
   skeletal-learning cohort subjects.csv -o study
   skeletal-learning cohort freesurfer/ --structures hippocampus,amygdala --table people.tsv -o study
+  skeletal-learning cohort "fs/{subject}_{session}/mri/aseg.mgz" --label 17 --dry-run -o study
   skeletal-learning cohort later.csv --reference study -o study-2"""
 
 
@@ -30,16 +33,34 @@ def register(commands: Any) -> None:
     """Add the command."""
     summary = "fit corresponding s-reps to a whole study"
     parser = add_command(commands, "cohort", summary, DETAILS, run)
-    kinds = "meshes, images, folders, or one table"
+    kinds = "meshes, images, folders, patterns with fields, or one table"
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=kinds)
     add_options(parser, "choosing the objects", Selection, CaseOptions)
     add_options(parser, "the s-reps and their correspondence", StudyOptions)
     add_options(parser, "running", RunOptions)
+    parser.add_argument("--dry-run", action="store_true", help="show who is who, and fit nothing")
 
 
 def run(args: argparse.Namespace, console: Console) -> int:
-    """Run the study."""
-    return run_study(args.inputs, args.output, keywords(args), console)
+    """Run the study, or only show its roster."""
+    command = show_roster if args.dry_run else run_study
+    return command(args.inputs, args.output, keywords(args), console)
+
+
+def show_roster(
+    inputs: list[Path], output: Path, options: Mapping[str, Any], console: Console
+) -> int:
+    """Print the whole roster, as CSV."""
+    from ..io.tables import table_text
+    from ..study.run.running import draft_roster
+
+    roster, path = draft_roster(inputs, Path(os.path.abspath(output)), options)
+    console.say(table_text(roster.rows()).rstrip("\n"))
+    console.say(f"roster: {roster.summary()}", "note")
+    console.findings(roster.findings)
+    if path:
+        console.say(f"to mend a mistake, edit {path} and give it as the input", "note")
+    return 0
 
 
 def run_study(

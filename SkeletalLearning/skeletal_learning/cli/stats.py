@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..analysis.options import ClassifierOptions, ModelOptions, QuestionOptions, TableOptions
+from ..analysis.options import ClassifierOptions, ModelOptions, QuestionOptions
 from ..errors import InputError, counted
 from ..options import OutputOptions
+from ..roster.options import TableOptions
 from .arguments import add_command, add_options, keywords
 from .console import Console
 

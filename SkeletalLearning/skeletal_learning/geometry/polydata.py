@@ -14,6 +14,8 @@ from ..errors import InputError
 from .arrays import Array, Points, Vectors
 from .mesh import Mesh
 
+MOST_UNPLACED = 0.01  # of a surface's points
+
 
 def cell_array(sizes: Array, corners: Array) -> vtkCellArray:
     """Cells of these sizes, whose point indices follow one another in `corners`."""
@@ -62,12 +64,14 @@ def surface_polydata(mesh: Mesh, arrays: Mapping[str, Array] | None = None) -> v
 def from_polydata(polydata: vtkPolyData) -> Mesh:
     """A copy of the points, with polygons and strips as triangles.
 
-    Lines and vertex cells are left out.
+    Lines and vertex cells are left out, and so are the triangles at a few unplaced points.
     """
     if not polydata.GetNumberOfPoints():
         raise InputError("the mesh is empty")
     vertices = vtk_to_numpy(polydata.GetPoints().GetData()).astype(float)
-    if not np.isfinite(vertices).all():
+    unplaced = unplaced_points(polydata)
+    has_faces = polydata.GetNumberOfPolys() or polydata.GetNumberOfStrips()
+    if unplaced.mean() > (MOST_UNPLACED if has_faces else 0):
         raise InputError("the mesh has coordinates that are not finite (NaN or infinite)")
     for cells in (polydata.GetPolys(), polydata.GetStrips()):
         index = vtk_to_numpy(cells.GetConnectivityArray())
@@ -80,10 +84,17 @@ def from_polydata(polydata: vtkPolyData) -> Mesh:
         triangles.SetInputData(polydata)
         triangles.Update()
         polydata = triangles.GetOutput()
-    return Mesh(
-        vertices,
-        vtk_to_numpy(polydata.GetPolys().GetConnectivityArray()).reshape(-1, 3).astype(np.intp),
-    )
+    faces = vtk_to_numpy(polydata.GetPolys().GetConnectivityArray()).reshape(-1, 3).astype(np.intp)
+    if unplaced.any():
+        vertices[unplaced] = vertices[unplaced.argmin()]  # the other points keep their indices
+        faces = faces[~unplaced[faces].any(1)]
+    return Mesh(vertices, faces)
+
+
+def unplaced_points(polydata: vtkPolyData) -> Array:
+    """Whether each point has a coordinate that is NaN or infinite."""
+    is_finite = np.isfinite(vtk_to_numpy(polydata.GetPoints().GetData()))
+    return np.zeros(len(is_finite), dtype=bool) if is_finite.all() else ~is_finite.all(1)
 
 
 def point_array(polydata: vtkPolyData, name: str) -> Array | None:

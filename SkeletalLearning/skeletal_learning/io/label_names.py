@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
+from itertools import takewhile
 from pathlib import Path
 
 from ..errors import InputError
 from .names import NRRD_SUFFIXES, SURFACE_SEGMENTS_SUFFIX, stem, suffix
+from .nifti import header_extensions
 from .nrrd_header import read_fields, segment_fields
 from .storage import patiently
 from .surface_segments import read_surface_segments
-from .tables import heading_key, read_table
+from .tables import NUMBER, heading_key, read_table
 
 _PAIRED = {
     "Lateral-Ventricle": (4, 43),
@@ -24,12 +27,21 @@ _PAIRED = {
     "VentralDC": (28, 60),
 }
 FREESURFER = {
-    **{f"Left-{name}": labels[0] for name, labels in _PAIRED.items()},
-    **{f"Right-{name}": labels[1] for name, labels in _PAIRED.items()},
-    "3rd-Ventricle": 14,
-    "4th-Ventricle": 15,
-    "Brain-Stem": 16,
+    **{labels[0]: f"Left-{name}" for name, labels in _PAIRED.items()},
+    **{labels[1]: f"Right-{name}" for name, labels in _PAIRED.items()},
+    14: "3rd-Ventricle",
+    15: "4th-Ventricle",
+    16: "Brain-Stem",
 }
+# An aseg's other labels under 100: tissues, cerebellum, vessels, lesions and the like.
+OTHER_ASEG_LABELS = {2, 3, 5, 7, 8, 24, 30, 31, 41, 42, 44, 46, 47, 62, 63, 72, *range(77, 83), 85}
+MOST_FOREIGN = 0.1  # of an image's labels under 100
+
+NUMBER_HEADINGS = ("index", "labelvalue", "id", "label", "labels", "value")
+NAME_HEADINGS = ("name", "labelname", "structure", "structures", "region", "label")
+SIDE_HEADINGS = ("hemisphere", "hemi", "side", "laterality")
+SIDE_CELLS = ("l", "lh", "left", "r", "rh", "right")
+HEADER_LABEL = re.compile(r'<Label [^>]*?Key="(\d+)"[^>]*>\s*(?:<!\[CDATA\[)?([^<\]]+)')
 
 
 def segment_names(path: Path) -> list[str]:
@@ -41,9 +53,22 @@ def segment_names(path: Path) -> list[str]:
     return []
 
 
-def is_freesurfers(path: Path) -> bool:
+def header_names(path: Path) -> dict[int, str]:
+    """The label table that TotalSegmentator and Connectome Workbench put in a NIfTI header."""
+    text = header_extensions(path).decode(errors="replace")
+    return {int(label): name for label, name in HEADER_LABEL.findall(text) if int(label)}
+
+
+def is_named_as_freesurfers(path: Path) -> bool:
     """Whether an image's name says that it has FreeSurfer's labels."""
-    return bool(re.search(r"aseg|wmparc|synthseg", path.name.casefold()))
+    pattern = r"(?<![a-z])(aparc)?aseg|wmparc|synthseg|firstseg"
+    return bool(re.search(pattern, path.name.casefold()))
+
+
+def could_be_freesurfers(labels: Collection[int]) -> bool:
+    """FreeSurfer leaves half of the numbers under 100 unused, and other atlases do not."""
+    low = {label for label in labels if label < 100}
+    return len(low - FREESURFER.keys() - OTHER_ASEG_LABELS) <= MOST_FOREIGN * len(low)
 
 
 def find_lookup_table(image: Path) -> Path | None:
@@ -57,19 +82,36 @@ def find_lookup_table(image: Path) -> Path | None:
     return None
 
 
-def read_lookup_table(path: Path) -> dict[str, int]:
-    """Each name's label, from BIDS's .tsv, Slicer's .csv, .ctbl or .txt, or FreeSurfer's .txt."""
-    if path.suffix.lower() in (".tsv", ".csv"):
-        table = read_table(path, ("index", "labelvalue", "label", "id"))
-        rows = [
-            {heading_key(key): cell for key, cell in row.items()} for row in table.rows.values()
-        ]
-        keys = ("index", "labelvalue", "label", "id")
-        pairs = [(next(filter(None, map(row.get, keys)), ""), row.get("name", "")) for row in rows]
-    else:
-        text = patiently(path.read_bytes).decode(errors="replace")
-        pairs = re.findall(r"^\ufeff?[ \t]*(\d+)[ \t]+(\S+)", text, re.MULTILINE)
-    names = {name: int(label) for label, name in pairs if label.isdecimal() and int(label) and name}
+def read_lookup_table(path: Path) -> dict[int, str]:
+    """Each label's name, from a table with headings or from a list with a label on each line."""
+    pairs = _tabled(path) if path.suffix.lower() in (".tsv", ".csv", ".xlsx") else _listed(path)
+    names = {int(label): name for label, name in pairs if label.isdecimal() and int(label) and name}
     if not names:
         raise InputError(f"{path.name} is not a look-up table: it has no label with a name")
     return names
+
+
+def _tabled(path: Path) -> list[tuple[str, str]]:
+    """A side that has a column of its own is put before the name."""
+    pairs = []
+    for row in read_table(path, NUMBER_HEADINGS).rows.values():
+        cells = {heading_key(heading): cell for heading, cell in row.items()}
+        label, name, side = (
+            next(filter(None, map(cells.get, headings)), "")
+            for headings in (NUMBER_HEADINGS, NAME_HEADINGS, SIDE_HEADINGS)
+        )
+        words = re.findall(r"[a-z]+", name.casefold())
+        adds_side = side.casefold() in SIDE_CELLS and not set(words) & set(SIDE_CELLS)
+        pairs.append((label, f"{side} {name}" if adds_side else name * (name != label)))
+    return pairs
+
+
+def _listed(path: Path) -> list[tuple[str, str]]:
+    """The name is in quotes, as in ITK-SNAP's, or else is the words before any colour."""
+    text = patiently(path.read_bytes).decode("utf-8-sig", errors="replace")
+    pairs = []
+    for label, rest in re.findall(r"^[ \t]*(\d+)[ \t]+(.+)", text, re.MULTILINE):
+        quoted = re.search(r'"(.*)"', rest)
+        words = takewhile(lambda word: not NUMBER.fullmatch(word) and word[0] != "#", rest.split())
+        pairs.append((label, quoted[1] if quoted else " ".join(words)))
+    return pairs

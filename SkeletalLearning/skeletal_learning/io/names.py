@@ -83,6 +83,12 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
     return numbered(names)
 
 
+def shared_start(sequences: Sequence[Sequence[str]]) -> list[str]:
+    """The folders or words with which all of these start."""
+    columns = itertools.takewhile(lambda column: len(set(column)) == 1, zip(*sequences))
+    return [column[0] for column in columns]
+
+
 def safe_name(text: str) -> str:
     """A file name that stays in its folder, is legal anywhere, and needs no quoting in a table."""
     short = text.encode(errors="replace")[:200].decode(errors="ignore")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import math
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def read_mgh(path: Path) -> Image:
         header = header_class(_start(path), check=False)
     except MGHError as error:
         raise ValueError from error
-    if header["version"] != 1:
+    if header["version"] % 256 != 1:  # the higher bytes may hold an intent, such as "labels"
         raise ValueError
     voxels = _stored_voxels(path, header, header.get_data_offset())
     return Image(_as_layers(voxels), conversion("RAS", "LPS") @ header.get_affine())
@@ -58,6 +59,19 @@ def read_nifti(path: Path) -> Image:
         raise ValueError from error
     matrix, notes = _placement(header)
     return Image(_as_layers(voxels), matrix, notes=tuple(notes))
+
+
+def header_extensions(path: Path) -> bytes:
+    """What lies between a NIfTI file's header and its voxels. Any other file has nothing there."""
+    if suffix(path) not in (".nii", ".nii.gz"):
+        return b""
+    try:
+        header = _header(_start(path), is_pair=False)
+        with _stream(path) as file:
+            start = file.read(min(max(header.get_data_offset(), 0), BLOCK_BYTES))
+    except (OSError, EOFError, ValueError, OverflowError, StopIteration, zlib.error):
+        return b""  # reading the voxels will name the fault
+    return bytes(start[header.sizeof_hdr :])
 
 
 def _is_compressed(path: Path) -> bool:

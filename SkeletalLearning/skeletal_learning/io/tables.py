@@ -6,26 +6,26 @@ import codecs
 import csv
 import io
 import re
-import zipfile
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .limits import require_modest_workbook
-from .storage import DAMAGE, PathLike, opened, patiently, write_text
+from .storage import PathLike, patiently, write_text
+from .workbooks import workbook_rows
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 COMMA_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}([.\s]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
 MISSING = ("", "n/a", "na", "nan", "#n/a", "null", "<na>", ".")
-WORKBOOK_DAMAGE = (*DAMAGE, SyntaxError)
+SPREADSHEET_ERROR = re.compile(r"#(NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!|SPILL!|CALC!)|Err:\d+")
+DELIMITERS = ",;\t"
 
 Row = dict[str, str]
 Lines = list[tuple[int, list[str]]]
+IsHeader = Callable[[list[str]], bool]
 
 
 @dataclass(frozen=True)
@@ -45,26 +45,35 @@ def heading_key(heading: str) -> str:
 
 def is_missing(cell: str) -> bool:
     """Whether a cell is blank, or one of the ways in which programs write that."""
-    return cell.casefold() in MISSING
+    return cell.casefold() in MISSING or bool(SPREADSHEET_ERROR.fullmatch(cell))
 
 
-def read_table(path: Path, keys: Sequence[str]) -> Table:
-    """The table under the first row that has a heading with one of these keys."""
-    if path.suffix.lower().startswith(".xls"):
-        readings: Iterable[tuple[str, Lines]] = [(",", _workbook_lines(path))]
-    else:
-        text = _decoded(patiently(path.read_bytes))
-        readings = ((mark, _text_lines(text, mark, keys, path.name)) for mark in ",;\t")
-    for delimiter, lines in readings:
+def read_table(path: Path, keys: Sequence[str], or_any_header: bool = False) -> Table:
+    """The table under the first row that has a heading with one of these keys.
+
+    Failing that, `or_any_header` takes the first row that has two different cells.
+    """
+
+    def has_key(cells: list[str]) -> bool:
+        return any(heading_key(cell) in keys for cell in cells)
+
+    def has_two_cells(cells: list[str]) -> bool:
+        return len(set(filter(None, cells))) > 1
+
+    is_workbook = path.suffix.lower().startswith(".xls")
+    rows = list(workbook_rows(path).items()) if is_workbook else []
+    text = "" if is_workbook else _decoded(patiently(path.read_bytes))
+    attempts = [(has_key, delimiter) for delimiter in DELIMITERS]
+    if or_any_header:
+        first = next((line for line in text.splitlines() if set(line) & set(DELIMITERS)), "")
+        attempts.append((has_two_cells, max(DELIMITERS, key=first.count)))
+    for is_header, delimiter in attempts:
+        lines = rows or _text_lines(text, delimiter, is_header, path.name)
         filled = [(number, cells) for number, cells in lines if any(cells)]
         for index, (_, cells) in enumerate(filled):
-            if _is_header(cells, keys):
+            if is_header(cells):
                 return _table(filled[index:], delimiter)
     raise InputError(f"{path.name} has no header row with a column named {keys[0]!r}")
-
-
-def _is_header(cells: list[str], keys: Collection[str]) -> bool:
-    return any(heading_key(cell) in keys for cell in cells)
 
 
 def _decoded(content: bytes) -> str:
@@ -76,7 +85,7 @@ def _decoded(content: bytes) -> str:
         return content.decode("cp1252", errors="replace")
 
 
-def _text_lines(text: str, delimiter: str, keys: Collection[str], name: str) -> Lines:
+def _text_lines(text: str, delimiter: str, is_header: IsHeader, name: str) -> Lines:
     """The lines, if this delimiter gives a header."""
     source = io.StringIO(f"{text}\n{delimiter}", newline=None)  # an open quote takes the last line
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
@@ -88,7 +97,7 @@ def _text_lines(text: str, delimiter: str, keys: Collection[str], name: str) -> 
             start = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}, line {start}: {error}") from error
-    header = next((cells for _, cells in lines if _is_header(cells, keys)), None)
+    header = next((cells for _, cells in lines if is_header(cells)), None)
     if header is None:
         return []
     for number, cells in lines:
@@ -97,29 +106,6 @@ def _text_lines(text: str, delimiter: str, keys: Collection[str], name: str) -> 
         if holds_a_row or (number == lines[-1][0] and any(cells)):
             raise InputError(f"{name}, line {number}: a quote is not closed")
     return lines
-
-
-def _workbook_lines(path: Path) -> Lines:
-    """The first sheet's values."""
-    openpyxl = import_module("openpyxl")
-    if path.suffix.lower() != ".xlsx":
-        raise InputError(f"{path.name} is an old kind of workbook; save it as .xlsx or CSV")
-    with opened(path) as file:
-        try:
-            require_modest_workbook(zipfile.ZipFile(file))
-            # Read so, a far cell that is only formatted does not fill all the cells before it.
-            sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
-            sheet.reset_dimensions()
-            rows = enumerate(sheet.iter_rows(values_only=True), 1)
-            return [(number, _texts(row)) for number, row in rows if row and any(_texts(row))]
-        except InputError as error:
-            raise error.about(path.name) from error
-        except WORKBOOK_DAMAGE as error:
-            raise InputError(f"{path.name} is damaged, or is not a workbook") from error
-
-
-def _texts(row: Sequence[Any]) -> list[str]:
-    return ["" if value is None else str(value).removesuffix(" 00:00:00").strip() for value in row]
 
 
 def _table(lines: Lines, delimiter: str) -> Table:
@@ -133,9 +119,14 @@ def _table(lines: Lines, delimiter: str) -> Table:
         if any(cell and not heading for cell, heading in pairs):
             advice = f"a value that holds {delimiter!r} needs quotes"
             mistakes.append(f"line {number}: there is a value under no heading; {advice}")
-        padded = cells + [""] * len(headings)
+        padded = [*map(_as_typed, cells), *[""] * len(headings)]
         rows[number] = {heading: cell for heading, cell in zip(headings, padded) if heading}
     return Table(list(filter(None, headings)), rows, delimiter, mistakes)
+
+
+def _as_typed(cell: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and _cell(cell[1:]) == cell else cell
 
 
 def _cell(value: Any) -> str:
@@ -156,9 +147,14 @@ def record_rows(records: Sequence[Mapping[str, Any]]) -> Iterator[list[Any]]:
     yield from ([record.get(key) for key in headings] for record in records)
 
 
-def write_table(path: PathLike, rows: Iterable[Sequence[Any]], for_people: bool = True) -> None:
-    """Write CSV. For people, text beyond ASCII gets the byte-order mark that Excel needs."""
+def table_text(rows: Iterable[Sequence[Any]]) -> str:
+    """Rows as CSV."""
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    text = buffer.getvalue()
+    return buffer.getvalue()
+
+
+def write_table(path: PathLike, rows: Iterable[Sequence[Any]], for_people: bool = True) -> None:
+    """Write CSV. For people, text beyond ASCII gets the byte-order mark that Excel needs."""
+    text = table_text(rows)
     write_text(path, f"\ufeff{text}" if for_people and not text.isascii() else text)

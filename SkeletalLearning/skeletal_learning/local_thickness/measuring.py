@@ -50,7 +50,7 @@ def _regions(surface: Surface, path: Path, lookup_table: str | None) -> Regions:
         image = read_shape(path)
         if not isinstance(image, Image):
             raise InputError("regions come from a label map, and this is a mesh")
-        names = {label: name for name, label in (names_in(path, lookup_table) or {}).items()}
+        names = names_in(path, lookup_table) or {}
         segments = image.segments or [
             Segment(names.get(label, str(label)), 0, label)
             for label in labels_present(image.layers[0])

@@ -18,21 +18,9 @@ from ..io.tables import Row
 from ..surface.naming import SIDE_WORDS
 from ..surface.selection import NOT_AN_IMAGE, Selection
 from .cases import Case, Labelling, is_date, parse_time
-from .columns import read_columns
+from .columns import OBJECT_COLUMNS, OWN_COLUMNS, read_columns, with_subject
 
 IsFinished = Callable[[Path], bool]  # whether a file has a result already
-OBJECT_COLUMNS = ("label", "segment", "threshold")
-OWN_COLUMNS = (
-    "path",
-    "id",
-    "part",
-    "side",
-    "group",
-    "structure",
-    "exclude",
-    "labelling",
-    *OBJECT_COLUMNS,
-)
 LABELLINGS = {name: name for name in get_args(Labelling) if name}
 NOT_EXCLUDED = ("0", "0.0", "no", "n", "false")
 
@@ -57,12 +45,13 @@ def read_cases(
     Raises:
         Mistakes: All of the table's, together.
     """
-    rows, mistakes = read_columns(path, ["path"])
+    table = read_columns(path, ["path"])
+    mistakes = list(table.mistakes)
     cases = {}
     defaulted = []
-    for line, cells in rows.items():
-        row = RowReader(cells)
-        cases[line] = row.case(path.parent, default, is_finished)
+    for line, cells in table.rows.items():
+        row = RowReader(with_subject(cells))
+        cases[line] = row.case(row.path(path.parent, is_finished), default)
         mistakes += [f"line {line}: {fault}" for fault in row.faults]
         if not row.picks_voxels:
             defaulted.append(cases[line].path)
@@ -76,6 +65,10 @@ def read_cases(
 
 def _whole(text: str) -> int:
     return int(re.sub(r"[.,]0+$", "", text))
+
+
+def _part(text: str) -> int | str:
+    return SIDE_WORDS.get(text.casefold()) or _whole(text)
 
 
 def _labels(text: str) -> tuple[int | str, ...]:
@@ -92,13 +85,11 @@ class RowReader:
         self.faults: list[str] = []
         self.picks_voxels = any(map(row.get, OBJECT_COLUMNS))
 
-    def case(self, folder: Path, default: Selection, is_finished: IsFinished) -> Case:
+    def case(self, path: Path, default: Selection) -> Case:
         """The case that the row lists."""
-        path = self._path(folder, is_finished)
         selection = self._selection(default, path)
-        side = self._parsed("side", lambda text: SIDE_WORDS[text.casefold()], "left or right")
-        case = Case(path, selection, self.row.get("id", ""), side or self.row.get("side", ""))  # type: ignore[arg-type]
-        return self.described(replace(case, structure=self.row.get("structure") or None))
+        structure = self.row.get("structure") or None
+        return self.described(Case(path, selection, self.row.get("id", ""), structure=structure))
 
     def described(self, case: Case) -> Case:
         """A case with what the row says about it, in place of what it had."""
@@ -108,9 +99,11 @@ class RowReader:
             self._parsed("time", parse_time, "a number, or a date such as 2024-01-31")
         choices = " or ".join(LABELLINGS)
         labelling = self._parsed("labelling", lambda text: LABELLINGS[text.casefold()], choices)
+        side = self._parsed("side", lambda text: SIDE_WORDS[text.casefold()], "left or right")
         reason = self.row.get("exclude", "")
         return replace(
             case,
+            side=side or self.row.get("side") or case.side,  # type: ignore[arg-type]
             group=self.row.get("group", case.group),
             exclude=case.exclude if reason.casefold() in ("", *NOT_EXCLUDED) else reason,
             labelling=labelling or case.labelling,
@@ -124,7 +117,8 @@ class RowReader:
             self.faults.append(f"the {name} {text!r} is not {expected}")
             return None
 
-    def _path(self, folder: Path, is_finished: IsFinished) -> Path:
+    def path(self, folder: Path, is_finished: IsFinished) -> Path:
+        """The file that the row names, from the table's folder."""
         written = self.row["path"].strip('"').replace("\\", "/")
         # macOS decomposes accents.
         spellings = [written, *(unicodedata.normalize(form, written) for form in ("NFC", "NFD"))]
@@ -136,7 +130,11 @@ class RowReader:
         return path
 
     def _selection(self, default: Selection, path: Path) -> Selection:
-        chosen = {"part": self._parsed("part", _whole, "a whole number") or default.part}
+        part = self._parsed("part", _part, "a whole number, left or right")
+        chosen = {
+            "part": part or default.part,
+            "mesh_space": self.row.get("mesh_space") or default.mesh_space,
+        }
         if self.picks_voxels:
             chosen |= {
                 "label": self._parsed("label", _labels, "a label, or labels such as 1+2"),

@@ -56,6 +56,7 @@ class Case:
         labelling: How the user settled the way that its grid lies.
         overruled: The table's labelling, if a decision in review has taken its place.
         joined: The columns whose values came from a second table.
+        suggested: The columns whose values only its path suggests, and that any table overrules.
         subject_is_assumed: Whether the subject is only the scan's name, since nobody named one.
     """
 
@@ -71,6 +72,7 @@ class Case:
     labelling: Labelling = ""
     overruled: Labelling | None = None
     joined: Sequence[str] = ()
+    suggested: Sequence[str] = ()
     subject_is_assumed: bool = False
 
     @property
@@ -80,6 +82,11 @@ class Case:
     @property
     def subject(self) -> str:
         return self.covariates.get("subject", "")
+
+    @property
+    def has_subject(self) -> bool:
+        """Whether a table or its path names the person."""
+        return bool(self.subject) and not self.subject_is_assumed
 
     @property
     def person(self) -> str | Path:
@@ -114,6 +121,14 @@ class Case:
         """Its cells in the columns that can describe or group cases."""
         return {"group": self.group, "side": self.side, **self.covariates}
 
+    def cell(self, column: str) -> str:
+        """Its cell in any column, as the tables have it."""
+        if column in ("exclude", "labelling"):
+            return str(getattr(self.undecided(), column))
+        if column in ("structure", "group", "side"):
+            return getattr(self, column) or ""
+        return self.covariates.get(column, "")
+
     def undecided(self) -> Case:
         """As the tables have it, without any decision from review."""
         return replace(
@@ -142,9 +157,8 @@ class Case:
         chosen = record["selection"]
         objects = chosen["labels"], chosen["segment"], chosen["threshold"], chosen["part"]
         selection = Selection(*objects, mesh_space=chosen["mesh_space"]).suited_to(path)
-        return from_fields(
-            cls, record, path=path, selection=selection, joined=tuple(record["joined"])
-        )
+        origins = {name: tuple(record[name]) for name in ("joined", "suggested")}
+        return from_fields(cls, record, path=path, selection=selection, **origins)
 
 
 def identified(cases: Sequence[Case]) -> list[Case]:
@@ -176,7 +190,7 @@ def named(cases: Sequence[Case]) -> list[Case]:
 def require_subjects_of_visits(cases: Sequence[Case]) -> None:
     """Refuse times that belong to nobody, which would make each visit count as another person."""
     timed = (case for case in cases if case.covariates.get("time"))
-    nameless = [case.id for case in timed if not case.subject or case.subject_is_assumed]
+    nameless = [case.id for case in timed if not case.has_subject]
     if nameless:
         raise InputError(
             f"there is a time but no subject for {listed(nameless, 3)}, so each visit would count "

@@ -5,9 +5,20 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..io.tables import COMMA_NUMBER, NUMBER, Row, Table, heading_key, is_missing, read_table
+from ..io.tables import (
+    COMMA_NUMBER,
+    NUMBER,
+    SPREADSHEET_ERROR,
+    Row,
+    Table,
+    heading_key,
+    is_missing,
+    read_table,
+)
+from .cells import one_spelling
 
 # Each of our columns, and the headings that mean it, best first.
 HEADINGS = {
@@ -30,8 +41,13 @@ HEADINGS = {
             "labelling",
         )
     },
+    "mesh_space": ("meshspace",),
 }
 HEADINGS["labelling"] += ("labeling",)
+# Columns that keep their headings, and name the person where there is no subject column.
+PERSON_HEADINGS = ("ptid", "rid", "patientid", "subj", "subjid", "fsidbase")
+OBJECT_COLUMNS = ("label", "segment", "threshold")
+OWN_COLUMNS = tuple(name for name in HEADINGS if name not in ("subject", "session", "time"))
 VERBATIM = (
     "path",
     "id",
@@ -47,12 +63,21 @@ VERBATIM = (
 # The minus sign of typeset text, and the full-width forms of East Asian keyboards.
 ASCII_FORMS = {0x2212: "-"} | {ord(mark) + 0xFEE0: mark for mark in "0123456789+-.,"}
 GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?")
-GENOTYPE = re.compile(r"(?:([a-z])/?\1)+", re.IGNORECASE)
 
 
-def read_columns(path: Path, keys: Sequence[str]) -> tuple[dict[int, Row], list[str]]:
-    """The rows by line, and their mistakes. The header has one of the columns in `keys`."""
-    table = read_table(path, [heading for key in keys for heading in HEADINGS[key]])
+@dataclass(frozen=True)
+class Columns:
+    """A table's rows by line, with the heading that each of our names for a column stands for."""
+
+    path: Path
+    headings: dict[str, str]
+    rows: dict[int, Row]
+    mistakes: list[str]
+
+
+def read_columns(path: Path, keys: Sequence[str], or_any_header: bool = False) -> Columns:
+    """The table under a header that has one of the columns in `keys`."""
+    table = read_table(path, [heading for key in keys for heading in HEADINGS[key]], or_any_header)
     names, mistakes = _names(table)
     rows = {
         line: {names[heading]: cell for heading, cell in row.items()}
@@ -60,16 +85,36 @@ def read_columns(path: Path, keys: Sequence[str]) -> tuple[dict[int, Row], list[
     }
     for name in names.values():
         cells = {line: row[name] for line, row in rows.items()}
+        if name == "exclude":
+            errors = [line for line, cell in cells.items() if SPREADSHEET_ERROR.fullmatch(cell)]
+            mistakes += [f"line {line}: exclude holds the error {cells[line]}" for line in errors]
         if name not in ("path", "id"):
             cells = {line: "" if is_missing(cell) else cell for line, cell in cells.items()}
         if name not in VERBATIM:
             cells = _without_thousands(_in_ascii_digits(cells))
             cells, faults = _numbers_mended(name, cells, table.delimiter)
             mistakes += faults
-            cells = one_spelling(cells) if name in ("group", "structure") else cells
+        if name in ("group", "structure"):
+            cells = dict(zip(cells, one_spelling(list(cells.values()))))
         for line, cell in cells.items():
             rows[line][name] = cell
-    return rows, table.mistakes + mistakes
+    headings = {name: heading for heading, name in names.items()}
+    return Columns(path, headings, rows, table.mistakes + mistakes)
+
+
+def with_subject(row: Row) -> Row:
+    """The row, with a subject if it has none but has a column such as PTID."""
+    if "subject" in row:
+        return row
+    by_key = {heading_key(name): cell for name, cell in row.items()}
+    person = next((by_key[key] for key in PERSON_HEADINGS if key in by_key), None)
+    return row if person is None else row | {"subject": person}
+
+
+def named_by_us(row: Row) -> Row:
+    """The row with our own names for its columns."""
+    names, _ = _names(Table(list(row), {}, "", []))
+    return {names[heading]: cell for heading, cell in row.items()}
 
 
 def respelt(row: Row, headings: Iterable[str]) -> Row:
@@ -126,7 +171,7 @@ def _numbers_mended(
     readable = all(
         COMMA_NUMBER.fullmatch(cell) or NUMBER.fullmatch(cell) for cell in numbers.values()
     )
-    if delimiter == "," or not with_commas or not readable or _are_allele_pairs(name, numbers):
+    if delimiter == "," or not with_commas or not readable:
         return cells, []
     has_grouping = any("." in numbers[line] for line in with_commas)
     for line, cell in numbers.items():
@@ -135,22 +180,3 @@ def _numbers_mended(
             return cells, [f"line {line}: the {name} {cell!r} has a point, and {other} a comma"]
     ungrouped = {line: re.sub(r"(?<=\d)[.\s](?=\d)", "", cell) for line, cell in cells.items()}
     return {line: re.sub(r"(?<=\d),", ".", cell) for line, cell in ungrouped.items()}, []
-
-
-def _are_allele_pairs(name: str, cells: dict[int, str]) -> bool:
-    """Genotypes such as 3,4: two single digits, in a column named as one or with few alleles."""
-    if not all(re.fullmatch(r"\d,\d", cell) for cell in cells.values()):
-        return False
-    is_apoe = len(cells) > 2 and set("".join(cells.values())) <= set("234,")
-    return is_apoe or bool(re.search(r"apoe|geno|allele", name.casefold()))
-
-
-def one_spelling(cells: dict[int, str]) -> dict[int, str]:
-    """Words that differ only in letter case, all as most rows spell them.
-
-    In a column of genotypes such as AA, Aa and aa, the case is the meaning, and stays.
-    """
-    if all(GENOTYPE.fullmatch(cell) for cell in cells.values() if cell):
-        return cells
-    usual = {cell.casefold(): cell for cell, _ in reversed(Counter(cells.values()).most_common())}
-    return {line: usual[cell.casefold()] for line, cell in cells.items()}

@@ -8,18 +8,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..errors import InputError, Mistakes
+from ..errors import InputError, Mistakes, counted, listed
 from ..findings import Finding
 from ..io.folders import expanded
-from ..io.names import stem
 from ..io.tables import TABLE_SUFFIXES
 from ..surface.selection import Selection
-from .case_table import IsFinished, path_fault, read_cases, time_clashes
+from . import checks, showing
+from .bids import in_one_space, with_entities
+from .case_table import IsFinished, RowReader, path_fault, read_cases, time_clashes
 from .cases import Case, Structure, identified, named, require_subjects_of_visits
-from .columns import respelt
+from .cells import without_codes
+from .columns import named_by_us, respelt
+from .contents import Contents
 from .joining import joined
 from .layouts import ScanFiles, scans_in
-from .options import CaseOptions
+from .options import CaseOptions, TableOptions
+from .patterns import Pattern, has_fields
 from .structures import structure_cases
 
 
@@ -29,15 +33,25 @@ class Roster:
 
     Attributes:
         cases: Those of every structure.
-        findings: What was passed over.
+        findings: What was passed over, or is doubtful.
         folders: Those that were named, so that all their files are meant.
         selection: The object in those folders' files; None if structures choose it.
+        origins: Sentences that say how the paths and the tables were read.
     """
 
     cases: list[Case]
     findings: list[Finding]
     folders: list[Path]
     selection: Selection | None
+    origins: list[str]
+
+    def summary(self) -> str:
+        """How many scans, people, visits, sides and structures it has, and how it knows."""
+        return "; ".join([*showing.sentences(self.cases), *self.origins])
+
+    def rows(self) -> list[list[str]]:
+        """The whole of it, as a table that a study can be run from. The header is first."""
+        return showing.table_rows(self.cases)
 
     @property
     def structures(self) -> list[Structure]:
@@ -55,19 +69,26 @@ class Roster:
             not chosen or chosen.suited_to(case.path).means_the_same(case.selection)
         )
 
-    def completed(self, handed_on: Sequence[Case], table: str | None) -> Roster:
+    def completed(
+        self, handed_on: Sequence[Case], options: TableOptions, contents: Contents
+    ) -> Roster:
         """With cases from earlier studies too, and with a second table's columns for all."""
         headings = dict.fromkeys(name for case in handed_on for name in case.covariates)
         cases = [
             replace(case, covariates=respelt(case.covariates, headings)) for case in self.cases
         ]
         cases += handed_on
-        cases, findings = joined(cases, Path(table), len(self.cases)) if table else (cases, [])
+        cases, account, findings = joined(cases, options, len(self.cases))
+        cases = without_codes(cases, options.missing)
         require_subjects_of_visits(cases)
+        checks.require_all_sides(cases[: len(self.cases)])
         clashes = time_clashes({case.title: case for case in cases})
         if clashes:
             raise Mistakes(clashes)
-        return replace(self, cases=cases, findings=[*self.findings, *findings])
+        findings += checks.suspected_codes(cases, options.missing)
+        findings += checks.lookalikes(cases, contents)
+        origins = [*self.origins, *filter(None, [account])]
+        return replace(self, cases=cases, findings=[*self.findings, *findings], origins=origins)
 
 
 def gather(
@@ -77,63 +98,117 @@ def gather(
     output: Path | None = None,
     is_finished: IsFinished = lambda _: False,
 ) -> Roster:
-    """The cases of one table, or of any files and folders. Only finished files may be missing."""
-    inputs = [Path(os.path.abspath(path)) for path in expanded(inputs)]
-    folders = [path for path in inputs if path.is_dir()]
-    if any(path.suffix.lower() in TABLE_SUFFIXES for path in inputs):
-        if len(inputs) > 1:
+    """The cases of one table, or of files, folders and patterns. Finished files may be missing."""
+    patterns = [
+        Pattern(Path(os.path.abspath(path)).as_posix()) for path in inputs if has_fields(path)
+    ]
+    plain = expanded(path for path in inputs if not has_fields(path))
+    paths = [Path(os.path.abspath(path)) for path in plain]
+    is_a_table = any(path.suffix.lower() in TABLE_SUFFIXES for path in paths)
+    origins: list[str] = []
+    if is_a_table:
+        if len(paths) + len(patterns) > 1:
             raise InputError("give one table of cases, or else files and folders")
-        cases, findings = read_cases(inputs[0], selection, is_finished)
+        cases, findings = read_cases(paths[0], selection, is_finished)
     else:
-        scans, findings = _scans(inputs, options, output, is_finished)
+        scans, findings = _scans(paths, patterns, options, output, is_finished)
         findings += selection.among([scan.path for scan in scans])
-        cases = [
-            Case(
-                scan.path,
-                selection.suited_to(scan.path).resolved(scan.path),
-                scan.id,
-                covariates=scan.covariates,
-            )
-            for scan in scans
-        ]
+        cases = [_case_of(scan, selection) for scan in scans]
+        origins, mixing = _sources(scans)
+        findings += mixing
+    cases, warped = in_one_space(cases, may_choose=not is_a_table)
+    findings += warped
+    cases = with_entities(cases)
+    origins += _from_paths(cases)
     if options.structures:
-        cases, more = structure_cases(_with_subjects(cases), options.structures, selection)
+        cases = list(map(_with_a_subject, identified(cases)))
+        cases, more = structure_cases(cases, options.structures, selection)
         findings += more
+    elif not is_a_table:
+        folder_names = {scan.path for scan in scans if scan.id and scan.source}
+        cases = [_with_a_subject(case) if case.path in folder_names else case for case in cases]
     by_structure = defaultdict(list)
     for case in cases:
         by_structure[case.structure].append(case)
     cases = [case for members in by_structure.values() for case in named(identified(members))]
-    return Roster(cases, findings, folders, None if options.structures else selection)
+    folders = list(filter(Path.is_dir, paths))
+    return Roster(cases, findings, folders, None if options.structures else selection, origins)
 
 
 def _scans(
-    inputs: Sequence[Path], options: CaseOptions, output: Path | None, is_finished: IsFinished
+    paths: Sequence[Path],
+    patterns: Sequence[Pattern],
+    options: CaseOptions,
+    output: Path | None,
+    is_finished: IsFinished,
 ) -> tuple[list[ScanFiles], list[Finding]]:
-    files = sorted({path for path in inputs if not path.is_dir()})
+    scans = {path: ScanFiles(path) for path in sorted(paths) if not path.is_dir()}
+    for pattern in patterns:
+        scans |= _matching(pattern)
+    files = [path for path in scans if not (options.structures and path.is_dir())]
     faults = list(filter(None, (path_fault(path, is_finished) for path in files)))
-    if faults or not inputs:
+    if faults or not (paths or patterns):
         raise Mistakes(faults or ["there are no inputs"])
 
     def is_expected(path: Path) -> bool:
         is_table = str(path) == options.table or path.name.endswith("dseg.tsv")
-        return path == output or (path.is_dir() and path in inputs) or is_table
+        return path == output or (path.is_dir() and path in paths) or is_table
 
-    scans = {path: ScanFiles(path) for path in files}
     findings = []
-    for folder in filter(Path.is_dir, inputs):
+    for folder in filter(Path.is_dir, paths):
         in_folder, passed_over = scans_in(folder, is_expected, masks=bool(options.structures))
         scans |= {scan.path: scan for scan in in_folder}
         findings += passed_over
     return list(scans.values()), findings
 
 
-def _with_subjects(scans: Sequence[Case]) -> list[Case]:
-    """Scans with IDs and subjects, since their sides are about to become rows of one person."""
-    result = []
-    for scan in identified(scans):
-        from_name = ScanFiles.of_file(scan.path).covariates if scan.id == stem(scan.path) else {}
-        covariates = from_name | scan.covariates
-        is_assumed = "subject" not in covariates
-        covariates = {"subject": scan.id} | covariates
-        result.append(replace(scan, covariates=covariates, subject_is_assumed=is_assumed))
-    return result
+def _matching(pattern: Pattern) -> dict[Path, ScanFiles]:
+    """A scan's ID is made of its fields, where those tell the scans apart."""
+    found = {path: named_by_us(fields) for path, fields in pattern.found().items()}
+    are_distinct = len({tuple(row.values()) for row in found.values()}) == len(found)
+    scans = {}
+    for path, row in found.items():
+        name = "_".join(cell for column, cell in row.items() if column != "structure")
+        scans[path] = ScanFiles(path, row.pop("id", name if are_distinct else ""), row)
+    return scans
+
+
+def _case_of(scan: ScanFiles, selection: Selection) -> Case:
+    """A path's fields are read as a table's row is."""
+    if not scan.cells:
+        return Case(scan.path, selection.suited_to(scan.path).resolved(scan.path), scan.id)
+    reader = RowReader(scan.cells | {"id": scan.id})
+    case = reader.case(scan.path, selection)
+    if reader.faults:
+        raise Mistakes([f"{scan.path}: {fault}" for fault in reader.faults])
+    return replace(case, suggested=tuple(scan.cells))
+
+
+def _sources(scans: Sequence[ScanFiles]) -> tuple[list[str], list[Finding]]:
+    """Which programs' layouts were found. To mix programs is worth a warning."""
+    sources = defaultdict(list)
+    for scan in scans:
+        sources[scan.source].append(scan.id or scan.path.name)
+    sources.pop("", None)
+    if len(sources) < 2:
+        return [f"the layout is that of {source}" for source in sources], []
+    kinds = [
+        f"{counted(len(names), 'scan')} from {source} ({listed(names, 5)})"
+        for source, names in sources.items()
+    ]
+    message = f"the study mixes {' with '.join(kinds)}, and their shapes may differ for that reason"
+    return [], [Finding("run.sources", "check", message)]
+
+
+def _from_paths(cases: Sequence[Case]) -> list[str]:
+    suggested = {name for case in cases for name in case.suggested}
+    columns = [name for name in ("subject", "session", "side", "time") if name in suggested]
+    return [f"the paths give each {' and '.join(columns)}"] if columns else []
+
+
+def _with_a_subject(scan: Case) -> Case:
+    """A scan that nothing gives a subject is its own."""
+    if scan.subject:
+        return scan
+    covariates = {"subject": "", **scan.covariates} | {"subject": scan.id}
+    return replace(scan, covariates=covariates, subject_is_assumed=True)

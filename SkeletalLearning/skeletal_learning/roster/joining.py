@@ -1,123 +1,159 @@
-"""Adding a second table's columns to cases, by ID or by subject."""
+"""Adding a second table's columns to cases. What a table says beats what a path suggests."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import InputError, Mistakes, counted, listed
 from ..findings import Finding
-from ..io.names import stem
 from ..io.tables import Row
-from ..surface.naming import SIDE_WORDS
 from .case_table import RowReader, time_clashes
-from .cases import Case, parse_time
-from .columns import read_columns, respelt
+from .cases import Case
+from .cells import comparable, plain_name
+from .columns import OBJECT_COLUMNS, Columns, read_columns, respelt, with_subject
+from .keys import KEYS, Key, find_key, narrowing_columns
+from .options import TableOptions
 
 
-def joined(
-    cases: Sequence[Case], path: Path, listed_today: int | None = None
-) -> tuple[list[Case], list[Finding]]:
-    """The cases with the columns of their rows, and findings for any that have none.
+class Joined(NamedTuple):
+    """Cases with their rows' cells, a sentence that says how they were found, and any warnings."""
 
-    The key is `id` or `subject`. A `session`, `time`, `side` or `structure` narrows it, where both
-    the table and the cases have one. A cell that contradicts a case's own is a mistake. But the
-    cases after the first `listed_today` come from an earlier study, and what an earlier second
-    table said of those gives way to this one.
+    cases: list[Case]
+    account: str
+    findings: list[Finding]
+
+
+def joined(cases: Sequence[Case], options: TableOptions, listed_today: int | None = None) -> Joined:
+    """The cases with the columns of their rows in `options.table`, if there is one.
+
+    A cell that contradicts a case's own table is a mistake. But the cases after the first
+    `listed_today` come from an earlier study, and what an earlier second table said of those gives
+    way to this one. Without `listed_today` all are fitted already, so no side can change.
     """
-    rows, mistakes = read_columns(path, ["id", "subject"])
-    if not rows:
-        raise InputError(f"{path.name} has no rows under its header")
-    columns = next(iter(rows.values()))
-    ids = {case.id for case in cases}
-    by_id = "id" in columns and (
-        "subject" not in columns or any(row["id"] in ids for row in rows.values())
-    )
-    key_column = "id" if by_id else "subject"
-    narrowing = [
-        name
-        for name in ("session", "time", "side", "structure")
-        if name in columns and any(_cell(case, name) for case in cases)
-    ]
-    if by_id and any(row["id"] in ids for row in rows.values()):
-        narrowing = [name for name in narrowing if name == "structure"]
+    if not options.table:
+        return Joined(list(cases), "", [])
+    table = read_columns(Path(options.table), KEYS, or_any_header=True)
+    name = table.path.name
+    if not table.rows:
+        raise InputError(f"{name} has no rows under its header")
+    key = find_key(cases, table, options.key)
+    narrowing = narrowing_columns(cases, table)
+    rows = _rows_of_cases(cases, table, key)
+    mistakes = table.mistakes + _repeats(table, key)
 
-    lines: dict[tuple[str, ...], int] = {}
-    for line, row in rows.items():
-        key = tuple(_comparable(name, row[name]) for name in (key_column, *narrowing))
-        if lines.setdefault(key, line) != line:
-            mistakes.append(f"line {line}: {row[key_column]!r} is already on line {lines[key]}")
-
-    described = []
-    unmatched: list[Case] = []
+    described = list(cases)
     updated = []
-    for index, case in enumerate(cases):
-        rest = [_comparable(name, _cell(case, name)) for name in narrowing]
-        names = [case.id, *_subject_names(case)] if by_id else _subject_names(case)
-        matches = (lines.get((_comparable(key_column, name), *rest)) for name in names)
-        match = next(filter(None, matches), None)
-        if match is None:
-            unmatched.append(case)
-            described.append(case)
-            continue
-        row = respelt(_without_keys(rows[match], case, narrowing), case.covariates)
+    for index, (line, cells) in rows.items():
+        case = cases[index]
+        row = respelt(cells, case.covariates)
         is_handed_on = listed_today is not None and index >= listed_today
         outdated = [name for name in case.joined if is_handed_on and name in row]
-        new_case, faults = _described(_without(case, outdated), row)
-        described.append(new_case)
-        mistakes += [f"line {match}: {fault}" for fault in faults]
-        if any(_cell(case, name) not in ("", _cell(new_case, name)) for name in outdated):
+        suggested = [name for name in case.suggested if name != "side" or listed_today is not None]
+        described[index], faults = _described(_without(case, outdated), row, suggested)
+        mistakes += [f"line {line}: {fault}" for fault in faults]
+        if any(case.cell(name) not in ("", described[index].cell(name)) for name in outdated):
             updated.append(case.id)
     mistakes += time_clashes({f"the row of {case.id}": case for case in described})
     if mistakes:
-        raise Mistakes([f"{path.name}, {mistake}" for mistake in dict.fromkeys(mistakes)])
-    if len(unmatched) == len(cases):
-        examples = listed([case.id for case in unmatched], 3)
-        raise InputError(f"no {key_column} in {path.name} is that of a case, such as {examples}")
-    news = columns.keys() - {"id", "subject", *narrowing}
+        raise Mistakes([f"{name}, {mistake}" for mistake in dict.fromkeys(mistakes)])
+
+    news = table.headings.keys() - {*KEYS, key.column, *narrowing}
+    unmatched = [case for index, case in enumerate(cases) if index not in rows]
     lacking = [case.id for case in unmatched if not (news and news <= set(case.joined))]
+    lacking = list(dict.fromkeys(lacking))
     messages = {
-        f"{path.name} has no row for {counted(len(lacking), 'case')}": lacking,
-        f"{path.name} changes the earlier cells of {counted(len(updated), 'case')}": updated,
+        f"{name} has no row for {counted(len(lacking), 'case')}": lacking,
+        f"{name} changes the earlier cells of {counted(len(updated), 'case')}": updated,
     }
-    return described, [
+    findings = [
         Finding("run.table", "check", f"{message}: {listed(ids)}")
         for message, ids in messages.items()
         if ids
     ]
+    return Joined(described, _account(table, key, narrowing, lacking), findings)
 
 
-def _described(case: Case, row: Row) -> tuple[Case, list[str]]:
-    """The case with the cells that it lacks, and the row's faults."""
-    is_renamed = "subject" in row  # it is there only if the case has no subject of its own
-    filled = [name for name in row if _cell(case, name) and not (is_renamed and name == "subject")]
-    faults = [
-        f"the {name} of {case.id} is {row[name]!r} here, and {_cell(case, name)!r} in the study's "
-        "own table; mend one of them, or give this column another name"
-        for name in filled
-        if name != "exclude"
-        and row[name]
-        and _comparable(name, row[name]) != _comparable(name, _cell(case, name))
+def _account(table: Columns, key: Key, narrowing: Sequence[str], lacking: Sequence[str]) -> str:
+    columns = " and ".join(table.headings[name] for name in (key.column, *narrowing))
+    unused = len(table.rows) - len({lines[0] for lines in key.lines.values()})
+    rest = f", with {counted(unused, 'row')} left over" if unused else ""
+    rest += f", and has no row for {listed(lacking, 5)}" if lacking else ""
+    return f"{table.path.name} is joined on {columns}{rest}"
+
+
+def _repeats(table: Columns, key: Key) -> list[str]:
+    return [
+        f"line {line}: {table.rows[line][key.column]!r} is already on line {first}"
+        for first, *others in key.lines.values()
+        for line in others
     ]
-    new = {name: cell for name, cell in row.items() if name not in filled}
-    if is_renamed and not new["subject"]:
-        del new["subject"]
+
+
+def _rows_of_cases(cases: Sequence[Case], table: Columns, key: Key) -> dict[int, tuple[int, Row]]:
+    """Each matched case's line and cells. Nameless scans that share a row are one person's."""
+    nameless = defaultdict(set)
+    for index, (line, *_) in key.lines.items():
+        if not cases[index].has_subject:
+            nameless[line].add(cases[index].person)
+    rows = {}
+    for index, (line, *_) in key.lines.items():
+        row = with_subject(table.rows[line])
+        if "subject" not in row and len(nameless[line]) > 1:
+            row = row | {"subject": row[key.column]}
+        choosing = ("id", "path", "structure", "part", "mesh_space", *OBJECT_COLUMNS)
+        cells = {name: cell for name, cell in row.items() if name not in choosing}
+        if "subject" in row and _is_only_a_name(row["subject"], cases[index], key):
+            del cells["subject"]
+        rows[index] = line, cells
+    return rows
+
+
+def _is_only_a_name(subject: str, case: Case, key: Key) -> bool:
+    """Whether a subject cell served to find the scan, and does not correct whose it is.
+
+    FreeSurfer's tables call each scan a subject, as in sub-01_ses-2.
+    """
+    session = plain_name(case.cell("session"))
+    names_a_visit = bool(session) and plain_name(subject).endswith(f"_{session}")
+    is_the_users = key.column == "subject" and "subject" not in case.suggested
+    return case.has_subject and (is_the_users or names_a_visit or subject == case.cell("session"))
+
+
+def _described(case: Case, row: Row, suggested: Sequence[str]) -> tuple[Case, list[str]]:
+    """The case with the cells that it lacks or only has from its path, and the row's faults."""
+    own = {name: case.cell(name) for name in row if case.cell(name)}
+    if case.subject_is_assumed:
+        own.pop("subject", None)
+    differing = [
+        name
+        for name, cell in own.items()
+        if row[name] and comparable(name, row[name]) != comparable(name, cell)
+    ]
+    faults = [
+        f"the {name} of {case.id} is {row[name]!r} here, and {own[name]!r} in the study's "
+        "own table; mend one of them, or give this column another name"
+        for name in differing
+        if name not in ("exclude", *suggested)
+    ]
+    new = {
+        name: cell
+        for name, cell in row.items()
+        if name not in own or (name in differing and name in suggested)
+    }
+    if not new.get("subject"):
+        new.pop("subject", None)
     reader = RowReader(new)
     case = replace(
         reader.described(case),
         joined=tuple(dict.fromkeys([*case.joined, *new])),
+        suggested=tuple(name for name in case.suggested if name not in new),
         subject_is_assumed=case.subject_is_assumed and "subject" not in new,
     )
     return case, faults + reader.faults
-
-
-def _cell(case: Case, name: str) -> str:
-    if name in ("exclude", "labelling"):
-        return getattr(case.undecided(), name)
-    return (case.structure or "") if name == "structure" else case.columns.get(name, "")
 
 
 def _without(case: Case, names: Sequence[str]) -> Case:
@@ -127,29 +163,3 @@ def _without(case: Case, names: Sequence[str]) -> Case:
     }
     covariates = {name: cell * (name not in names) for name, cell in case.covariates.items()}
     return replace(case, covariates=covariates, **blanks)
-
-
-def _subject_names(case: Case) -> list[str]:
-    """What a table might call a case's subject."""
-    name = case.subject or case.id
-    return (
-        [name]
-        if case.subject and case.subject != stem(case.path)
-        else [name, name.partition("_")[0]]
-    )
-
-
-def _comparable(column: str, text: str) -> str:
-    if column == "side":
-        return SIDE_WORDS.get(text.casefold(), text)
-    if column not in ("id", "subject", "session"):
-        with suppress(ValueError):
-            return repr(parse_time(text))
-    return text.casefold().removeprefix("ses-" if column == "session" else "sub-")
-
-
-def _without_keys(row: Row, case: Case, narrowing: Sequence[str]) -> Row:
-    """The cells that describe a case. Its subject is one, if the case has only its file's name."""
-    has_subject = case.subject not in ("", stem(case.path)) and not case.subject_is_assumed
-    keys = ["id", *narrowing, *["subject"] * has_subject]
-    return {name: cell for name, cell in row.items() if name not in keys}

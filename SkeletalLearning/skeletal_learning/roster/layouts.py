@@ -1,65 +1,206 @@
-"""The scans in a folder, as FreeSurfer, BIDS and TotalSegmentator lay them out."""
+"""The scans in a folder, as the common segmentation programs lay them out."""
 
 from __future__ import annotations
 
-import re
+import os
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import InputError, listed
 from ..findings import Finding
 from ..io.detached import without_data_files
 from ..io.folders import shape_files
 from ..io.names import SHAPE_SUFFIXES, stem, suffix
+from ..io.tables import Row
+from .bids import entities, is_native
+from .patterns import Pattern
+
+DEEPEST = 7  # folders below the one that was named
+USUAL_DEPTH = 3
+IsExpected = Callable[[Path], bool]
 
 
 @dataclass(frozen=True)
 class ScanFiles:
-    """One scan's label map, or its folder of masks with one for each structure."""
+    """One scan's file, or its folder of masks with one for each structure.
+
+    Attributes:
+        path: That file or folder.
+        id: Empty if the file's name is all that there is.
+        cells: What the path says of it.
+        source: The program that made it, if its path tells.
+    """
 
     path: Path
-    subject: str = ""
-    session: str = ""
+    id: str = ""
+    cells: Row = field(default_factory=dict)
+    source: str = ""
 
-    @classmethod
-    def of_file(cls, path: Path) -> ScanFiles:
-        """With the subject and the session that a BIDS name gives."""
-        entities = dict(re.findall(r"(?:^|_)(sub|ses)-([^_.]+)", path.name))
-        subject = f"sub-{entities['sub']}" if "sub" in entities else ""
-        return cls(path, subject, entities.get("ses", ""))
 
-    @property
-    def id(self) -> str:
-        """A name for the scan; empty if its file's name is all that there is."""
-        return f"{self.subject}_{self.session}" if self.session else self.subject
+class Layout(NamedTuple):
+    """Where one program puts its files, best first, and how those of a folder become scans."""
 
-    @property
-    def covariates(self) -> dict[str, str]:
-        cells = {"subject": self.subject, "session": self.session}
-        return {name: value for name, value in cells.items() if value}
+    scans: Callable[[Path, list[ScanFiles]], list[ScanFiles]]
+    patterns: dict[str, str]  # each one's source
+
+
+def _subject_folders(root: Path, files: list[ScanFiles]) -> list[ScanFiles]:
+    """A longitudinal run, VISIT.long.BASE, stands for its visit, and a base is no scan."""
+    best = {scan.path.parents[1]: scan for scan in reversed(files)}
+    bases: dict[Path, str] = {}  # of each visit's folder
+    for folder in best:
+        for listing in folder.glob("base-tps*"):
+            visits = listing.read_text(errors="replace").split()
+            bases |= {folder.parent / visit: folder.name for visit in visits}
+    runs = [(folder.parent, scan.cells) for folder, scan in best.items() if "base" in scan.cells]
+    superseded = {home / name for home, cells in runs for name in cells.values()}
+    superseded |= {visit.parent / base for visit, base in bases.items()}
+    scans = []
+    for folder, scan in sorted(best.items()):
+        base = scan.cells.get("base") or bases.get(folder)
+        visit = scan.cells.get("visit", folder.name)
+        name = "_".join(dict.fromkeys(folder.relative_to(root).parts)) or folder.name
+        if base:
+            subject = "sub-" + entities([base])["sub"] if "sub" in entities([base]) else base
+            cells = {"subject": subject, "session": entities([visit]).get("ses", visit)}
+            scan = replace(scan, id=f"{base}_{visit}" if scan.cells else name, cells=cells)
+        if folder not in superseded:
+            scans.append(scan if base else replace(scan, id=name))
+    return scans
+
+
+def _bids(root: Path, files: list[ScanFiles]) -> list[ScanFiles]:
+    """Each scan's one segmentation, in each space that it has. An aseg comes first."""
+    versions = defaultdict(list)
+    for scan in files:
+        own = entities(scan.path.parts[len(root.parts) - 1 :])
+        tags = [f"{key}-{own[key]}" for key in ("acq", "run", "hemi") if key in own]
+        name = "_".join(filter(None, [f"sub-{own.get('sub')}", own.get("ses"), *tags]))
+        versions[name].append(replace(scan, id=name))
+    chosen = []
+    for scans in versions.values():
+        scans = [scan for scan in scans if is_native(scan.path)] or scans
+        scans = [scan for scan in scans if "desc-aseg" in scan.path.name] or scans
+        paths = [scan.path for scan in scans]
+        kinds = {(path.parent, *_but_for_space(path)) for path in paths}
+        if len(kinds) > 1:
+            raise InputError(
+                f"{scans[0].id} has several segmentations, "
+                f"{listed([path.relative_to(root) for path in paths])}; give a pattern for one kind"
+            )
+        chosen += scans
+    return chosen
+
+
+def _but_for_space(path: Path) -> list[str]:
+    return [word for word in path.name.split("_") if not word.startswith(("space-", "res-"))]
+
+
+def _files(root: Path, files: list[ScanFiles]) -> list[ScanFiles]:
+    return files
+
+
+LAYOUTS = (
+    Layout(
+        _subject_folders,
+        {
+            "{visit}.long.{base}/mri/aseg.mgz": "FreeSurfer's longitudinal stream",
+            "*/mri/aseg.mgz": "FreeSurfer",
+            "*/mri/aparc.DKTatlas+aseg.deep.mgz": "FastSurfer",
+            "*/mri/aseg.auto_noCCseg.mgz": "an unfinished FreeSurfer or FastSurfer run",
+        },
+    ),
+    Layout(_bids, {"sub-*/**/anat/sub-*_dseg.*": "BIDS"}),  # HippUnfold's too
+    Layout(_files, {"*synthseg.*": "SynthSeg"}),
+    Layout(_files, {"*_firstseg.*": "FIRST"}),
+)
+MASK_FOLDERS = (Pattern("{scan}/segmentations/*"), Pattern("{scan}/*"))  # TotalSegmentator's
 
 
 def scans_in(
-    folder: Path, is_expected: Callable[[Path], bool], masks: bool
+    folder: Path, is_expected: IsExpected, masks: bool
 ) -> tuple[list[ScanFiles], list[Finding]]:
-    """A folder's scans, and findings for what it passed over. With `masks`, subfolders count."""
-    subfolders = [
-        path
-        for path in sorted(folder.iterdir())
-        if path.is_dir() and not path.name.startswith((".", "fsaverage")) and not is_expected(path)
-    ]
-    scans = _freesurfer(subfolders) or _bids(folder)
-    if not scans and masks and not _shapes(folder):
-        scans = _mask_folders(subfolders)
+    """A folder's scans, and findings for what it passed over. With `masks`, subfolders count.
+
+    Scans are sought deeper only if none lie where their program puts them, since a folder may also
+    hold discarded runs, or another program's.
+    """
+    has_loose_files = bool(_shapes(folder))
+    paths = _shapes_by_name(folder, is_expected, USUAL_DEPTH)
+    scans = _of_the_first_layout(folder, paths, "*/")
+    if not scans and not has_loose_files:
+        scans = _of_the_first_layout(folder, _shapes_by_name(folder, is_expected, DEEPEST), "**/")
+    if not scans and masks and not has_loose_files:
+        scans = _mask_folders(paths)
     if not scans:
-        paths, findings = shape_files(folder, is_expected)
-        return [ScanFiles(path) for path in paths], findings
+        loose, findings = shape_files(folder, is_expected)
+        return [ScanFiles(path) for path in loose], findings
     used = {scan.path.relative_to(folder).parts[0] for scan in scans}
-    unused = [path.name for path in subfolders if path.name not in used]
+    entries = [
+        *_subfolders(folder, is_expected),
+        *(paths[name] for name in paths if "/" not in name),
+    ]
+    unused = [path.name for path in entries if path.name not in used]
     message = f"{folder}: took no scan from {listed(unused, 50)}"
     return scans, [Finding("run.passed_over", "check", message)] if unused else []
+
+
+def _of_the_first_layout(folder: Path, paths: dict[str, Path], above: str) -> list[ScanFiles]:
+    """The paths are matched with the folder's own name before them, after the pattern `above`."""
+    for layout in LAYOUTS:
+        files: dict[Path, ScanFiles] = {}
+        for text, source in layout.patterns.items():
+            pattern = Pattern(above + text)
+            for name, path in paths.items():
+                cells = pattern.fields(f"{folder.name or '.'}/{name}")
+                if cells is not None:
+                    files.setdefault(path, ScanFiles(path, "", cells, source))
+        if files:
+            return layout.scans(folder, list(files.values()))
+    return []
+
+
+def _mask_folders(paths: dict[str, Path]) -> list[ScanFiles]:
+    scans: dict[str, ScanFiles] = {}
+    for pattern in MASK_FOLDERS:
+        for name, path in paths.items():
+            cells = pattern.fields(name)
+            if cells:
+                scans.setdefault(
+                    cells["scan"], ScanFiles(path.parent, cells["scan"], {}, "TotalSegmentator")
+                )
+    return list(scans.values())
+
+
+def _subfolders(folder: Path, is_expected: IsExpected) -> list[Path]:
+    with os.scandir(folder) as entries:
+        paths = [Path(entry.path) for entry in entries if entry.is_dir()]
+    return [
+        path
+        for path in sorted(paths)
+        if not path.name.startswith((".", "fsaverage")) and not is_expected(path)
+    ]
+
+
+def _shapes_by_name(folder: Path, is_expected: IsExpected, depth: int) -> dict[str, Path]:
+    start = len(folder.parts)
+    return {
+        "/".join(path.parts[start:]): path for path in _shapes_under(folder, is_expected, depth)
+    }
+
+
+def _shapes_under(folder: Path, is_expected: IsExpected, depth: int) -> Iterator[Path]:
+    yield from _shapes(folder)
+    subfolders = _subfolders(folder, is_expected) if depth else []
+    if depth and (folder / "mri" / "aseg.mgz").exists():  # the rest of a subject's folder is large
+        subfolders = [folder / "mri"]
+    for path in subfolders:
+        leads_back = path.is_symlink() and folder.resolve().is_relative_to(path.resolve())
+        if os.access(path, os.R_OK | os.X_OK) and not leads_back:
+            yield from _shapes_under(path, is_expected, depth - 1)
 
 
 def _shapes(folder: Path) -> list[Path]:
@@ -70,45 +211,3 @@ def _shapes(folder: Path) -> list[Path]:
 def masks_in(folder: Path) -> dict[str, Path]:
     """A subject's masks by their names."""
     return {stem(path): path for path in _shapes(folder)}
-
-
-def _freesurfer(subfolders: list[Path]) -> list[ScanFiles]:
-    """Where there are longitudinal runs, named VISIT.long.BASE, they stand for the others."""
-    segmented = [folder for folder in subfolders if (folder / "mri" / "aseg.mgz").exists()]
-    runs = [folder.name.split(".long.") for folder in segmented if ".long." in folder.name]
-    superseded = {name for run in runs for name in run}
-    scans = []
-    for folder in segmented:
-        if folder.name not in superseded:
-            visit, _, base = folder.name.partition(".long.")
-            scans.append(ScanFiles(folder / "mri" / "aseg.mgz", base or visit, base and visit))
-    return scans
-
-
-def _bids(folder: Path) -> list[ScanFiles]:
-    """Each session's one segmentation in the subject's own space. An aseg comes first."""
-    candidates = defaultdict(list)
-    for pattern in ("sub-*/anat/*_dseg.*", "sub-*/ses-*/anat/*_dseg.*"):
-        for path in without_data_files(sorted(folder.glob(pattern))):
-            if suffix(path) in SHAPE_SUFFIXES and not path.name.startswith("."):
-                candidates[path.parent].append(path)
-    scans = []
-    for paths in candidates.values():
-        paths = [path for path in paths if "_space-" not in path.name] or paths
-        paths = [path for path in paths if "desc-aseg" in path.name] or paths
-        if len(paths) > 1:
-            names = listed([path.name for path in paths])
-            raise InputError(
-                f"{paths[0].parent} has several segmentations, {names}; name the files"
-            )
-        scans.append(ScanFiles.of_file(paths[0]))
-    return scans
-
-
-def _mask_folders(subfolders: list[Path]) -> list[ScanFiles]:
-    scans = []
-    for folder in subfolders:
-        home = folder / "segmentations" if (folder / "segmentations").is_dir() else folder
-        if _shapes(home):
-            scans.append(ScanFiles(home, folder.name))
-    return scans

@@ -9,11 +9,11 @@ from typing import Union
 
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-from ..errors import InputError, as_input_error, listed
+from ..errors import InputError, as_input_error, counted, listed
 from ..findings import Finding
 from ..geometry.arrays import Points
 from ..geometry.mesh import Mesh
-from ..geometry.polydata import from_polydata, point_normals
+from ..geometry.polydata import from_polydata, point_normals, unplaced_points
 from ..geometry.spaces import Space, checked, conversion
 from ..io.folders import require_shape_file
 from ..io.gifti import read_gifti
@@ -65,7 +65,7 @@ def load_surface(
     if isinstance(shape, Image):
         return _of_image(shape, selection, whole)
     if isinstance(shape, vtkPolyData):
-        given = Surface(from_polydata(shape), space, normals=point_normals(shape))
+        given = Surface(from_polydata(shape), space, _lost_points(shape), point_normals(shape))
         return _of_mesh(given, selection, whole, bare)
     if space == "RAS":
         raise InputError(
@@ -114,7 +114,13 @@ def _in_lps(polydata: vtkPolyData, space: Space, notes: Sequence[str] = ()) -> S
         to_lps = conversion(space, "LPS")
         mesh = mesh.transformed(to_lps)
         normals = None if normals is None else normals @ to_lps[:3, :3]
-    return Surface(mesh, "LPS", _header_findings(notes), normals)
+    return Surface(mesh, "LPS", (*_header_findings(notes), *_lost_points(polydata)), normals)
+
+
+def _lost_points(polydata: vtkPolyData) -> tuple[Finding, ...]:
+    count = int(unplaced_points(polydata).sum())
+    message = f"dropped the triangles at {counted(count, 'point')} with no finite coordinates"
+    return (Finding("input.holes", "note", message),) if count else ()
 
 
 def _header_findings(notes: Sequence[str]) -> tuple[Finding, ...]:
@@ -153,13 +159,15 @@ def _of_mesh(given: Surface, selection: Selection, whole: bool, bare: bool) -> S
     require_mesh_size(len(given.mesh.vertices), len(given.mesh.faces))
     if bare and not len(given.mesh.faces):
         return given
-    mesh, findings = solid(given.mesh, selection.part, whole)
+    mesh, findings = solid(given.mesh, selection.part, whole, given.space)
     return Surface(mesh, given.space, (*given.findings, *findings, *_unit_findings(mesh)))
 
 
 def _of_image(image: Image, selection: Selection, whole: bool) -> Surface:
     mask = object_mask(image, selection)
-    mesh, cleaning = solid(labelmaps.object_surface(image, mask), selection.part, whole)
+    mesh, cleaning = solid(
+        labelmaps.object_surface(image, mask), selection.part, whole, image.space
+    )
     findings = (
         *_header_findings(image.notes),
         *labelmaps.border_findings(image, mask),

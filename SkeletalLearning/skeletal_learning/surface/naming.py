@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
-from itertools import takewhile
 from pathlib import Path
-from typing import Literal, NamedTuple, Union
+from typing import Any, Literal, NamedTuple, Union
 
-from ..errors import InputError, listed
+from ..errors import USER_ERRORS, InputError, listed
 
 Side = Literal["left", "right", ""]
-Names = dict[str, Union[int, str]]  # each name's label, or for a segment the name itself
+Object = Union[int, str]  # a label, or a segment by its name
+Names = Mapping[Any, str]  # by object
 SIDE_WORDS: dict[str, Side] = {
     **dict.fromkeys(("left", "l", "lh"), "left"),
     **dict.fromkeys(("right", "r", "rh"), "right"),
 }
+FILLER_WORDS = ("proper", "area", "nucleus")  # Thalamus-Proper is the thalamus
+SYNONYMS = {"hippocampalformation": "hippocampus", "globuspallidus": "pallidum"}
 
 
 class Name(NamedTuple):
@@ -39,27 +41,38 @@ class Name(NamedTuple):
         """The words as one."""
         return "_".join(self.words)
 
-    def is_part_of(self, other: Name) -> bool:
-        """Whether the other has each of these words, but for a Latin ending."""
-        return all(any(_alike(word, theirs) for theirs in other.words) for word in self.words)
+    @property
+    def essence(self) -> str:
+        """What the spellings of one structure's name have in common."""
+        letters = "".join(word for word in self.words if word not in FILLER_WORDS)
+        return SYNONYMS.get(letters, letters) or self.structure
 
 
-def _alike(a: str, b: str) -> bool:
-    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(a, b))))
-    return a == b or (shared >= max(6, len(a) - 2, len(b) - 2) and a.isalpha() and b.isalpha())
+def matching(
+    wanted: str, names: Names, held: Callable[[], Collection[Object]]
+) -> dict[Side, Object]:
+    """Each side of the one structure with this whole name; empty if there is none.
 
-
-def matching(wanted: str, names: Iterable[str]) -> dict[Side, str]:
-    """The name of each side of the one structure that is meant; empty if there is none."""
+    Where a table has the name for several, the one that the images hold is meant.
+    """
     asked = Name.of(wanted)
-    parsed = {text: Name.of(text) for text in names}
-    parsed = {text: name for text, name in parsed.items() if asked.side in ("", name.side)}
-    exact = {text: name for text, name in parsed.items() if name.words == asked.words}
-    found = exact or {text: name for text, name in parsed.items() if asked.is_part_of(name)}
-    by_side = {name.side: text for text, name in found.items()}
-    if len(by_side) < len(found) or len({name.words for name in found.values()}) > 1:
-        raise InputError(f"{wanted!r} could mean any of {listed(list(found))}")
-    return by_side
+    found = {
+        label: name
+        for label, name in zip(names, map(Name.of, names.values()))
+        if name.essence == asked.essence and asked.side in ("", name.side)
+    }
+    if not _is_one_structure(found.values()):
+        found = {label: name for label, name in found.items() if label in held()} or found
+    if not _is_one_structure(found.values()):
+        found = {label: name for label, name in found.items() if name.words == asked.words} or found
+    if not _is_one_structure(found.values()):
+        meanings = [f"{names[label]} ({label})" for label in found]
+        raise InputError(f"{wanted!r} could mean any of {listed(meanings)}")
+    return {name.side: label for label, name in found.items()}
+
+
+def _is_one_structure(names: Iterable[Name]) -> bool:
+    return sorted(name.side for name in names) in ([], [""], ["left"], ["right"], ["left", "right"])
 
 
 def names_in(path: Path, lookup_table: str | None) -> Names | None:
@@ -71,32 +84,58 @@ def names_in(path: Path, lookup_table: str | None) -> Names | None:
         return {name: name for name in segments}
     table = Path(lookup_table) if lookup_table else label_names.find_lookup_table(path)
     if table:
-        return dict(_read_once(table, table.stat().st_mtime_ns))
-    return dict(label_names.FREESURFER) if label_names.is_freesurfers(path) else None
+        return _read_once(table, table.stat().st_mtime_ns)
+    by_file_name = label_names.FREESURFER if label_names.is_named_as_freesurfers(path) else None
+    return label_names.header_names(path) or by_file_name
 
 
 @lru_cache(maxsize=8)
-def _read_once(table: Path, _stamp: int) -> dict[str, int]:
+def _read_once(table: Path, _stamp: int) -> dict[int, str]:
     from ..io.label_names import read_lookup_table
 
     return read_lookup_table(table)
 
 
+def labels_in(path: Path) -> set[Object] | None:
+    """The labels that an image holds. None if it cannot be read, which its fit will report."""
+    from ..io.images import read_image
+    from .labels import labels_present
+
+    try:
+        return set(labels_present(read_image(path).layers[0]))
+    except USER_ERRORS:
+        return None
+
+
 def checked_freesurfer_names(path: Path, wanted: Iterable[str]) -> Names:
     """FreeSurfer's names, for an image that has no others, if its labels bear that out.
 
-    In another atlas the same numbers are other structures, so it must have both sides of each.
+    In another atlas the same numbers are other structures. So the image must have both sides of
+    each structure, and next to none of the numbers that FreeSurfer leaves unused.
     """
     from ..io import label_names
     from ..io.images import read_image
     from .labels import labels_present
 
-    names: Names = dict(label_names.FREESURFER)
-    structures = [matching(Name.of(text).structure, names) for text in wanted]
-    labels = {names[name] for sides in structures for name in sides.values()}
-    if not all(structures) or not labels <= set(labels_present(read_image(path).layers[0])):
-        raise InputError(
-            f"{path.name} has no names, and its labels are not FreeSurfer's; give a look-up table",
-            "lut",
-        )
+    names = label_names.FREESURFER
+    held = labels_present(read_image(path).layers[0])
+    structures = [matching(Name.of(text).structure, names, lambda: held) for text in wanted]
+    if not all(sides and set(sides.values()) <= set(held) for sides in structures):
+        raise _not_freesurfers(path)
+    require_fitting_names(path, names, lambda: held)
     return names
+
+
+def require_fitting_names(path: Path, names: Names, held: Callable[[], Collection[Any]]) -> None:
+    """Refuse FreeSurfer's names for an image that is numbered otherwise, whatever it is called."""
+    from ..io import label_names
+
+    if names is label_names.FREESURFER and not label_names.could_be_freesurfers(held()):
+        raise _not_freesurfers(path)
+
+
+def _not_freesurfers(path: Path) -> InputError:
+    return InputError(
+        f"{path.name} has no names, and its labels are not FreeSurfer's; give a look-up table",
+        "lut",
+    )

@@ -6,11 +6,12 @@ import numpy as np
 
 from ..errors import InputError, counted
 from ..findings import Code, Finding
-from ..geometry.arrays import Indices, Scalars
+from ..geometry.arrays import Indices, Scalars, Vector
 from ..geometry.cleaning import Parts, closed_parts
 from ..geometry.mesh import Mesh
 from ..geometry.neighbours import tree
 from ..geometry.rays import contains
+from ..geometry.spaces import Space
 
 COMPARABLE = 0.2  # a part with this share of the largest one's volume is never dropped unasked
 NOTABLE = 0.05  # a change to this share of the volume or area needs a look
@@ -20,7 +21,9 @@ FLATTEST = 1e-5  # volume over area to the power 1.5; a sphere has 0.094
 FLAT = "the mesh is flat: it encloses no volume"
 
 
-def solid(mesh: Mesh, part: int | None, whole: bool) -> tuple[Mesh, list[Finding]]:
+def solid(
+    mesh: Mesh, part: int | str | None, whole: bool, space: Space | None = None
+) -> tuple[Mesh, list[Finding]]:
     """The closed mesh of one part or, with `whole` and no `part`, of all parts and cavities."""
     if not len(mesh.faces):
         raise InputError("the mesh has points but no faces; a closed surface is needed")
@@ -31,7 +34,9 @@ def solid(mesh: Mesh, part: int | None, whole: bool) -> tuple[Mesh, list[Finding
         mesh, count, findings = _all_parts(parts)
         patched = parts.patched[:count].max()
     else:
-        index, findings = _one_part(parts, part)
+        index, findings = _one_part(
+            parts, _rank_of(parts, part, space) if isinstance(part, str) else part
+        )
         mesh = parts.part(index)
         patched = parts.patched[index]
     if patched > MOST_PATCHED:
@@ -44,6 +49,24 @@ def solid(mesh: Mesh, part: int | None, whole: bool) -> tuple[Mesh, list[Finding
         message = f"closed holes of {patched:.1%} of the surface's area"
         findings.append(Finding("input.holes", "check" if patched > NOTABLE else "note", message))
     return mesh, findings
+
+
+def are_side_by_side(offset: Vector) -> bool:
+    """Whether the way between two centres, in LPS or RAS, is mostly from left to right."""
+    return bool(abs(offset[0]) > np.linalg.norm(offset[1:]))
+
+
+def _rank_of(parts: Parts, side: str, space: Space | None) -> int:
+    """That of the left or the right one of two large parts."""
+    if space is None:
+        raise InputError("left and right need to know the shape's space", "space")
+    is_a_pair = np.sum(parts.volumes >= COMPARABLE * parts.volumes[0]) == 2
+    offset = parts.part(0).centre - parts.part(int(is_a_pair)).centre
+    if not are_side_by_side(offset):
+        message = f"the object is not two pieces side by side, so its {side} one is unknown"
+        raise InputError(message, "part")
+    first_is_left = (offset[0] > 0) == (space == "LPS")
+    return 1 if first_is_left == (side == "left") else 2
 
 
 def _removal(

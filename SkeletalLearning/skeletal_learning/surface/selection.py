@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ from ..errors import InputError, listed
 from ..findings import Finding
 from ..io.names import MESH_SUFFIXES, suffix
 from ..options import Check, Options, number, one_of, option, path, whole, whole_number
-from .naming import checked_freesurfer_names, matching, names_in
+from .naming import SIDE_WORDS, checked_freesurfer_names, labels_in, matching, names_in
 
 NOT_AN_IMAGE = "a label, a segment or a threshold applies to an image, and this is a mesh"
 
@@ -31,6 +32,12 @@ def _labels(value: Any) -> tuple[int | str, ...]:
     if 0 in labels:
         raise ValueError
     return labels
+
+
+def parse_part(value: Any) -> int | str:
+    """A piece's rank by size, or its side."""
+    side = SIDE_WORDS.get(value.casefold()) if isinstance(value, str) else None
+    return side or int(whole(1).convert(value))
 
 
 def _space(value: Any) -> str:
@@ -62,10 +69,15 @@ class Selection(Options):
         number("a number", "LEVEL", math.isfinite),
         "the level that bounds the object in a probability map or level set",
     )
-    part: int | None = option("part", None, whole(1), "one separate piece; 1 is the largest")
+    part: int | str | None = option(
+        "part",
+        None,
+        Check(parse_part, "a whole number from 1, left or right", "N"),
+        "one separate piece: 1 is the largest, and left or right is one of a pair",
+    )
 
     lookup_table: str | None = option(
-        "lut", None, path("FILE"), "the labels' names, in BIDS's, FreeSurfer's or Slicer's form"
+        "lut", None, path("FILE"), "the labels' names, as a table or as a list"
     )
     mesh_space: Literal["LPS", "RAS"] | None = option(
         "mesh_space",
@@ -85,7 +97,7 @@ class Selection(Options):
             "+".join(map(str, self.labels)),
             "+".join(self.segments),
             "" if self.threshold is None else f"level{self.threshold:g}",
-            f"part{self.part}" if self.part else "",
+            f"part{self.part}" if isinstance(self.part, int) else self.part,
         ]
         return "_".join(filter(None, words))
 
@@ -114,16 +126,20 @@ class Selection(Options):
             return replace(self, lookup_table=None)
         names = names_in(path, self.lookup_table) or checked_freesurfer_names(path, wanted)
         found: list[Any] = [label for label in self.labels if not isinstance(label, str)]
+        held = cache(lambda: labels_in(path) or set())
         for text in wanted:
-            sides = [text] if text in names else list(matching(text, names).values())
-            if len(sides) != 1:
-                choices = listed(sides or list(names))
+            exact = [label for label, name in names.items() if name == text]
+            is_a_segment = exact and isinstance(exact[0], str)
+            labels = exact if is_a_segment else list(matching(text, names, held).values())
+            labels = exact if len(labels) != 1 and len(exact) == 1 else labels
+            if len(labels) != 1:
+                choices = listed([names[label] for label in labels or names])
                 raise InputError(f"no one label is named {text!r}; there are {choices}", "label")
-            found.append(names[sides[0]])
+            found += labels
         return Selection.picking(found, self.part)
 
     @classmethod
-    def picking(cls, objects: Sequence[int | str], part: int | None) -> Selection:
+    def picking(cls, objects: Sequence[int | str], part: int | str | None) -> Selection:
         """Labels by their numbers, or segments by their names."""
         segments = tuple(name for name in objects if isinstance(name, str))
         return cls(tuple(label for label in objects if label not in segments), segments, part=part)

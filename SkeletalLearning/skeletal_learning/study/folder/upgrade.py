@@ -92,6 +92,8 @@ def _from_3(content: dict[str, Any], folder: Path) -> None:
             record["release"] = f"{newest} or earlier" if is_mixed else newest
         case = record["case"]
         case |= {"structure": case["structure"] or None, "joined": []}
+        subject = case["covariates"].get("subject")
+        case["suggested"] = ["subject"] if subject and subject in case["path"] else []
         decision = decisions.of(Case.from_record(case))
         if decision and decision.labelling and decision.labelling == case["labelling"]:
             case["overruled"] = ""

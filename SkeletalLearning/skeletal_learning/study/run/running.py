@@ -22,12 +22,54 @@ from ...roster.structures import folder_of
 from ...surface.selection import Selection
 from ..finished.model import Studies, Study
 from ..folder.manifest import DamagedManifest, last_study, read_folder, read_overview
+from ..folder.roster_file import RosterFile
 from ..folder.writing import Reports, RunFolder
 from ..options import RunOptions, StudyOptions
 from ..representations import representation_of
 from ..seam.template import Template
 from .pipeline import Pipeline
 from .planning import Plan, RunContext, require_no_loss
+
+
+class _Run:
+    """What one run was asked for, and the roster that follows. Making one changes nothing."""
+
+    def __init__(self, paths: Sequence[Path], root: Path, options: Mapping[str, Any]) -> None:
+        settings = StudyOptions.of(options)
+        self.root = root
+        self.running = running = RunOptions.of(options)
+        self._choosing = choosing = CaseOptions.of(options)
+        finished = cache(lambda: _finished_paths(root, running.reference))  # if a file is missing
+        self._listed = gather(
+            paths, Selection.of(options), choosing, root, lambda path: path in finished()
+        )
+        self.representation = representation_of(settings)
+        fitter = self.representation.fitter(is_remote=bool(running.scheduler))
+        inputs = [*paths, running.reference, settings.model, choosing.table, options.get("lut")]
+        files = (case.path for case in self._listed.cases)
+        protection = Protection([*inputs, *files], running.overwrite)
+        self.context = RunContext(settings, fitter, Contents(), protection)
+        tables = [*paths, *map(Path, filter(None, [choosing.table]))]
+        self.roster_file = RosterFile(root, tables, protection)
+
+    def planned(self, last: dict[Structure, Study]) -> tuple[dict[Structure, Plan], Roster]:
+        """Each structure's plan with its cases, and the whole roster."""
+        plans = _plans(self.root, self._listed, last, self.running.reference, self.context)
+        return plans, _completed(self._listed, plans, self._choosing, self.context)
+
+
+def draft_roster(
+    paths: Sequence[Path], root: Path, options: Mapping[str, Any]
+) -> tuple[Roster, Path | None]:
+    """The roster that a run would have, and its file. A folder that has a study is left alone."""
+    run = _Run(paths, root, options)
+    with locked(root):
+        last = _last_studies(root, run.context.protection)
+        _, roster = run.planned(last)
+        if last:
+            return roster, None
+        run.roster_file.require_free()
+        return roster, run.roster_file.path if run.roster_file.write(roster) else None
 
 
 def run_study(
@@ -38,32 +80,26 @@ def run_study(
     progress: Progress,
 ) -> Study | Studies:
     """Run the study of these inputs in a folder, with the options of `fit_cohort`."""
-    settings = StudyOptions.of(options)
-    running = RunOptions.of(options)
-    choosing = CaseOptions.of(options)
-    finished = cache(lambda: _finished_paths(root, running.reference))  # read if a file is missing
-    roster = gather(paths, Selection.of(options), choosing, root, lambda path: path in finished())
-    representation = representation_of(settings)
-    fitter = representation.fitter(is_remote=bool(running.scheduler))
-    inputs = [*paths, running.reference, settings.model, choosing.table, options.get("lut")]
-    protection = Protection([*inputs, *(case.path for case in roster.cases)], running.overwrite)
-    context = RunContext(settings, fitter, Contents(), protection)
-    folder = RunFolder(root, representation, reports)
+    run = _Run(paths, root, options)
+    context = run.context
+    protection = context.protection
+    folder = RunFolder(root, run.representation, reports)
 
     with locked(root), one_thread(), ExitStack() as locks:
         last = _last_studies(root, protection)
-        plans = _plans(root, roster, last, running.reference, context)
-        roster = _completed(roster, plans, choosing.table, context)
+        plans, roster = run.planned(last)
         for plan in plans.values():
             plan.settle(context)
         for structure in last.keys() - plans.keys():
             dropped = [result.case.id for result in last[structure].results if result.finished]
             require_no_loss(last[structure], dropped, "drop", protection)
         folder.require_free(last, {name: plan.cases for name, plan in plans.items()}, protection)
+        run.roster_file.require_free()
         for structure in filter(None, plans):
             locks.enter_context(locked(plans[structure].folder))
+        progress("roster", 0, 0, roster.summary())
 
-        with _workers(running, len(roster.cases), progress) as workers:
+        with _workers(run.running, len(roster.cases), progress) as workers:
             pipeline = Pipeline(context, list(plans.values()), workers, progress)
             studies = pipeline.studies()
         for plan in plans.values():
@@ -71,6 +107,7 @@ def run_study(
         for plan in plans.values():
             plan.decisions(context).save()
         whole = _whole(root, studies, roster)
+        run.roster_file.write(roster)
         folder.write(whole, progress)
         pipeline.forget_other_fits()
     return whole
@@ -100,7 +137,7 @@ def _plans(
 
 
 def _completed(
-    roster: Roster, plans: Mapping[Structure, Plan], table: str | None, context: RunContext
+    roster: Roster, plans: Mapping[Structure, Plan], options: CaseOptions, context: RunContext
 ) -> Roster:
     """Give each plan its cases: listed or handed on, with the table's columns and the decisions."""
     handed_on = [
@@ -108,7 +145,7 @@ def _completed(
         for structure, plan in plans.items()
         for case in plan.handed_on(roster.of(structure), roster, context)
     ]
-    roster = roster.completed(handed_on, table)
+    roster = roster.completed(handed_on, options, context.contents)
     for structure, plan in plans.items():
         plan.cases, lapsed = plan.decisions(context).applied(
             named(roster.of(structure)), context.contents
