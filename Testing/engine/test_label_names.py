@@ -121,6 +121,15 @@ def test_an_mgh_file_may_carry_an_intent(version):
     assert load_surface("a.mgz").mesh.volume == pytest.approx(mask.sum(), rel=0.05)
 
 
+def test_an_mgh_file_of_unsigned_shorts():
+    mask, _ = voxelised(ellipsoid((9, 7, 5)))
+    voxels = (40000 * mask).astype(np.uint16).view(np.int16)
+    content = nibabel.MGHImage(voxels, np.eye(4)).to_bytes()
+    Path("a.mgh").write_bytes(content[:20] + (10).to_bytes(4, "big") + content[24:])
+    volume = load_surface("a.mgh", Selection(40000)).mesh.volume
+    assert volume == pytest.approx(mask.sum(), rel=0.05)
+
+
 def test_a_mesh_loses_only_the_triangles_at_its_nan_vertices():
     mesh = ellipsoid((9, 7, 5), density=12)
     volume = mesh.volume

@@ -114,7 +114,8 @@ def test_a_rerun_stopped_while_writing_is_plainly_unfinished_and_still_guarded(w
         sl.fit_cohort(["scans", "others"], "study", label=(1, 2), progress=stop)
     with pytest.raises(sl.InputError, match="unfinished"):
         sl.load("study")
-    assert not [*work.glob("study/*.csv"), *work.glob("study/*.html"), *work.glob("study/*/*.csv")]
+    left = [*work.glob("study/*.csv"), *work.glob("study/*.html"), *work.glob("study/*/*.csv")]
+    assert [path.name for path in left] == ["roster.csv"]  # it holds no result
     with pytest.raises(WouldOverwrite):
         sl.fit_cohort("others", "study", label=(1, 2))
     assert sl.fit_cohort(["scans", "others"], "study", label=(1, 2)).count("good") == 4

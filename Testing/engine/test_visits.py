@@ -172,5 +172,6 @@ def test_an_excluded_visit_is_as_if_it_had_not_been_listed(tmp_path):
     assert np.abs(counted.data.thickness.values[kept] - later.data.thickness.values).max() > 0.3
 
     table = write_table(tmp_path / "x.csv", ["id", "exclude"], *([r[0].stem, r[3]] for r in rows))
-    (finding,) = sl.analyse(counted, "time", table=table, alpha=0.3).findings
+    account, finding = sl.analyse(counted, "time", table=table, alpha=0.3).findings
+    assert account.message == "x.csv is joined on id"
     assert "'p0_2', 'p1_2', 'p2_2' had a part in the sheet" in finding.message

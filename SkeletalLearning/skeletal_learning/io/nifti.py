@@ -22,6 +22,7 @@ SPACE_UNIT_BITS = 7
 SCANNER_CODE = 1
 MOST_SHEAR = 1e-4  # in the cosine between two axes, as in ITK
 MOST_DISAGREEMENT = 1e-3
+MGH_UNSIGNED_SHORT = 10
 LONGEST_HEADER = 540
 BLOCK_BYTES = 2**22
 
@@ -29,15 +30,20 @@ BLOCK_BYTES = 2**22
 def read_mgh(path: Path) -> Image:
     """Read FreeSurfer's .mgh or .mgz."""
     from nibabel.freesurfer.mghformat import MGHError, MGHHeader
+    from nibabel.wrapstruct import WrapStructError
 
     header_class: Any = MGHHeader
     try:
         header = header_class(_start(path), check=False)
-    except MGHError as error:
+    except (MGHError, WrapStructError) as error:
         raise ValueError from error
     if header["version"] % 256 != 1:  # the higher bytes may hold an intent, such as "labels"
         raise ValueError
+    is_unsigned = header["type"] == MGH_UNSIGNED_SHORT  # only the newest nibabel knows that type
+    if is_unsigned:
+        header.set_data_dtype(np.int16)
     voxels = _stored_voxels(path, header, header.get_data_offset())
+    voxels = voxels.view(">u2") if is_unsigned else voxels
     return Image(_as_layers(voxels), conversion("RAS", "LPS") @ header.get_affine())
 
 

@@ -147,14 +147,14 @@ def record_rows(records: Sequence[Mapping[str, Any]]) -> Iterator[list[Any]]:
     yield from ([record.get(key) for key in headings] for record in records)
 
 
-def table_text(rows: Iterable[Sequence[Any]]) -> str:
-    """Rows as CSV."""
+def table_text(rows: Iterable[Sequence[Any]], for_excel: bool = False) -> str:
+    """Rows as CSV. Excel needs a byte-order mark before text beyond ASCII."""
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    return buffer.getvalue()
+    text = buffer.getvalue()
+    return f"\ufeff{text}" if for_excel and not text.isascii() else text
 
 
 def write_table(path: PathLike, rows: Iterable[Sequence[Any]], for_people: bool = True) -> None:
-    """Write CSV. For people, text beyond ASCII gets the byte-order mark that Excel needs."""
-    text = table_text(rows)
-    write_text(path, f"\ufeff{text}" if for_people and not text.isascii() else text)
+    """Write CSV, for people's spreadsheets or else for another program."""
+    write_text(path, table_text(rows, for_excel=for_people))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError, Mistakes, counted, listed
 from ..findings import Finding
+from ..io.names import stem
 from ..io.tables import Row
 from .case_table import RowReader, time_clashes
 from .cases import Case
@@ -53,6 +54,7 @@ def joined(cases: Sequence[Case], options: TableOptions, listed_today: int | Non
         is_handed_on = listed_today is not None and index >= listed_today
         outdated = [name for name in case.joined if is_handed_on and name in row]
         suggested = [name for name in case.suggested if name != "side" or listed_today is not None]
+        suggested += ["subject"] if case.subject == stem(case.path) else []
         described[index], faults = _described(_without(case, outdated), row, suggested)
         mistakes += [f"line {line}: {fault}" for fault in faults]
         if any(case.cell(name) not in ("", described[index].cell(name)) for name in outdated):

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 
 from ..errors import InputError, listed
 from ..io.names import shared_start, stem
@@ -156,23 +155,21 @@ def _cores(names: list[str]) -> list[str]:
 
 def _key(column: str, table: Columns, names: _Names, narrowing: Sequence[str]) -> Key:
     """A cell that is one case's name to the letter is not also taken loosely for another's."""
-    exact = defaultdict(list)
-    loose = defaultdict(list)
-    for line, row in table.rows.items():
-        cell = row[column]
-        if column == "path" and cell not in names.all_written:
-            cell = str(Path(os.path.abspath(table.path.parent / cell.replace("\\", "/"))))
-        if cell in names.all_written:
-            exact[cell].append(line)
+    cells = {line: row[column] for line, row in table.rows.items()}
+    if column == "path":
+        cells = {line: _as_named(cell, table, names) for line, cell in cells.items()}
+    by_plain_name = defaultdict(list)
+    for line, cell in cells.items():
         if cell and plain_name(cell) in names.all_plain:
-            loose[plain_name(cell)].append(line)
-    claimed = {line for lines in exact.values() for line in lines}
+            by_plain_name[plain_name(cell)].append(line)
 
     found = {}
-    for index, case in enumerate(names.cases if loose else []):
+    for index, case in enumerate(names.cases if by_plain_name else []):
         for written, plain in zip(names.written[index], names.plain[index]):
-            lines = exact.get(written) or [
-                line for line in loose.get(plain, []) if line not in claimed
+            lines = [
+                line
+                for line in by_plain_name.get(plain, [])
+                if cells[line] == written or cells[line] not in names.all_written
             ]
             if lines:
                 is_scans = written in names.of_scan[index] and len(lines) == 1
@@ -180,8 +177,13 @@ def _key(column: str, table: Columns, names: _Names, narrowing: Sequence[str]) -
                 found[index] = [line for line in lines if _agrees(table.rows[line], case, relevant)]
                 break
     found = {index: lines for index, lines in found.items() if lines}
-    cells = (table.rows[lines[0]][column] for lines in found.values())
-    return Key(column, found, all(map(NUMBER.fullmatch, cells)))
+    return Key(column, found, all(NUMBER.fullmatch(cells[lines[0]]) for lines in found.values()))
+
+
+def _as_named(path: str, table: Columns, names: _Names) -> str:
+    """A file's bare name as it is, and any other path from the table's folder."""
+    absolute = os.path.abspath(table.path.parent / path.replace("\\", "/"))
+    return path if path in names.all_written else absolute
 
 
 def _narrows(column: str, case: Case, name: str, is_scans: bool) -> bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 from pathlib import Path
 
 from ...io.overwriting import Protection
-from ...io.storage import file_digest, write_text
-from ...io.tables import write_table
+from ...io.storage import file_digest, patiently, write_bytes, write_text
+from ...io.tables import table_text
 from ...roster.gathering import Roster
 
 FILE = "roster.csv"
@@ -21,7 +22,9 @@ class RosterFile:
         self._digest_path = root / DIGEST
         self._is_input = self.path.resolve() in {table.resolve() for table in tables}
         self._seen = self._digest()
-        written = self._digest_path.read_text().split() if self._digest_path.is_file() else []
+        written = (
+            patiently(self._digest_path.read_text).split() if self._digest_path.is_file() else []
+        )
         self._is_users = not self._is_input and self._seen not in ("", *written)
         self._protection = protection
 
@@ -36,13 +39,11 @@ class RosterFile:
         """Write it, unless it is an input or has been edited during the run."""
         if self._is_input or self._digest() != self._seen:
             return False
-        draft = self.path.with_name(f".{FILE}")
-        write_table(draft, roster.rows())
-        write_text(
-            self._digest_path, f"{self._seen}\n{file_digest(draft)}\n"
-        )  # a stop may leave either
-        draft.replace(self.path)
-        write_text(self._digest_path, f"{self._digest()}\n")
+        text = table_text(roster.rows(), for_excel=True)
+        new = hashlib.sha256(text.encode()).hexdigest()
+        write_text(self._digest_path, f"{self._seen}\n{new}\n")  # a stop may leave either file
+        write_bytes(self.path, text.encode())
+        write_text(self._digest_path, f"{new}\n")
         return True
 
     def _digest(self) -> str:

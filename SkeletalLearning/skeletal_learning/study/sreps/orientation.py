@@ -22,6 +22,7 @@ from .pose_search import PoseCandidates
 from .template import Cohort, grid_axes
 
 SAME_WAY = 45  # degrees
+FARTHEST_SLIDE = 60  # degrees
 NOISE = 0.004  # of the size: misfits that differ by less are equal
 MIXED_SHARE = 0.15  # with this many clear mirror images, a case could be of either side
 STRANGE_MISFIT = 2.2  # times the usual one, at least,
@@ -267,6 +268,9 @@ class _Evidence:
                 return by_shape  # it does not lie as the others do, so the scanner breaks no tie
         disadvantage = best.scanned_misfit / best.misfit
         if best.from_scanned <= SAME_WAY:
+            if best.from_scanner > FARTHEST_SLIDE and not hint:
+                # A round shape can slide that far, though its silhouette lies as the others do.
+                return replace(by_shape, findings=(AMBIGUOUS,))
             # Starting from the scanner's own axes keeps the refit smooth in the template.
             is_near = best.from_scanner < SAME_WAY / 2
             return Orientation(as_scanned if is_near else by_shape.matrix, (), best.misfit)
