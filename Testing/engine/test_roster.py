@@ -162,6 +162,18 @@ def test_a_pattern_that_could_mean_two_things_or_nothing_is_refused():
         ),
         (asegs("sub-1_ses-a", "sub-1_ses-b"), "subject,session,x\n1,b,2", ["sub-1:", "sub-1:2"]),
         (asegs("sub-007", "sub-070"), "subject,x\n70.0,2\n7,1", ["sub-007:1", "sub-070:2"]),
+        (
+            asegs("P1_a", "P1_b", "P2_a"),
+            "subject,session,x\nP1,a,1\nP2,a,2",
+            ["P1:1", "P1_b:", "P2:2"],
+        ),
+        (
+            asegs("P1/1", "P1/2", "P2/1"),
+            "PTID,Visit,x\nP1,2,2\nP1,1,1\nP2,1,3",
+            ["P1:1", "P1:2", "P2:3"],
+        ),
+        (asegs("S_1_1", "S_1_2"), "PTID,VISCODE,x\nS_1,2,2\nS_1,1,1", ["S_1:1", "S_1:2"]),
+        (asegs("P1/a", "P2/a", "P3/a"), "subject,visit,x\nP1,a,1", ["P1:1", "P2_a:", "P3_a:"]),
         (asegs("01", "1"), "id,x\n1,2", ["01:", "1:2"]),
         (
             asegs("P1_MR1", "P1_MR2"),
@@ -203,6 +215,12 @@ def test_two_keys_that_disagree_are_refused_until_one_is_named(more):
         roster(table="t.csv", key="PTID")
 
 
+def test_a_sites_number_is_nobodys_key():
+    lay_out(*asegs("002_S_0295", "011_S_0021"), t="id,x\n2,a\n11,b")
+    with pytest.raises(sl.InputError, match="has the names of the cases"):
+        roster(table="t.csv")
+
+
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.permutations(range(8, 14)), st.sampled_from(["{}", "{:04d}", "sub-{}", "SUB-{:03d}"]))
 def test_no_order_or_spelling_gives_a_person_anothers_row(order, spelling):
@@ -230,6 +248,20 @@ def test_the_summary_counts_scans_people_and_visits():
         "t.csv is joined on participant_id and session, with 1 row left over, and has no row for "
         "'sub-b_ses-1_hemi-L', 'sub-b_ses-1_hemi-R'",
     ]
+
+
+@pytest.mark.parametrize(
+    ("folders", "is_doubted"),
+    [
+        (["P1_bl", "P1_m12", "P2_bl", "P2_m12"], True),
+        (["P1/bl", "P1/m12", "P2/bl", "P2/m12"], True),
+        ([f"{group}_{number}" for group in ("AD", "CN") for number in range(5)], False),
+        (["P1_bl", "P2_bl", "P3_bl"], False),
+    ],
+)
+def test_nameless_scans_that_look_like_visits_are_doubted(folders, is_doubted):
+    lay_out(*asegs(*folders))
+    assert ("as if they were one person's" in said(roster())) == is_doubted
 
 
 def test_lookalike_names_and_copies_are_named():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -76,9 +76,10 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
     for group in (group for group in groups.values() if len(group) > 1):
         folders = [Path(os.path.abspath(paths[index])).parts[1:-1] for index in group]
         shared = set.intersection(*map(set, folders))
+        neighbours = Counter(folders)
         for index, own in zip(group, folders):
             own_folders = [folder for folder in own if folder not in shared]
-            ending = [suffix(paths[index])[1:]] if folders.count(own) > 1 else []
+            ending = [suffix(paths[index])[1:]] if neighbours[own] > 1 else []
             names[index] = "_".join([*own_folders, names[index], *ending])
     return numbered(names)
 

@@ -80,6 +80,11 @@ class Case:
         return f"{self.structure} {self.id}" if self.structure else self.id
 
     @property
+    def scan_name(self) -> str:
+        """Its ID without its side."""
+        return self.id.removesuffix(f"_{self.side}") if self.side else self.id
+
+    @property
     def subject(self) -> str:
         return self.covariates.get("subject", "")
 

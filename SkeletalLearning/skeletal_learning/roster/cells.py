@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from ..io.tables import NUMBER, heading_key
 from ..surface.naming import SIDE_WORDS
@@ -18,6 +19,7 @@ MISSING_CODE = re.compile(r"(-\d|-?(9{2,}[78]?|8{3,}|7{3,}))(\.0*|\.9+)?")
 NO_CODES = "none"  # the user's word that the other doubtful numbers are real
 
 
+@lru_cache(maxsize=2**14)
 def plain_name(text: str) -> str:
     """An identifier without sub-, letter case, leading zeros, or the kind of its separators."""
     text = text.casefold().removeprefix("sub-")

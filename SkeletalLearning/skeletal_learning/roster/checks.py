@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from ..errors import InputError, listed
 from ..findings import Finding
+from .aliases import cores
 from .cases import Case
 from .cells import code_advice, plain_name, suspected_code
 from .contents import Contents
@@ -59,6 +60,21 @@ def lookalikes(cases: Sequence[Case], contents: Contents) -> list[Finding]:
         for message, groups in messages.items()
         if groups
     ]
+
+
+def unnamed_visits(cases: Sequence[Case]) -> list[Finding]:
+    """A warning if scans that have no subject are named like visits: P1_bl, P1_m12, P2_bl."""
+    names = sorted({case.scan_name for case in cases if not case.has_subject})
+    parts = dict(zip(names, (core.rpartition("_") for core in cores(names))))
+    people = _alike(names, lambda name: parts[name][0] or name)
+    endings = {parts[name][2] for group in people for name in group}
+    if len(people) < max(len(endings) - 1, 2):
+        return []
+    message = (
+        f"scans such as {listed(people[0], 2)} are named as if they were one person's, but count "
+        "as different people; give a subject column, or a pattern with {subject}"
+    )
+    return [Finding("run.lookalike", "check", message)]
 
 
 def _alike(members: Iterable[Member], key: Callable[[Member], Hashable]) -> list[list[Member]]:

@@ -86,7 +86,7 @@ class Roster:
         if clashes:
             raise Mistakes(clashes)
         findings += checks.suspected_codes(cases, options.missing)
-        findings += checks.lookalikes(cases, contents)
+        findings += checks.lookalikes(cases, contents) + checks.unnamed_visits(cases)
         origins = [*self.origins, *filter(None, [account])]
         return replace(self, cases=cases, findings=[*self.findings, *findings], origins=origins)
 

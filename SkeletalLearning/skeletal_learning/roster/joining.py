@@ -16,7 +16,7 @@ from .case_table import RowReader, time_clashes
 from .cases import Case
 from .cells import comparable, plain_name
 from .columns import OBJECT_COLUMNS, Columns, read_columns, respelt, with_subject
-from .keys import KEYS, Key, find_key, narrowing_columns
+from .keys import KEYS, Key, find_key
 from .options import TableOptions
 
 
@@ -42,7 +42,6 @@ def joined(cases: Sequence[Case], options: TableOptions, listed_today: int | Non
     if not table.rows:
         raise InputError(f"{name} has no rows under its header")
     key = find_key(cases, table, options.key)
-    narrowing = narrowing_columns(cases, table)
     rows = _rows_of_cases(cases, table, key)
     mistakes = table.mistakes + _repeats(table, key)
 
@@ -63,7 +62,7 @@ def joined(cases: Sequence[Case], options: TableOptions, listed_today: int | Non
     if mistakes:
         raise Mistakes([f"{name}, {mistake}" for mistake in dict.fromkeys(mistakes)])
 
-    news = table.headings.keys() - {*KEYS, key.column, *narrowing}
+    news = table.headings.keys() - {*KEYS, key.column, *key.narrowing}
     unmatched = [case for index, case in enumerate(cases) if index not in rows]
     lacking = [case.id for case in unmatched if not (news and news <= set(case.joined))]
     lacking = list(dict.fromkeys(lacking))
@@ -76,11 +75,11 @@ def joined(cases: Sequence[Case], options: TableOptions, listed_today: int | Non
         for message, ids in messages.items()
         if ids
     ]
-    return Joined(described, _account(table, key, narrowing, lacking), findings)
+    return Joined(described, _account(table, key, lacking), findings)
 
 
-def _account(table: Columns, key: Key, narrowing: Sequence[str], lacking: Sequence[str]) -> str:
-    columns = " and ".join(table.headings[name] for name in (key.column, *narrowing))
+def _account(table: Columns, key: Key, lacking: Sequence[str]) -> str:
+    columns = " and ".join(table.headings[name] for name in (key.column, *key.narrowing))
     unused = len(table.rows) - len({lines[0] for lines in key.lines.values()})
     rest = f", with {counted(unused, 'row')} left over" if unused else ""
     rest += f", and has no row for {listed(lacking, 5)}" if lacking else ""
@@ -89,7 +88,8 @@ def _account(table: Columns, key: Key, narrowing: Sequence[str], lacking: Sequen
 
 def _repeats(table: Columns, key: Key) -> list[str]:
     return [
-        f"line {line}: {table.rows[line][key.column]!r} is already on line {first}"
+        f"line {line}: {table.rows[line][key.column]!r} is already on line {first}, and "
+        "nothing tells which row is a scan's"
         for first, *others in key.lines.values()
         for line in others
     ]

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from ..errors import InputError, listed
-from ..io.names import shared_start, stem
 from ..io.tables import NUMBER, heading_key
+from .aliases import aliases_of
 from .cases import Case
 from .cells import comparable, plain_name
 from .columns import Columns
@@ -19,15 +18,18 @@ from .columns import Columns
 KEYS = ("id", "subject", "path")  # columns that are meant to identify, best first
 NARROWING = ("session", "time", "side", "structure")
 NEVER_KEYS = ("time", "side", "structure", "group", "exclude", "labelling", "label", "part")
-SEPARATOR = re.compile(r"[_.\s-]+")
+VISITS = ("session", "visit", "visitid", "visitcode", "viscode", "viscode2", "timepoint", "wave")
+
+Lines = dict[int, list[int]]  # by the case's index
 
 
 @dataclass(frozen=True)
 class Key:
-    """A column, and the lines on which it names each case, by the case's index."""
+    """A column, those that narrow its match, and the lines on which it names each case."""
 
     column: str
-    lines: dict[int, list[int]]
+    narrowing: list[str]
+    lines: Lines
     is_numeric: bool
 
     @property
@@ -40,7 +42,7 @@ class Key:
         return next((case for case in both if not {*self.lines[case]} & {*other.lines[case]}), None)
 
 
-def narrowing_columns(cases: Sequence[Case], table: Columns) -> list[str]:
+def _narrowing_columns(cases: Sequence[Case], table: Columns) -> list[str]:
     """Those that tell a subject's rows apart. A date that only a path suggested does not."""
     return [
         name
@@ -58,13 +60,12 @@ def find_key(cases: Sequence[Case], table: Columns, asked: str | None) -> Key:
     Raises:
         InputError: No column names them, or two do and disagree.
     """
-    narrowing = narrowing_columns(cases, table)
-    names = _Names(cases)
+    narrowing = _narrowing_columns(cases, table)
     if asked:
         columns = [_column_headed(asked, table)]
     else:
         columns = [name for name in table.headings if name not in (*narrowing, *NEVER_KEYS)]
-    keys = [_key(column, table, names, narrowing) for column in columns]
+    keys = list(map(_Matcher(cases, table).key, columns))
     keys = [key for key in keys if key.lines] if asked else _plausible(keys, len(cases))
     if not keys:
         what = f"no {asked}" if asked else "no column"
@@ -114,76 +115,73 @@ def _plausible(keys: list[Key], cases: int) -> list[Key]:
     return [key for key in keys if not (has_words and key.is_numeric)]
 
 
-class _Names:
-    """All that a table might call each case, most telling first, as written and in plain form."""
+class _Matcher:
+    """Finds the cases' rows by any one column."""
 
-    def __init__(self, cases: Sequence[Case]) -> None:
-        self.cases = cases
-        root = len(shared_start([case.path.parts[:-1] for case in cases]))
-        cores = _cores([_scan_name(case) for case in cases])
-        self.of_scan = []
-        self.written = []
-        for case, core in zip(cases, cores):
-            own = [case.id, _scan_name(case), str(case.path), case.path.name, stem(case.path)]
-            folders = case.path.parts[root:-1][::-1]
-            starts = [start for name in (own[1], own[4], *folders) for start in _starts(name)]
-            self.of_scan.append(set(own))
-            self.written.append(
-                list(dict.fromkeys(filter(None, [*own, case.subject, *starts, core])))
-            )
-        self.plain = [list(map(plain_name, names)) for names in self.written]
-        self.all_written = set().union(*self.written)
-        self.all_plain = set().union(*self.plain)
+    def __init__(self, cases: Sequence[Case], table: Columns) -> None:
+        self._cases = cases
+        self._table = table
+        self._narrowing = _narrowing_columns(cases, table)
+        self._aliases = aliases_of(cases)
+        self._written = {name for own in self._aliases for name in own.plain}
+        self._plain = {name for own in self._aliases for name in own.plain.values()}
+        self._visit_columns = [name for name in table.headings if heading_key(name) in VISITS]
 
+    def key(self, column: str) -> Key:
+        """What the column would give."""
+        cells = {line: self._as_name(column, row[column]) for line, row in self._table.rows.items()}
+        by_plain_name = defaultdict(list)
+        for line, cell in cells.items():
+            if cell and plain_name(cell) in self._plain:
+                by_plain_name[plain_name(cell)].append(line)
 
-def _scan_name(case: Case) -> str:
-    return case.id.removesuffix(f"_{case.side}") if case.side else case.id
+        named = {}  # each case's most telling name that the column has, and its lines
+        for index, own in enumerate(self._aliases if by_plain_name else []):
+            for name, plain in own.plain.items():
+                # A cell that is one case's name to the letter is not taken loosely for another's.
+                lines = [
+                    line
+                    for line in by_plain_name.get(plain, [])
+                    if cells[line] == name or cells[line] not in self._written
+                ]
+                if lines and (column not in self._visit_columns or name in own.of_scan):
+                    named[index] = name, lines
+                    break
+        found = {index: self._narrowed(index, *named[index]) for index in named}
+        visit, found = self._by_visit(found, {index: named[index][0] for index in named})
+        found = {index: lines for index, lines in found.items() if lines}
+        is_numeric = all(NUMBER.fullmatch(cells[lines[0]]) for lines in found.values())
+        return Key(column, [*self._narrowing, *visit], found, is_numeric)
 
+    def _as_name(self, column: str, cell: str) -> str:
+        """A path is from the table's folder, unless it is a file's bare name."""
+        if column != "path" or cell in self._written:
+            return cell
+        return os.path.abspath(self._table.path.parent / cell.replace("\\", "/"))
 
-def _starts(name: str) -> list[str]:
-    """The name, and each part of it that ends before a separator, longest first."""
-    return [name, *(name[: match.start()] for match in reversed([*SEPARATOR.finditer(name)]))]
+    def _narrowed(self, index: int, name: str, lines: list[int]) -> list[int]:
+        case = self._cases[index]
+        is_scans = name in self._aliases[index].of_scan and len(lines) == 1
+        columns = [column for column in self._narrowing if _narrows(column, case, name, is_scans)]
+        return [line for line in lines if _agrees(self._table.rows[line], case, columns)]
 
-
-def _cores(names: list[str]) -> list[str]:
-    """The names without the words that all of them start and end with."""
-    words = [SEPARATOR.split(name) for name in names]
-    start = len(shared_start(words))
-    end = len(shared_start([each[::-1] for each in words]))
-    return ["_".join(each[start : len(each) - end]) for each in words]
-
-
-def _key(column: str, table: Columns, names: _Names, narrowing: Sequence[str]) -> Key:
-    """A cell that is one case's name to the letter is not also taken loosely for another's."""
-    cells = {line: row[column] for line, row in table.rows.items()}
-    if column == "path":
-        cells = {line: _as_named(cell, table, names) for line, cell in cells.items()}
-    by_plain_name = defaultdict(list)
-    for line, cell in cells.items():
-        if cell and plain_name(cell) in names.all_plain:
-            by_plain_name[plain_name(cell)].append(line)
-
-    found = {}
-    for index, case in enumerate(names.cases if by_plain_name else []):
-        for written, plain in zip(names.written[index], names.plain[index]):
-            lines = [
-                line
-                for line in by_plain_name.get(plain, [])
-                if cells[line] == written or cells[line] not in names.all_written
-            ]
-            if lines:
-                is_scans = written in names.of_scan[index] and len(lines) == 1
-                relevant = [name for name in narrowing if _narrows(name, case, written, is_scans)]
-                found[index] = [line for line in lines if _agrees(table.rows[line], case, relevant)]
-                break
-    found = {index: lines for index, lines in found.items() if lines}
-    return Key(column, found, all(NUMBER.fullmatch(cells[lines[0]]) for lines in found.values()))
-
-
-def _as_named(path: str, table: Columns, names: _Names) -> str:
-    """A file's bare name as it is, and any other path from the table's folder."""
-    absolute = os.path.abspath(table.path.parent / path.replace("\\", "/"))
-    return path if path in names.all_written else absolute
+    def _by_visit(self, found: Lines, names: dict[int, str]) -> tuple[list[str], Lines]:
+        """Where the scans' names hold the table's visits too, only the rows of their own visits."""
+        for column in (name for name in self._visit_columns if name not in self._narrowing):
+            narrowed = {
+                index: [
+                    line
+                    for line in lines
+                    if self._aliases[index].has_besides(
+                        self._table.rows[line][column], names[index]
+                    )
+                ]
+                for index, lines in found.items()
+                if names[index] not in self._aliases[index].of_scan
+            }
+            if any(narrowed.values()):
+                return [column], found | narrowed
+        return [], found
 
 
 def _narrows(column: str, case: Case, name: str, is_scans: bool) -> bool:

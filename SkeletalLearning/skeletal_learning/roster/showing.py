@@ -13,29 +13,17 @@ FIRST_COLUMNS = ("id", "subject", "session", "time", "side", "structure", "group
 
 def sentences(cases: Sequence[Case]) -> list[str]:
     """How many scans, people, visits, sides and structures there are."""
-    scans = defaultdict(set)
-    for case in cases:
-        scans[case.person].add(_scan(case))
+    scans: dict[object, int] = defaultdict(int)  # each person's, by their longest series
+    for (_, person, _), count in Counter((case.structure, *case.series) for case in cases).items():
+        scans[person] = max(scans[person], count)
     people = "1 person" if len(scans) == 1 else f"{len(scans):,} people"
     sides = Counter(case.side for case in cases if case.side)
     structures = sorted({case.structure for case in cases if case.structure})
-    whole = f"{counted(sum(map(len, scans.values())), 'scan')} of {people}"
+    whole = f"{counted(sum(scans.values()), 'scan')} of {people}"
     whole += f", giving {counted(len(cases), 'case')}"
     whole += f" ({sides['left']:,} left and {sides['right']:,} right)" if sides else ""
     whole += f" of {', '.join(structures)}" if structures else ""
-    return list(
-        filter(None, [whole, _visits(cases, [*map(len, scans.values())]), _nameless(cases)])
-    )
-
-
-def _scan(case: Case) -> object:
-    """The files of a subject's sides and structures are one scan, if they are of one visit."""
-    visit = case.cell("session"), case.cell("time")
-    if any(visit):
-        return visit
-    if case.subject_is_assumed or (case.subject and case.side and not case.selection.picks_voxels):
-        return case.subject
-    return case.path
+    return list(filter(None, [whole, _visits(cases, list(scans.values())), _nameless(cases)]))
 
 
 def _visits(cases: Sequence[Case], counts: Sequence[int]) -> str:
