@@ -68,11 +68,12 @@ def test_a_part_of_a_name_is_not_the_name():
         objects("patella", "1 femur\n4 patellar_cartilage")
 
 
-def test_a_side_that_only_an_unsampled_scan_has_is_found_and_its_absence_is_named():
+@pytest.mark.parametrize("only", [3, 7], ids=["sampled", "not sampled"])
+def test_a_side_that_only_one_scan_has_is_found_and_its_absence_is_named(only):
     for number in range(9):
-        scan(f"s{number}.nii", [1, 2] if number == 7 else [1])
+        scan(f"s{number}.nii", [1, 2] if number == only else [1])
     cases, findings = objects("kidney", "1 kidney_left\n2 kidney_right")
-    assert [case for case in cases if "right" in case] == ["kidney s7_right 2"]
+    assert [case for case in cases if "right" in case] == [f"kidney s{only}_right 2"]
     assert "there is no right kidney in 's0'" in findings[0].message
 
 

@@ -8,22 +8,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..errors import InputError, Mistakes, counted, listed
+from ..errors import InputError, Mistakes
 from ..findings import Finding
 from ..io.folders import expanded
 from ..io.tables import TABLE_SUFFIXES
 from ..surface.selection import Selection
 from . import checks, showing
 from .bids import in_one_space, with_entities
-from .case_table import IsFinished, RowReader, path_fault, read_cases, time_clashes
+from .case_table import IsFinished, read_cases, time_clashes
 from .cases import Case, Structure, identified, named, require_subjects_of_visits
 from .cells import without_codes
-from .columns import named_by_us, respelt
+from .columns import respelt
 from .contents import Contents
 from .joining import joined
-from .layouts import ScanFiles, scans_in
 from .options import CaseOptions, TableOptions
 from .patterns import Pattern, has_fields
+from .scans import scan_cases
 from .structures import structure_cases
 
 
@@ -111,11 +111,9 @@ def gather(
             raise InputError("give one table of cases, or else files and folders")
         cases, findings = read_cases(paths[0], selection, is_finished)
     else:
-        scans, findings = _scans(paths, patterns, options, output, is_finished)
-        findings += selection.among([scan.path for scan in scans])
-        cases = [_case_of(scan, selection) for scan in scans]
-        origins, mixing = _sources(scans)
-        findings += mixing
+        cases, findings, origins = scan_cases(
+            paths, patterns, selection, options, output, is_finished
+        )
     cases, warped = in_one_space(cases, may_choose=not is_a_table)
     findings += warped
     cases = with_entities(cases)
@@ -124,80 +122,14 @@ def gather(
         cases = list(map(_with_a_subject, identified(cases)))
         cases, more = structure_cases(cases, options.structures, selection)
         findings += more
-    elif not is_a_table:
-        folder_names = {scan.path for scan in scans if scan.id and scan.source}
-        cases = [_with_a_subject(case) if case.path in folder_names else case for case in cases]
+    else:  # the name of a subject's folder stands in for a subject that nothing names
+        cases = [_with_a_subject(case) if case.subject_is_assumed else case for case in cases]
     by_structure = defaultdict(list)
     for case in cases:
         by_structure[case.structure].append(case)
     cases = [case for members in by_structure.values() for case in named(identified(members))]
     folders = list(filter(Path.is_dir, paths))
     return Roster(cases, findings, folders, None if options.structures else selection, origins)
-
-
-def _scans(
-    paths: Sequence[Path],
-    patterns: Sequence[Pattern],
-    options: CaseOptions,
-    output: Path | None,
-    is_finished: IsFinished,
-) -> tuple[list[ScanFiles], list[Finding]]:
-    scans = {path: ScanFiles(path) for path in sorted(paths) if not path.is_dir()}
-    for pattern in patterns:
-        scans |= _matching(pattern)
-    files = [path for path in scans if not (options.structures and path.is_dir())]
-    faults = list(filter(None, (path_fault(path, is_finished) for path in files)))
-    if faults or not (paths or patterns):
-        raise Mistakes(faults or ["there are no inputs"])
-
-    def is_expected(path: Path) -> bool:
-        is_table = str(path) == options.table or path.name.endswith("dseg.tsv")
-        return path == output or (path.is_dir() and path in paths) or is_table
-
-    findings = []
-    for folder in filter(Path.is_dir, paths):
-        in_folder, passed_over = scans_in(folder, is_expected, masks=bool(options.structures))
-        scans |= {scan.path: scan for scan in in_folder}
-        findings += passed_over
-    return list(scans.values()), findings
-
-
-def _matching(pattern: Pattern) -> dict[Path, ScanFiles]:
-    """A scan's ID is made of its fields, where those tell the scans apart."""
-    found = {path: named_by_us(fields) for path, fields in pattern.found().items()}
-    are_distinct = len({tuple(row.values()) for row in found.values()}) == len(found)
-    scans = {}
-    for path, row in found.items():
-        name = "_".join(cell for column, cell in row.items() if column != "structure")
-        scans[path] = ScanFiles(path, row.pop("id", name if are_distinct else ""), row)
-    return scans
-
-
-def _case_of(scan: ScanFiles, selection: Selection) -> Case:
-    """A path's fields are read as a table's row is."""
-    if not scan.cells:
-        return Case(scan.path, selection.suited_to(scan.path).resolved(scan.path), scan.id)
-    reader = RowReader(scan.cells | {"id": scan.id})
-    case = reader.case(scan.path, selection)
-    if reader.faults:
-        raise Mistakes([f"{scan.path}: {fault}" for fault in reader.faults])
-    return replace(case, suggested=tuple(scan.cells))
-
-
-def _sources(scans: Sequence[ScanFiles]) -> tuple[list[str], list[Finding]]:
-    """Which programs' layouts were found. To mix programs is worth a warning."""
-    sources = defaultdict(list)
-    for scan in scans:
-        sources[scan.source].append(scan.id or scan.path.name)
-    sources.pop("", None)
-    if len(sources) < 2:
-        return [f"the layout is that of {source}" for source in sources], []
-    kinds = [
-        f"{counted(len(names), 'scan')} from {source} ({listed(names, 5)})"
-        for source, names in sources.items()
-    ]
-    message = f"the study mixes {' with '.join(kinds)}, and their shapes may differ for that reason"
-    return [], [Finding("run.sources", "check", message)]
 
 
 def _from_paths(cases: Sequence[Case]) -> list[str]:
@@ -209,6 +141,6 @@ def _from_paths(cases: Sequence[Case]) -> list[str]:
 def _with_a_subject(scan: Case) -> Case:
     """A scan that nothing gives a subject is its own."""
     if scan.subject:
-        return scan
-    covariates = {"subject": "", **scan.covariates} | {"subject": scan.id}
+        return replace(scan, subject_is_assumed=False)
+    covariates = scan.covariates | {"subject": scan.id}
     return replace(scan, covariates=covariates, subject_is_assumed=True)

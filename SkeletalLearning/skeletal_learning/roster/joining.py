@@ -19,6 +19,8 @@ from .columns import OBJECT_COLUMNS, Columns, read_columns, respelt, with_subjec
 from .keys import KEYS, Key, find_key
 from .options import TableOptions
 
+CHOOSING = ("id", "path", "structure", "part", "mesh_space", *OBJECT_COLUMNS)  # not for this table
+
 
 class Joined(NamedTuple):
     """Cases with their rows' cells, a sentence that says how they were found, and any warnings."""
@@ -38,9 +40,9 @@ def joined(cases: Sequence[Case], options: TableOptions, listed_today: int | Non
     if not options.table:
         return Joined(list(cases), "", [])
     table = read_columns(Path(options.table), KEYS, or_any_header=True)
-    name = table.path.name
+    file = table.path.name
     if not table.rows:
-        raise InputError(f"{name} has no rows under its header")
+        raise InputError(f"{file} has no rows under its header")
     key = find_key(cases, table, options.key)
     rows = _rows_of_cases(cases, table, key)
     mistakes = table.mistakes + _repeats(table, key)
@@ -60,15 +62,14 @@ def joined(cases: Sequence[Case], options: TableOptions, listed_today: int | Non
             updated.append(case.id)
     mistakes += time_clashes({f"the row of {case.id}": case for case in described})
     if mistakes:
-        raise Mistakes([f"{name}, {mistake}" for mistake in dict.fromkeys(mistakes)])
+        raise Mistakes([f"{file}, {mistake}" for mistake in dict.fromkeys(mistakes)])
 
     news = table.headings.keys() - {*KEYS, key.column, *key.narrowing}
     unmatched = [case for index, case in enumerate(cases) if index not in rows]
-    lacking = [case.id for case in unmatched if not (news and news <= set(case.joined))]
-    lacking = list(dict.fromkeys(lacking))
+    lacking = sorted({case.id for case in unmatched if not (news and news <= set(case.joined))})
     messages = {
-        f"{name} has no row for {counted(len(lacking), 'case')}": lacking,
-        f"{name} changes the earlier cells of {counted(len(updated), 'case')}": updated,
+        f"{file} has no row for {counted(len(lacking), 'case')}": lacking,
+        f"{file} changes the earlier cells of {counted(len(updated), 'case')}": updated,
     }
     findings = [
         Finding("run.table", "check", f"{message}: {listed(ids)}")
@@ -106,8 +107,7 @@ def _rows_of_cases(cases: Sequence[Case], table: Columns, key: Key) -> dict[int,
         row = with_subject(table.rows[line])
         if "subject" not in row and len(nameless[line]) > 1:
             row = row | {"subject": row[key.column]}
-        choosing = ("id", "path", "structure", "part", "mesh_space", *OBJECT_COLUMNS)
-        cells = {name: cell for name, cell in row.items() if name not in choosing}
+        cells = {name: cell for name, cell in row.items() if name not in CHOOSING}
         if "subject" in row and _is_only_a_name(row["subject"], cases[index], key):
             del cells["subject"]
         rows[index] = line, cells
