@@ -35,9 +35,8 @@ def _visits(cases: Sequence[Case], counts: Sequence[int]) -> str:
     untimed = sum(case.time is None for case in cases)
     if untimed == len(cases):
         return f"{who} {span} scans, but no times, so no change is measured"
-    return f"{who} {span} visits" + f", and there is no time for {counted(untimed, 'case')}" * bool(
-        untimed
-    )
+    remark = f", and there is no time for {counted(untimed, 'case')}" if untimed else ""
+    return f"{who} {span} visits{remark}"
 
 
 def _nameless(cases: Sequence[Case]) -> str:
