@@ -25,7 +25,7 @@ def lay_out(*names, **texts):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(name)
     for name, text in texts.items():
-        Path(f"{name}.csv").write_text(text)
+        Path(f"{name}.csv").write_text(text, "utf-8")
 
 
 def asegs(*folders):
