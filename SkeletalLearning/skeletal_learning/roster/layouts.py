@@ -53,7 +53,7 @@ def _subject_folders(root: Path, files: list[ScanFiles]) -> list[ScanFiles]:
     bases: dict[Path, str] = {}  # of each visit's folder
     for folder in best:
         for listing in folder.glob("base-tps*"):
-            visits = listing.read_text(errors="replace").split()
+            visits = listing.read_text("utf-8", "replace").split()
             bases |= {folder.parent / visit: folder.name for visit in visits}
     runs = [(folder.parent, scan.cells) for folder, scan in best.items() if "base" in scan.cells]
     superseded = {home / name for home, cells in runs for name in cells.values()}
