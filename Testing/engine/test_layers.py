@@ -27,7 +27,7 @@ LAYERS = {
         {"geometry"},
         {"options"},
         {"errors", "findings", "progress", "version"},
-        {"records"},
+        {"records", "grouping", "sides"},
     ],
     "skeletal_learning.study": [
         {"__init__", "run"},

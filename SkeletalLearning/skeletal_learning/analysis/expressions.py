@@ -75,6 +75,11 @@ class Expression:
         return list(dict.fromkeys(node.name for node in self.walk(not_in) if node.kind == "column"))
 
 
+def refuse(message: str) -> NoReturn:
+    """Raise a mistake in the formula."""
+    raise InputError(message, "formula")
+
+
 def parse(text: str) -> Expression:
     """The tree of a whole formula."""
     parser = _Parser(text)
@@ -91,7 +96,7 @@ class _Parser:
         self._tokens = list(TOKEN.finditer(text))
         self._next = 0
         if len(self._tokens) > MOST_TOKENS:
-            raise InputError(f"a formula may have at most {MOST_TOKENS} names and signs", "formula")
+            refuse(f"a formula may have at most {MOST_TOKENS} names and signs")
 
     def expression(self, least_precedence: int = 1) -> Expression:
         """An operand, with the operators after it that bind at least so tightly."""
@@ -163,4 +168,4 @@ class _Parser:
         fault = f"{token!r} is out of place" if token else "it ends too soon"
         advice = ADVICE.get(token, "a name with spaces or signs goes in backticks" if token else "")
         message = "; ".join(filter(None, [fault, advice]))
-        raise InputError(f"the formula {self._text!r} cannot be read: {message}", "formula")
+        refuse(f"the formula {self._text!r} cannot be read: {message}")

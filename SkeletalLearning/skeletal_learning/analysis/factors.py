@@ -6,14 +6,14 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NoReturn, Union
+from typing import Union
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
 from ..geometry.arrays import Array
-from .expressions import Expression
+from .expressions import Expression, refuse
 from .formula import PAIR
 from .functions import FUNCTIONS, OPERATORS
 from .sample import Sample
@@ -101,7 +101,7 @@ class Evaluator:
         with np.errstate(all="ignore"):
             values = self._values(factor, since_first_scan=True)
         if not factor.columns():
-            _refuse(f"{factor} names no column")
+            refuse(f"{factor} names no column")
         return values if isinstance(values, pd.Categorical) else self._finite(factor, values)
 
     def _values(self, expression: Expression, since_first_scan: bool) -> Values:
@@ -115,10 +115,10 @@ class Evaluator:
             return self._called(expression, since_first_scan)
         if expression.name not in ("C", *OF_SERIES):
             functions = ", ".join(["C", *FUNCTIONS, *OF_SERIES])
-            _refuse(f"there is no function {expression.name!r}; the functions are {functions}")
+            refuse(f"there is no function {expression.name!r}; the functions are {functions}")
         argument, *others = expression.parts
         if others or argument.kind == "keyword" or not argument.columns():
-            _refuse(f"in {expression}, {expression.name} takes one column and nothing else")
+            refuse(f"in {expression}, {expression.name} takes one column and nothing else")
         values = self._values(argument, since_first_scan=False)
         if expression.name == "C":
             return values if isinstance(values, pd.Categorical) else _category(argument, values)
@@ -139,12 +139,12 @@ class Evaluator:
     def _numbers(self, expression: Expression, since_first_scan: bool) -> Array:
         values = _as_numbers(expression, self._values(expression, since_first_scan))
         if values.ndim > 1:
-            _refuse(f"{expression} has several columns, so nothing can be calculated from it")
+            refuse(f"{expression} has several columns, so nothing can be calculated from it")
         return self._finite(expression, values)
 
     def _operated(self, expression: Expression, since_first_scan: bool) -> Array:
         if expression.name not in OPERATORS:
-            _refuse(f"{expression} is an interaction, so nothing can be calculated from it")
+            refuse(f"{expression} is an interaction, so nothing can be calculated from it")
         operands = [self._numbers(part, since_first_scan) for part in expression.parts]
         left, right = operands if len(operands) == 2 else (np.array(0.0), operands[0])
         return np.asarray(OPERATORS[expression.name](left, right), dtype=float)
@@ -158,12 +158,12 @@ class Evaluator:
         named = {part.name: number for part, number in given if part.kind == "keyword"}
         parameters = inspect.signature(function)
         if argument.kind == "keyword":
-            _refuse(f"in {call}, the column must come first and have no keyword")
+            refuse(f"in {call}, the column must come first and have no keyword")
         values = self._numbers(argument, since_first_scan)
         try:
             parameters.bind(values, *unnamed, **named)
         except TypeError:
-            _refuse(f"in {call}, the arguments must be {', '.join(parameters.parameters)}")
+            refuse(f"in {call}, the arguments must be {', '.join(parameters.parameters)}")
         try:
             return function(values, *unnamed, **named)
         except InputError as error:
@@ -174,28 +174,24 @@ class Evaluator:
         if len(rows):
             names = map(self._sample.column_named, expression.columns())
             hint = "; time is 0 at a subject's first scan" if "time" in names else ""
-            _refuse(f"{expression} is not a finite number for {self._sample.ids[rows[0]]}{hint}")
+            refuse(f"{expression} is not a finite number for {self._sample.ids[rows[0]]}{hint}")
         return values
 
 
 def _setting(call: Expression, number: Expression) -> float:
     if number.kind != "number":
-        _refuse(f"in {call}, {number} must be a plain number")
+        refuse(f"in {call}, {number} must be a plain number")
     return float(number.name)
 
 
 def _as_numbers(expression: Expression, values: Values) -> Array:
     if isinstance(values, pd.Categorical):
-        _refuse(f"{expression} is a category, so nothing can be calculated from it")
+        refuse(f"{expression} is a category, so nothing can be calculated from it")
     return values
 
 
 def _category(expression: Expression, values: Array) -> pd.Categorical:
     if values.ndim > 1:
-        _refuse(f"{expression} has several columns, so it makes no category")
+        refuse(f"{expression} has several columns, so it makes no category")
     numbers, codes = np.unique(values, return_inverse=True)
     return pd.Categorical.from_codes(codes, [repr(n).removesuffix(".0") for n in numbers.tolist()])
-
-
-def _refuse(message: str) -> NoReturn:
-    raise InputError(message, "formula")

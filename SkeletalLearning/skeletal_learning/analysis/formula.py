@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from ..errors import InputError, listed
-from .expressions import Expression, parse
+from .expressions import Expression, parse, refuse
 
 MOST_TERMS = 100
 PAIR = " minus "
@@ -70,7 +70,7 @@ def formula_of(columns: Iterable[str]) -> str:
 def default_term(terms: Sequence[Term]) -> Term:
     """The first, or the highest interaction that holds it."""
     if not terms:
-        _refuse("a formula needs at least one term, and keeps its intercept")
+        refuse("a formula needs at least one term, and keeps its intercept")
     return max((term for term in terms if term.holds(terms[0])), key=lambda term: len(term.factors))
 
 
@@ -111,7 +111,7 @@ def covariates_of(formula: str, column: str) -> str | None:
 def _expanded(expression: Expression) -> list[Term]:
     if expression.kind == "number":
         if expression.name != "1":
-            _refuse(f"{expression} is no term; a model always keeps its intercept")
+            refuse(f"{expression} is no term; a model always keeps its intercept")
         return [INTERCEPT]
     if expression.kind != "operator":
         return [Term((expression,))]
@@ -124,13 +124,13 @@ def _expanded(expression: Expression) -> list[Term]:
     right = _expanded(expression.parts[1])
     if operator == "-":
         if INTERCEPT in right:
-            _refuse("a model always keeps its intercept")
+            refuse("a model always keeps its intercept")
         if not set(right) <= set(left):
             _refuse_arithmetic(expression)
         return [term for term in left if term not in right]
     if operator == "+":
         if expression.parts[1] in _summands(expression.parts[0]):
-            _refuse(f"{expression.parts[1]} is in the formula twice")
+            refuse(f"{expression.parts[1]} is in the formula twice")
         return _distinct([*left, *right])
     if left == right and len(left) == 1:
         _refuse_arithmetic(expression)
@@ -164,13 +164,9 @@ def _crossed(left: Sequence[Term], right: Sequence[Term]) -> list[Term]:
 def _distinct(terms: Iterable[Term]) -> list[Term]:
     distinct = list(dict.fromkeys(terms))
     if len(distinct) > MOST_TERMS:
-        _refuse(f"a formula may have at most {MOST_TERMS} terms")
+        refuse(f"a formula may have at most {MOST_TERMS} terms")
     return distinct
 
 
 def _refuse_arithmetic(expression: Expression) -> NoReturn:
-    _refuse(f"{expression} is no term of a model; to calculate it, put it inside I(), as I(age^2)")
-
-
-def _refuse(message: str) -> NoReturn:
-    raise InputError(message, "formula")
+    refuse(f"{expression} is no term of a model; to calculate it, put it inside I(), as I(age^2)")

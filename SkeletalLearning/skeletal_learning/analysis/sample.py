@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import InputError, listed
 from ..findings import Finding
 from ..geometry.arrays import Array, Indices, Scalars
+from ..grouping import group_numbers
 from ..io.tables import heading_key, is_missing
 from ..roster.cases import require_subjects_of_visits
 from ..roster.cells import without_codes
@@ -226,5 +227,4 @@ def _excluded_too_late(study: Study, described: Sequence[CaseResult]) -> list[Fi
 
 
 def _numbered(keys: Iterable[Hashable]) -> Indices:
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+    return np.array(group_numbers(keys))

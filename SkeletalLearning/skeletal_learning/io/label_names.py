@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from ..errors import InputError
+from ..sides import SIDE_WORDS
 from .names import NRRD_SUFFIXES, SURFACE_SEGMENTS_SUFFIX, stem, suffix
 from .nifti import header_extensions
 from .nrrd_header import read_fields, segment_fields
@@ -40,7 +41,6 @@ MOST_FOREIGN = 0.1  # of an image's labels under 100
 NUMBER_HEADINGS = ("index", "labelvalue", "id", "label", "labels", "value")
 NAME_HEADINGS = ("name", "labelname", "structure", "structures", "region", "label")
 SIDE_HEADINGS = ("hemisphere", "hemi", "side", "laterality")
-SIDE_CELLS = ("l", "lh", "left", "r", "rh", "right")
 HEADER_LABEL = re.compile(r'<Label [^>]*?Key="(\d+)"[^>]*>\s*(?:<!\[CDATA\[)?([^<\]]+)')
 
 
@@ -101,7 +101,7 @@ def _tabled(path: Path) -> list[tuple[str, str]]:
             for headings in (NUMBER_HEADINGS, NAME_HEADINGS, SIDE_HEADINGS)
         )
         words = re.findall(r"[a-z]+", name.casefold())
-        adds_side = side.casefold() in SIDE_CELLS and not set(words) & set(SIDE_CELLS)
+        adds_side = side.casefold() in SIDE_WORDS and not set(words) & set(SIDE_WORDS)
         pairs.append((label, f"{side} {name}" if adds_side else name * (name != label)))
     return pairs
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -11,9 +10,10 @@ from pathlib import Path
 
 from ..errors import Mistakes, counted, listed
 from ..findings import Finding
+from ..grouping import grouped
 from ..io.names import shared_start
 from ..io.tables import Row
-from ..surface.naming import SIDE_WORDS
+from ..sides import SIDE_WORDS
 from .cases import Case, is_date
 from .columns import OWN_COLUMNS, read_columns
 
@@ -33,6 +33,11 @@ def entities(names: Sequence[str]) -> Row:
 def space_of(path: Path) -> str:
     """The space that a file's name gives, if any."""
     return entities([path.name]).get("space", "")
+
+
+def without_space(path: Path) -> str:
+    """What the paths of one segmentation have in common, in every space and resolution."""
+    return re.sub(r"_(space|res)-[^_.]+", "", str(path))
 
 
 def is_native(path: Path) -> bool:
@@ -90,9 +95,7 @@ def in_one_space(cases: Sequence[Case], may_choose: bool) -> tuple[list[Case], l
         space = space_of(case.path)
         return (*NATIVE_SPACES, space.casefold()).index(space.casefold()), space
 
-    versions = defaultdict(list)
-    for case in cases:
-        versions[re.sub(r"_(space|res)-[^_.]+", "", str(case.path))].append(case)
+    versions = grouped(cases, lambda case: without_space(case.path))
     best = [min(members, key=rank) for members in versions.values()] if may_choose else list(cases)
     warped = [case for case in best if not is_native(case.path)]
     if not warped:

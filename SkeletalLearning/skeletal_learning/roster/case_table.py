@@ -15,7 +15,7 @@ from ..findings import Finding
 from ..io.foreign import foreign_format
 from ..io.names import SHAPE_SUFFIXES, suffix
 from ..io.tables import Row
-from ..surface.naming import SIDE_WORDS
+from ..sides import SIDE_WORDS
 from ..surface.selection import NOT_AN_IMAGE, Selection
 from .cases import Case, Labelling, is_date, parse_time
 from .columns import OBJECT_COLUMNS, OWN_COLUMNS, read_columns, with_subject

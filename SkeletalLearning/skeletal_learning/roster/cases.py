@@ -14,7 +14,7 @@ from ..errors import InputError, listed
 from ..io.names import distinct_names, numbered, safe_name
 from ..io.tables import NUMBER
 from ..records import from_fields
-from ..surface.naming import Side
+from ..sides import Side
 from ..surface.selection import Selection
 
 Labelling = Literal["accept", "scanner", "swap-ends", "swap-faces", "swap-both", ""]

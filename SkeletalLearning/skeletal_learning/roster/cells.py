@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ..io.tables import NUMBER, heading_key
-from ..surface.naming import SIDE_WORDS
+from ..sides import SIDE_WORDS
 from .cases import Case, parse_time
 
 IDENTIFIERS = ("id", "subject", "session")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from ..errors import InputError, listed
 from ..findings import Finding
+from ..grouping import grouped
 from .aliases import cores
 from .cases import Case
 from .cells import code_advice, plain_name, suspected_code
@@ -78,7 +78,5 @@ def unnamed_visits(cases: Sequence[Case]) -> list[Finding]:
 
 
 def _alike(members: Iterable[Member], key: Callable[[Member], Hashable]) -> list[list[Member]]:
-    groups = defaultdict(list)
-    for member in sorted(members, key=str):
-        groups[key(member)].append(member)
+    groups = grouped(sorted(members, key=str), key)
     return [group for group in groups.values() if len(group) > 1]

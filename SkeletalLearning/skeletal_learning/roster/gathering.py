@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError, Mistakes
 from ..findings import Finding
+from ..grouping import grouped
 from ..io.folders import expanded
 from ..io.tables import TABLE_SUFFIXES
 from ..surface.selection import Selection
@@ -124,9 +124,7 @@ def gather(
         findings += more
     else:  # the name of a subject's folder stands in for a subject that nothing names
         cases = [_with_a_subject(case) if case.subject_is_assumed else case for case in cases]
-    by_structure = defaultdict(list)
-    for case in cases:
-        by_structure[case.structure].append(case)
+    by_structure = grouped(cases, lambda case: case.structure)
     cases = [case for members in by_structure.values() for case in named(identified(members))]
     folders = list(filter(Path.is_dir, paths))
     return Roster(cases, findings, folders, None if options.structures else selection, origins)

@@ -65,7 +65,7 @@ def find_key(cases: Sequence[Case], table: Columns, asked: str | None) -> Key:
         columns = [_column_headed(asked, table)]
     else:
         columns = [name for name in table.headings if name not in (*narrowing, *NEVER_KEYS)]
-    keys = list(map(_Matcher(cases, table).key, columns))
+    keys = list(map(_Matcher(cases, table, narrowing).key, columns))
     keys = [key for key in keys if key.lines] if asked else _plausible(keys, len(cases))
     if not keys:
         what = f"no {asked}" if asked else "no column"
@@ -118,10 +118,10 @@ def _plausible(keys: list[Key], cases: int) -> list[Key]:
 class _Matcher:
     """Finds the cases' rows by any one column."""
 
-    def __init__(self, cases: Sequence[Case], table: Columns) -> None:
+    def __init__(self, cases: Sequence[Case], table: Columns, narrowing: list[str]) -> None:
         self._cases = cases
         self._table = table
-        self._narrowing = _narrowing_columns(cases, table)
+        self._narrowing = narrowing
         self._aliases = aliases_of(cases)
         self._written = {name for own in self._aliases for name in own.plain}
         self._plain = {name for own in self._aliases for name in own.plain.values()}

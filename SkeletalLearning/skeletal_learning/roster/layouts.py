@@ -15,7 +15,7 @@ from ..io.detached import without_data_files
 from ..io.folders import shape_files
 from ..io.names import SHAPE_SUFFIXES, stem, suffix
 from ..io.tables import Row
-from .bids import entities, is_native
+from .bids import entities, is_native, without_space
 from .patterns import Pattern
 
 DEEPEST = 7  # folders below the one that was named
@@ -85,7 +85,7 @@ def _bids(root: Path, files: list[ScanFiles]) -> list[ScanFiles]:
         scans = [scan for scan in scans if is_native(scan.path)] or scans
         scans = [scan for scan in scans if "desc-aseg" in scan.path.name] or scans
         paths = [scan.path for scan in scans]
-        kinds = {(path.parent, *_but_for_space(path)) for path in paths}
+        kinds = {(path.parent, without_space(Path(path.name))) for path in paths}
         if len(kinds) > 1:
             raise InputError(
                 f"{scans[0].id} has several segmentations, "
@@ -93,10 +93,6 @@ def _bids(root: Path, files: list[ScanFiles]) -> list[ScanFiles]:
             )
         chosen += scans
     return chosen
-
-
-def _but_for_space(path: Path) -> list[str]:
-    return [word for word in path.name.split("_") if not word.startswith(("space-", "res-"))]
 
 
 def _files(root: Path, files: list[ScanFiles]) -> list[ScanFiles]:
@@ -128,21 +124,18 @@ def scans_in(
     Scans are sought deeper only if none lie where their program puts them, since a folder may also
     hold discarded runs, or another program's.
     """
-    has_loose_files = bool(_shapes(folder))
     paths = _shapes_by_name(folder, is_expected, USUAL_DEPTH)
+    loose_files = [path for name, path in paths.items() if "/" not in name]
     scans = _of_the_first_layout(folder, paths, "*/")
-    if not scans and not has_loose_files:
+    if not scans and not loose_files:
         scans = _of_the_first_layout(folder, _shapes_by_name(folder, is_expected, DEEPEST), "**/")
-    if not scans and masks and not has_loose_files:
+    if not scans and masks and not loose_files:
         scans = _mask_folders(paths)
     if not scans:
         loose, findings = shape_files(folder, is_expected)
         return [ScanFiles(path) for path in loose], findings
     used = {scan.path.relative_to(folder).parts[0] for scan in scans}
-    entries = [
-        *_subfolders(folder, is_expected),
-        *(paths[name] for name in paths if "/" not in name),
-    ]
+    entries = [*_subfolders(folder, is_expected), *loose_files]
     unused = [path.name for path in entries if path.name not in used]
     message = f"{folder}: took no scan from {listed(unused, 50)}"
     return scans, [Finding("run.passed_over", "check", message)] if unused else []

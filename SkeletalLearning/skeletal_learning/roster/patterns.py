@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..errors import InputError
+from ..grouping import group_numbers
 from ..io.folders import expanded
 from ..io.tables import Row
 
@@ -89,5 +90,4 @@ def _has_a_common_visit(rows: Sequence[Row]) -> bool:
 
 
 def _groups(rows: Iterable[Row]) -> list[int]:
-    numbers: dict[str, int] = {}
-    return [numbers.setdefault(row["subject"], len(numbers)) for row in rows]
+    return group_numbers(row["subject"] for row in rows)

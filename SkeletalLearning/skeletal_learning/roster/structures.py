@@ -10,12 +10,13 @@ from pathlib import Path
 
 from ..errors import InputError, listed
 from ..findings import Finding
+from ..grouping import sampling_step
 from ..io.names import MESH_SUFFIXES, safe_name, suffix
+from ..sides import Side
 from ..surface.naming import (
     Name,
     Names,
     Object,
-    Side,
     checked_freesurfer_names,
     labels_in,
     matching,
@@ -70,7 +71,7 @@ class _Objects:
     def __init__(self, paths: list[Path], wanted: Sequence[str], lookup_table: str | None) -> None:
         self.findings: list[Finding] = []
         self._sample = _sample_of(paths)
-        self._held = cache(lambda path: labels_in(path) or set())
+        self._held = cache(labels_in)
         self._names: dict[Path, Names] = {}
         self._matches: dict[tuple[str, int], dict[Side, Object]] = {}
         distinct: dict[object, Names] = {}
@@ -127,7 +128,7 @@ class _Objects:
 
 
 def _sample_of(paths: list[Path]) -> list[Path]:
-    return paths[:: -(-len(paths) // SAMPLED_SCANS)]
+    return paths[:: sampling_step(len(paths), SAMPLED_SCANS)]
 
 
 def _case(scan: Case, structure: str, side: Side, label: Object, part: int | str | None) -> Case:

@@ -6,17 +6,13 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Union
+from typing import Any, NamedTuple, Union
 
 from ..errors import USER_ERRORS, InputError, listed
+from ..sides import SIDE_WORDS, Side
 
-Side = Literal["left", "right", ""]
 Object = Union[int, str]  # a label, or a segment by its name
 Names = Mapping[Any, str]  # by object
-SIDE_WORDS: dict[str, Side] = {
-    **dict.fromkeys(("left", "l", "lh"), "left"),
-    **dict.fromkeys(("right", "r", "rh"), "right"),
-}
 FILLER_WORDS = ("proper", "area", "nucleus")  # Thalamus-Proper is the thalamus
 SYNONYMS = {"hippocampalformation": "hippocampus", "globuspallidus": "pallidum"}
 
@@ -96,15 +92,15 @@ def _read_once(table: Path, _stamp: int) -> dict[int, str]:
     return read_lookup_table(table)
 
 
-def labels_in(path: Path) -> set[Object] | None:
-    """The labels that an image holds. None if it cannot be read, which its fit will report."""
+def labels_in(path: Path) -> set[Object]:
+    """The labels of an image. One that cannot be read has none, and its fit will say why."""
     from ..io.images import read_image
     from .labels import labels_present
 
     try:
         return set(labels_present(read_image(path).layers[0]))
     except USER_ERRORS:
-        return None
+        return set()
 
 
 def checked_freesurfer_names(path: Path, wanted: Iterable[str]) -> Names:

@@ -13,7 +13,8 @@ from ..errors import InputError, listed
 from ..findings import Finding
 from ..io.names import MESH_SUFFIXES, suffix
 from ..options import Check, Options, number, one_of, option, path, whole, whole_number
-from .naming import SIDE_WORDS, checked_freesurfer_names, labels_in, matching, names_in
+from ..sides import SIDE_WORDS
+from .naming import checked_freesurfer_names, labels_in, matching, names_in
 
 NOT_AN_IMAGE = "a label, a segment or a threshold applies to an image, and this is a mesh"
 
@@ -34,7 +35,7 @@ def _labels(value: Any) -> tuple[int | str, ...]:
     return labels
 
 
-def parse_part(value: Any) -> int | str:
+def _part(value: Any) -> int | str:
     """A piece's rank by size, or its side."""
     side = SIDE_WORDS.get(value.casefold()) if isinstance(value, str) else None
     return side or int(whole(1).convert(value))
@@ -72,7 +73,7 @@ class Selection(Options):
     part: int | str | None = option(
         "part",
         None,
-        Check(parse_part, "a whole number from 1, left or right", "N"),
+        Check(_part, "a whole number from 1, left or right", "N"),
         "one separate piece: 1 is the largest, and left or right is one of a pair",
     )
 
@@ -126,7 +127,7 @@ class Selection(Options):
             return replace(self, lookup_table=None)
         names = names_in(path, self.lookup_table) or checked_freesurfer_names(path, wanted)
         found: list[Any] = [label for label in self.labels if not isinstance(label, str)]
-        held = cache(lambda: labels_in(path) or set())
+        held = cache(lambda: labels_in(path))
         for text in wanted:
             exact = [label for label, name in names.items() if name == text]
             is_a_segment = exact and isinstance(exact[0], str)

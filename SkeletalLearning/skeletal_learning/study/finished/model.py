@@ -17,7 +17,7 @@ from ...geometry.arrays import Affine, Points
 from ...results import Result
 from ...roster.cases import Case, Structure
 from ...roster.decisions import Decisions
-from ...surface.naming import Side
+from ...sides import Side
 from ...version import __version__
 from ..options import StudyOptions
 from ..representations import representation_of

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from enum import Enum, auto
-from typing import TypeVar
 
+from ...grouping import grouped
 from ...roster.cases import Case
 from ...roster.contents import Contents
 from ..finished.model import CaseResult
 from ..folder.upgrade import has_same_surface
-
-Member = TypeVar("Member")
 
 
 class Fate(Enum):
@@ -30,8 +27,8 @@ class Successors:
     def __init__(self, cases: Sequence[Case], contents: Contents) -> None:
         self.by_id = {case.id: case for case in cases}
         self._contents = contents
-        self._by_path = _grouped(cases, lambda case: case.path)
-        self._by_content = _grouped(cases, lambda case: contents.digest(case.path))
+        self._by_path = grouped(cases, lambda case: case.path)
+        self._by_content = grouped(cases, lambda case: contents.digest(case.path))
 
     def of(self, result: CaseResult) -> Case | None:
         """The case that is the same object again: in the same file, or in a copy of it.
@@ -82,8 +79,8 @@ class Fates:
         self._today = today
         self._is_reference = is_reference
         self._is_comparable = is_comparable
-        self._visits_then = _grouped(results, lambda result: result.case.fitted_with)
-        self._visits_now = _grouped(today.by_id.values(), lambda case: case.fitted_with)
+        self._visits_then = grouped(results, lambda result: result.case.fitted_with)
+        self._visits_now = grouped(today.by_id.values(), lambda case: case.fitted_with)
 
     def of(self, result: CaseResult) -> Fate:
         """The fate of one result of the earlier study."""
@@ -124,12 +121,3 @@ def _is_oriented_alike(result: CaseResult, case: Case) -> bool:
     labellings = {case.labelling, result.case.labelling}
     is_same = len(labellings) == 1 or (labellings == {"", "accept"} and not was_in_doubt)
     return is_same and case.side == result.case.side
-
-
-def _grouped(
-    members: Iterable[Member], key: Callable[[Member], Hashable]
-) -> dict[Hashable, list[Member]]:
-    groups = defaultdict(list)
-    for member in members:
-        groups[key(member)].append(member)
-    return groups

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.arrays import Matrix3, Vector
-from ...surface.naming import Side
+from ...sides import Side
 
 OBLIQUE = 0.45  # a second direction is named from this cosine up
 

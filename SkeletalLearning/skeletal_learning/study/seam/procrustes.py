@@ -9,6 +9,7 @@ import numpy as np
 from ...geometry.arrays import Affine, Array, Matrix3, Points, norm
 from ...geometry.pose import kabsch_rotation
 from ...geometry.spaces import affine, transform_points
+from ...grouping import sampling_step
 from ...stats.blocks import mean_row
 
 MIRROR = np.diag([-1.0, 1, 1, 1])  # left for right, in LPS
@@ -73,7 +74,7 @@ def shared_rotation(best: Array, choices: Array) -> Matrix3 | None:
 
     It is looked for near the cases' `best` ones.
     """
-    candidates = best[:: -(-len(best) // TRIED)]
+    candidates = best[:: sampling_step(len(best), TRIED)]
 
     def nearness(candidate: Matrix3) -> Array:
         return fading(degrees_between(candidate, choices) / SAME_POSE)

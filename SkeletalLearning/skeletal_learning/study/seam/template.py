@@ -9,8 +9,8 @@ import numpy as np
 
 from ...findings import Finding
 from ...geometry.arrays import Matrix3, Points
+from ...sides import Side
 from ...surface.model import Surface
-from ...surface.naming import Side
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,8 @@ import numpy as np
 from ...errors import listed
 from ...findings import Finding
 from ...geometry.arrays import Mask, Scalars
-from ...surface.naming import Side
+from ...grouping import sampling_step
+from ...sides import Side
 from ..seam.silhouettes import AS_SCANNED, CLEAR, LEFT_FOR_RIGHT, Frames
 from ..seam.template import Template
 from .orientation import best_matches, mirror_advantage
@@ -98,7 +99,7 @@ def _frames(cohort: Cohort) -> Frames:
     """Against the cohort's largest cluster."""
     if len(cohort.shapes) <= SURVEYED:
         return Frames.of_cohort(cohort.silhouettes)
-    some = cohort.silhouettes[:: -(-len(cohort.shapes) // SURVEYED)]
+    some = cohort.silhouettes[:: sampling_step(len(cohort.shapes), SURVEYED)]
     return Frames.against(_typical(some), cohort.silhouettes)
 
 

@@ -16,10 +16,11 @@ import numpy as np
 from ...geometry.arrays import Array, Mask, Matrix3, Scalars, norm
 from ...geometry.mesh import Mesh
 from ...geometry.pose import kabsch_rotation
+from ...grouping import sampling_step
 from ...io.spool import Stack
+from ...sides import Side
 from ...srep.grid import AXIS_SIGNS, GRID_SYMMETRIES, REVERSED_LINES, ControlPoints, Grid
 from ...srep.orientation import canonical_orientation
-from ...surface.naming import Side
 from ..seam.procrustes import (
     MIRROR,
     SAME_POSE,
@@ -148,7 +149,7 @@ class Cohort:
 
     def subset(self, most: int) -> Cohort:
         """A few of the cases, from all along the list."""
-        step = -(-len(self.shapes) // most)
+        step = sampling_step(len(self.shapes), most)
         return self.only(np.arange(len(self.shapes)) % step == 0)
 
     def on_own_side(self) -> Iterator[ControlPoints]:
