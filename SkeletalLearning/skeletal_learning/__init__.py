@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from .srep.quality import Quality
     from .stats.inference import Effects
     from .study.finished.model import CaseResult, Studies, Study
+    from .study.surfaces.model import FittedSurface
     from .training.finetuning import finetune
 
 
@@ -51,6 +52,7 @@ _HOMES = {
     "Comparison": "comparison",
     "Decisions": "roster.decisions",
     "Effects": "stats.inference",
+    "FittedSurface": "study.surfaces.model",
     "InputError": "errors",
     "Quality": "srep.quality",
     "RbfShape": "rbf.model",

@@ -27,7 +27,7 @@ def fit_cohort(
     progress: Progress = silent,
     **options: Any,
 ) -> Study | Studies:
-    """Fit corresponding s-reps to a whole study, and write its tables, files and report.
+    """Fit corresponding s-reps or surfaces to a study, and write its tables, files and report.
 
     A case that fails is a result, not an error. After any stop, the same call goes on from the fits
     that were finished.

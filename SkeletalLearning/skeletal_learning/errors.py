@@ -26,6 +26,10 @@ class InputError(ValueError):
         return InputError(f"{subject}: {self.message}", self.option)
 
 
+class FormError(InputError):
+    """A shape is open or in several pieces, where one solid part is needed."""
+
+
 class Mistakes(InputError):
     """Several faults that were found together, one on each line of the message."""
 

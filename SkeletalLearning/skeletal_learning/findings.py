@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from .records import from_fields
 
 Verdict = Literal["good", "check", "failed"]
 VERDICTS: tuple[Verdict, ...] = ("good", "check", "failed")
 Severity = Literal["note", "check", "failed"]
+
+Self = TypeVar("Self", bound="Judged")
 
 Code = Literal[
     # What was changed in an input, or is doubtful about it.
@@ -34,6 +36,10 @@ Code = Literal[
     "sheet.crossed",
     "sheet.outside",
     "rbf.tolerance",
+    # Where a study's mean surface does not lie well on a case.
+    "surface.missed",
+    "surface.folded",
+    "surface.stretched",
     # How a case lies against a reference or a study.
     "case.ambiguous",
     "case.mirrored",
@@ -109,3 +115,46 @@ def verdict_of(findings: Iterable[Finding]) -> Verdict:
     if "failed" in severities:
         return "failed"
     return "check" if "check" in severities else "good"
+
+
+class Rule(NamedTuple):
+    """A figure, the most that is good, the most that is usable, and what to say past the first."""
+
+    code: Code
+    value: float
+    good: float
+    usable: float
+    message: str
+
+
+def broken(rules: Iterable[Rule]) -> list[Finding]:
+    """A finding for each rule whose figure is not good."""
+    return [
+        Finding(rule.code, "check" if rule.value <= rule.usable else "failed", rule.message)
+        for rule in rules
+        if not rule.value <= rule.good
+    ]
+
+
+class Judged:
+    """A dataclass of a fit's figures, and of its `findings`."""
+
+    findings: tuple[Finding, ...]
+
+    @property
+    def verdict(self) -> Verdict:
+        """Either "good", "check" (usable, but look at it) or "failed"."""
+        return verdict_of(self.findings)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was changed in the input, such as specks dropped."""
+        return tuple(finding.message for finding in self.findings if finding.topic == "input")
+
+    def with_findings(self: Self, findings: Iterable[Finding]) -> Self:
+        """The same figures with further findings."""
+        return replace(self, findings=(*self.findings, *findings))  # type: ignore[type-var]
+
+    def figures(self) -> dict[str, float | None]:
+        """The figures under the names that files and tables give them."""
+        return {name: value for name, value in vars(self).items() if name != "findings"}

@@ -1,3 +1,3 @@
 """The release. A study's stored fits are keyed by it, so it changes when results do."""
 
-__version__ = "0.2.2"
+__version__ = "0.2.3"

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from itertools import chain, compress
+
 import numpy as np
 
 from ..errors import InputError, listed
 from ..geometry.arrays import Array, Mask
+from ..io.spool import Stack
 from ..stats.classification import held_out_scores, shuffled_labels
 from ..stats.clusters import Clusters
+from ..stats.components import in_fewest_columns
 from ..stats.linear import LEVEL
 from ..stats.roc import TRAINING_INFLATION, AucError, auc
 from .covariates import covariates
@@ -16,7 +20,7 @@ from .formula import Term, terms_of
 from .matrix import ModelMatrix
 from .options import ClassifierOptions
 from .results import Classification, Classifier
-from .sample import MAPS, Sample
+from .sample import Sample
 
 LEAST_IN_A_CLASS = 4  # subjects, or families
 SHUFFLES_AT_ONCE = 2500
@@ -37,9 +41,10 @@ def classified(sample: Sample, column: str, options: ClassifierOptions) -> Class
     nuisance = matrix.columns([*adjusted_for, *matrix.added])
 
     data = sample.study.data
-    points = sample.rows_of(data.control_points)
-    features = data.representation.features(points).encode(points)
-    volumes = sample.field("volume_mm3").values()
+    shapes = Stack(compress(data.shapes, np.isin(data.ids, sample.ids)))
+    encode = data.representation.features(shapes.blocks).encode
+    features = in_fewest_columns(Stack(chain.from_iterable(map(encode, shapes.blocks))).blocks)
+    volumes = sample.field(data.size_measure).values()
     shape, volume = (
         _classifier(values, labels, nuisance[:, 1:], sample.clusters, options)
         for values in (features, volumes)
@@ -52,7 +57,9 @@ def classified(sample: Sample, column: str, options: ClassifierOptions) -> Class
         labels=labels,
         shape=shape,
         volume=volume,
-        patterns={name: standard @ sample.field(name).values() / len(standard) for name in MAPS},
+        patterns={
+            name: standard @ sample.field(name).values() / len(standard) for name in data.maps
+        },
         adjusted_for=list(map(str, [*adjusted_for, *matrix.added])),
         sample=sample,
         options=options,

@@ -22,7 +22,7 @@ from .classifying import classified
 from .model import build_model
 from .options import ClassifierOptions, ModelOptions
 from .results import Analysis, Classification, Reliability
-from .sample import MAPS, Sample, samples
+from .sample import Sample, samples
 
 StudyLike = Union[Study, Studies, PathLike]
 Made = TypeVar("Made")
@@ -49,16 +49,17 @@ def analyse(study: StudyLike, formula: str, **options: Any) -> Analysis | dict[s
     models = _for_each(whole, settings, lambda sample: build_model(sample, formula, settings))
     available = [model.sample.study.data.measures for model in models]
     measures = [name for name in available[0] if all(name in shared for shared in available)]
+    drawn = min((model.sample.study.data.maps for model in models), key=len)
     maps = {
         name: [TermMap(model.design, model.sample.field(name), model.weights) for model in models]
-        for name in (*MAPS, *measures)
+        for name in (*drawn, *measures)
     }
     tests, resampling = tested_maps(maps, settings.permutations, settings.seed)
     too_few = f"with so few subjects or permutations, no p can be below {resampling.least_p:.2g}"
     findings = [Finding("model.too_few", "check", too_few)] * (resampling.least_p > settings.alpha)
     analyses = [
         Analysis(
-            maps={name: tests[name][place] for name in MAPS},
+            maps={name: tests[name][place] for name in drawn},
             measures={name: tests[name][place].at(0) for name in measures},
             model=model,
             options=settings,
@@ -152,7 +153,7 @@ def _reliability(sample: Sample, options: TableOptions) -> Reliability:
         values = values - sample.sides.means(values)
         return agreement(values, sample.series.of_row, len(sample.clusters))
 
-    maps = {name: within_sides(sample.field(name).values()) for name in MAPS}
+    maps = {name: within_sides(sample.field(name).values()) for name in sample.study.data.maps}
     measures = {
         name: within_sides(sample.field(name).values()[:, 0]) for name in sample.study.data.measures
     }

@@ -23,7 +23,7 @@ class Region:
         map: The name of the map that it is in.
         contrast: The one that is significant here, or "overall".
         vertices: Of the mean's boundary.
-        area_mm2: On the mean. Thickness has each place on both sides, and counts their mean.
+        area_mm2: On the mean. An s-rep has each thickness on both sides, and counts their mean.
         share: Of the boundary's area.
         peak: The vertex with the largest robust F.
         place: Where that is, in anatomical words if they are known.
@@ -47,7 +47,7 @@ def regions(name: str, contrast: str, effects: Effects, alpha: float, study: Stu
     representation = study.representation
     mean = study.data.mean_points
     boundary = study.data.mean.boundary
-    through = name == "thickness"
+    through = name == "thickness" and len(representation.opposites()) > 0
     signs = (effects.p <= alpha) * (1 if effects.contrasts else np.sign(effects.effect))
     edges = np.vstack([boundary.edges, representation.opposites()]) if through else boundary.edges
     edges = edges[signs[edges[:, 0]] == signs[edges[:, 1]]]

@@ -26,7 +26,7 @@ class Analysis:
     """One term of a linear model, tested on one structure.
 
     Attributes:
-        maps: "displacement" and "thickness", at the vertices of the mean's boundary.
+        maps: "displacement" and any "thickness", at the vertices of the mean's boundary.
         measures: Each whole-shape measure's test.
         model: The formula, the term, the design and the cases.
         options: The options that it was run with.
@@ -127,8 +127,8 @@ class Classification:
         column: Where the classes are from.
         classes: The baseline, and then the other.
         labels: Whether each case is of the second.
-        shape: The classifier of s-rep features.
-        volume: The classifier of volume alone.
+        shape: The classifier of the shapes' features.
+        volume: The classifier of volume alone or, for open surfaces, of area.
         patterns: How each map changes, in mm, with one standard deviation of the shape's score.
         adjusted_for: The terms whose effects were removed from the features.
         sample: The cases that were used, and why any others were not.
@@ -156,6 +156,11 @@ class Classification:
         return self.shape.auc
 
     @property
+    def size(self) -> str:
+        """What `volume` classifies by: "volume" or "area"."""
+        return self.sample.study.data.size_measure.partition("_")[0]
+
+    @property
     def volume_auc(self) -> float:
         """The held-out AUC of volume alone."""
         return self.volume.auc
@@ -169,7 +174,7 @@ class Classification:
             f"{self.classes[1]} against {self.classes[0]}, {adjusted}: "
             f"held-out AUC {self.auc:.2f} "
             f"({low:.2f} to {high:.2f}, p = {self.shape.p:.2g}); "
-            f"by volume alone {self.volume_auc:.2f}"
+            f"by {self.size} alone {self.volume_auc:.2f}"
         )
 
 
@@ -178,7 +183,7 @@ class Reliability:
     """How well repeated scans of the same objects agree.
 
     Attributes:
-        maps: "displacement" and "thickness", at the vertices of the mean's boundary.
+        maps: "displacement" and any "thickness", at the vertices of the mean's boundary.
         measures: Each whole-shape measure's agreement.
         sample: The cases that were used, and why any others were not.
         options: The options that it was run with.

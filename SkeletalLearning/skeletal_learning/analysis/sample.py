@@ -26,8 +26,6 @@ from ..study.finished.model import CaseResult, Studies, Study, each_study, relea
 from ..study.folder.upgrade import with_visits_aligned
 from .families import cluster_keys
 
-MAPS = ("displacement", "thickness")
-
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -127,7 +125,7 @@ class Sample:
         return values if len(ids) == len(self.results) else values[np.isin(ids, self.ids)]
 
     def field(self, name: str) -> Field:
-        """One of `MAPS` at the vertices of the mean's boundary, or a measure at one point."""
+        """A map at the vertices of the mean's boundary, or a measure at one point."""
         data = self.study.data
         if name in data.measures:
             return Field(self.rows_of(data.measures[name][:, None]))
@@ -212,7 +210,7 @@ def samples(whole: Study | Studies, options: TableOptions) -> list[Sample]:
 
 
 def _excluded_too_late(study: Study, described: Sequence[CaseResult]) -> list[Finding]:
-    """An excluded visit that has shaped the sheet of its subject's other visits."""
+    """An excluded visit that has shaped the fits of its subject's other visits."""
     sharing = [result for result in described if result.fit and result.fit.shares_a_sheet]
     staying = {result.series for result in sharing if result.included}
     dropped = {
@@ -220,7 +218,7 @@ def _excluded_too_late(study: Study, described: Sequence[CaseResult]) -> list[Fi
     }
     ids = [result.case.id for result in study.included if result.case.id in dropped]
     message = (
-        f"{listed(ids, 5)} had a part in the sheet of visits that are not excluded; to undo that, "
+        f"{listed(ids, 5)} had a part in the fits of visits that are not excluded; to undo that, "
         "run the study again with the exclusion in its own table"
     )
     return [Finding("run.table", "check", message)] if ids else []

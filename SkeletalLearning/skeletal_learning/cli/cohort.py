@@ -24,6 +24,7 @@ goes on. The exit code is 1 if any case failed.
 examples:
   skeletal-learning cohort scans/ --label 1,2 -o study
   skeletal-learning cohort subjects.csv -o study
+  skeletal-learning cohort femurs.csv --representation surface -o study
   skeletal-learning cohort freesurfer/ --structures hippocampus,amygdala --table people.tsv -o study
   skeletal-learning cohort "fs/{subject}_{session}/mri/aseg.mgz" --label 17 --dry-run -o study
   skeletal-learning cohort later.csv --reference study -o study-2"""
@@ -31,12 +32,12 @@ examples:
 
 def register(commands: Any) -> None:
     """Add the command."""
-    summary = "fit corresponding s-reps to a whole study"
+    summary = "fit corresponding s-reps or surfaces to a whole study"
     parser = add_command(commands, "cohort", summary, DETAILS, run)
     kinds = "meshes, images, folders, patterns with fields, or one table"
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=kinds)
     add_options(parser, "choosing the objects", Selection, CaseOptions)
-    add_options(parser, "the s-reps and their correspondence", StudyOptions)
+    add_options(parser, "the shapes and their correspondence", StudyOptions)
     add_options(parser, "running", RunOptions)
     parser.add_argument("--dry-run", action="store_true", help="show who is who, and fit nothing")
 
@@ -83,6 +84,8 @@ def run_study(
             elif result.verdict != "good":
                 text = f"{lead}{result.case.id}: {result.reason}"
                 console.say(text, "error" if result.verdict == "failed" else "warning")
+        if study.why_chosen:
+            console.say(lead + study.choice(), "note")
         left_out = sum(result.finished and not result.included for result in study.results)
         remark = f"; {left_out} left out of the statistics" if left_out else ""
         console.say(f"{lead}{len(study.results)} cases: {study.summary()}{remark}")

@@ -28,6 +28,17 @@ class Parts:
     volumes: Scalars
     inside_out: Mask
     patched: Scalars  # for each part, the area that closes its holes over the area that it had
+    is_given: Mask  # the faces that close no hole
+
+    @cached_property
+    def given_areas(self) -> Scalars:
+        """Each part's area, without what closes its holes."""
+        return np.bincount(self.part_of_face, self.mesh.areas * self.is_given)
+
+    @property
+    def open_share(self) -> float:
+        """The area that closes all the holes, over the area that the mesh had."""
+        return float(self.patched @ self.given_areas / self.given_areas.sum())
 
     @cached_property
     def _faces_by_part(self) -> list[Indices]:
@@ -107,11 +118,16 @@ def is_watertight(faces: Faces) -> bool:
     return len(keys) % 2 == 0 and bool((np.bitwise_xor(keys[::2], keys[1::2]) == 1).all())
 
 
-def count_handles(mesh: Mesh) -> int:
-    """The genus of one closed part."""
+def euler_characteristic(mesh: Mesh) -> int:
+    """Two for each piece, less two for each handle and one for each hole."""
     keys = _sorted_keys(mesh.faces, _undirected)
     edges = 1 + np.count_nonzero(keys[1:] != keys[:-1])
-    return max(int(2 - len(mesh.vertices) + edges - len(mesh.faces)) // 2, 0)
+    return int(len(mesh.vertices) - edges + len(mesh.faces))
+
+
+def count_handles(mesh: Mesh) -> int:
+    """The genus of one closed part."""
+    return max((2 - euler_characteristic(mesh)) // 2, 0)
 
 
 def weld(vertices: Points) -> tuple[Array, Array]:
@@ -198,16 +214,21 @@ def without_crumbs(mesh: Mesh, volume: float) -> Mesh:
     return mesh.subset((volumes >= min(volume, volumes.max()))[part])
 
 
-def _patched(mesh: Mesh) -> Mesh:
-    """The mesh, followed by a fan of faces over each hole."""
-    edges = _edges(mesh.faces)
+def rim_edges(faces: Faces) -> Edges:
+    """The edges round the holes, each running as a face that closed its hole would run along it."""
+    edges = _edges(faces)
     _, first, place = np.unique(_keys(edges), return_index=True, return_inverse=True)
     surplus = np.bincount(place, np.where(edges[:, 0] == edges[first[place], 0], 1, -1)).astype(
         np.intp
     )
-    rim = np.repeat(
+    return np.repeat(
         np.where(surplus[:, None] > 0, edges[first, ::-1], edges[first]), np.abs(surplus), axis=0
     )
+
+
+def with_holes_closed(mesh: Mesh) -> Mesh:
+    """The mesh, followed by a fan of faces over each hole."""
+    rim = rim_edges(mesh.faces)
     if not len(rim):
         return mesh
     hole = np.unique(_components(rim, len(mesh.vertices))[rim[:, 0]], return_inverse=True)[1]
@@ -222,12 +243,17 @@ def closed_parts(mesh: Mesh) -> Parts:
     if not is_watertight(mesh.faces):
         mesh = _welded(mesh)
         given = len(mesh.faces)
-        mesh = _patched(_oriented(mesh)) if given else mesh
+        mesh = with_holes_closed(_oriented(mesh)) if given else mesh
     part = _part_of_face(mesh)
     volumes = np.bincount(part, mesh.cone_volumes)
     had = np.bincount(part[:given], mesh.areas[:given], len(volumes))
     patched = np.bincount(part[given:], mesh.areas[given:], len(volumes)) / np.maximum(had, 1e-300)
     order = np.argsort(-np.abs(volumes), kind="stable")
     return Parts(
-        mesh, np.argsort(order)[part], np.abs(volumes)[order], volumes[order] < 0, patched[order]
+        mesh,
+        np.argsort(order)[part],
+        np.abs(volumes)[order],
+        volumes[order] < 0,
+        patched[order],
+        np.arange(len(part)) < given,
     )

@@ -19,9 +19,11 @@ LIGHT = unit(np.array([-0.3, 0.4, 1.0]))
 FILL = 0.94  # of an image's width or height
 THICKNESS_RAMP = [(68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37)]
 SIGNED_RAMP = [(33, 102, 172), (146, 197, 222), (240, 240, 240), (244, 165, 130), (178, 24, 43)]
+ERROR_RAMP = [(225, 228, 232), (250, 190, 90), (200, 30, 30)]
 GREY = np.array([215, 218, 224])
 FROM_EDGE = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])  # a quarter turn of the view
 Size = tuple[int, int]  # width and height in pixels
+CASE_SIZE = (170, 96)  # of each view of a study's case
 
 
 @dataclass(frozen=True, eq=False)

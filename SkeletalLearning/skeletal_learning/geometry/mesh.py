@@ -113,8 +113,11 @@ class Mesh:
     @cached_property
     def edges(self) -> Edges:
         """Each pair of neighbouring vertices, once."""
-        pairs = np.column_stack([self.faces.ravel(), self.faces[:, [1, 2, 0]].ravel()])
-        return np.unique(np.sort(pairs, axis=1), axis=0)
+        starts = self.faces.ravel().astype(np.int64)
+        ends = self.faces[:, [1, 2, 0]].ravel()
+        keys = np.sort(np.minimum(starts, ends) << 32 | np.maximum(starts, ends))
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
 
     @cached_property
     def centre(self) -> Vector:

@@ -34,17 +34,19 @@ REACHES = (1.2, 1.8)  # in radii: how far a ball looks for those of its edges, f
 PINHOLES = Finding("input.pinholes", "note", "measured as if pinholes and narrow pits were filled")
 
 
-def clean_samples(mesh: Mesh, depth: float) -> tuple[Samples, list[Finding]]:
+def clean_samples(
+    mesh: Mesh, depth: float, most: int = SAMPLE_COUNTS[1]
+) -> tuple[Samples, list[Finding]]:
     """Samples as dense as the shape is thin, without pinholes and roughness, and notes of those."""
-    given = Samples.of(mesh, int(np.clip(_samples_needed(mesh, depth), *SAMPLE_COUNTS)))
+    given = Samples.of(mesh, int(np.clip(_samples_needed(mesh, depth), SAMPLE_COUNTS[0], most)))
     closed = without_pinholes(mesh, given, WIDEST_PINHOLE * depth)
     staircase = staircase_share(closed)
     findings = [] if closed is given else [PINHOLES]
     return smoothed(closed, staircase), findings + staircase_findings(staircase)
 
 
-def local_thickness(mesh: Mesh, depth: float, samples: Samples) -> Scalars:
-    """At each vertex of a closed mesh, from its `clean_samples`."""
+def local_thickness(mesh: Mesh, depth: float, samples: Samples, at: Mesh) -> Scalars:
+    """Of a closed mesh, from its `clean_samples`, at the vertices of itself or of a mesh on it."""
     points = samples.points
     normals = samples.normals
     # A stout shape takes its thickness from few balls, which closer feet find better.
@@ -65,7 +67,7 @@ def local_thickness(mesh: Mesh, depth: float, samples: Samples) -> Scalars:
     outward = outward[inside]
     radii = _past_edges(centres[inside], radii[inside], mesh)
     spacing = np.sqrt(mesh.area / is_foot.sum())
-    return 2 * at_vertices(mesh, feet, outward, radii, spacing)
+    return 2 * at_vertices(at, feet, outward, radii, spacing)
 
 
 def _samples_needed(mesh: Mesh, depth: float) -> float:

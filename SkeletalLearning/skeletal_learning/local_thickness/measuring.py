@@ -39,7 +39,7 @@ def thickness(shape: Shape, *, space: Space | None = None, **options: Any) -> Th
         mesh = pose.local_mesh(surface.mesh)
         depth = surface.mesh.volume / surface.mesh.area / pose.scale
         samples, notes = clean_samples(mesh, depth)
-        values = pose.scale * local_thickness(mesh, depth, samples)
+        values = pose.scale * local_thickness(mesh, depth, samples, mesh)
     return ThicknessMap(surface.mesh, values, surface.space, regions, (*surface.findings, *notes))
 
 

@@ -65,6 +65,20 @@ def choose_contacts(contacts: Array, surface: Samples) -> Points:
     return contacts[np.arange(len(choice)), choice]
 
 
+def grown_to_medial(
+    centres: Points, feet: Points, mesh: Mesh, samples: Samples
+) -> tuple[Points, Array]:
+    """Centres inside a mesh, moved away from their closest points until their balls touch twice.
+
+    Returns them, and each ball's two contacts (balls, 2, 3).
+    """
+    inward = unit(centres - feet)
+    radii, stops = grow_balls(feet, inward, samples.points, ROUGHNESS * mesh.volume / mesh.area / 2)
+    grown = feet + np.maximum(radii, norm(centres - feet))[:, None] * inward
+    centres = np.where(contains(mesh, grown)[:, None], grown, centres)
+    return centres, np.stack([feet, samples.points[stops]], axis=1)
+
+
 def make_medial(centres: Points, mesh: Mesh, samples: Samples) -> tuple[Array, Array]:
     """These centres spread over the medial axis, and spokes to their closest surface points."""
     coarse = samples.thinned(2)
@@ -89,12 +103,8 @@ def make_medial(centres: Points, mesh: Mesh, samples: Samples) -> tuple[Array, A
     centres = spread_over(centres, axis, (coarse.weights * opposition * radii**DEPTH_POWER)[inside])
     outside = ~contains(mesh, centres)  # as the mean of a thin, curved part can be
     centres[outside] = axis[cKDTree(axis).query(centres[outside])[1]]
-    feet = closest(centres)[0]
-    inward = unit(centres - feet)
-    radii, stops = grow_balls(feet, inward, samples.points, slack / 2)
-    grown = feet + np.maximum(radii, norm(centres - feet))[:, None] * inward
-    centres = np.where(contains(mesh, grown)[:, None], grown, centres)
-    contacts = choose_contacts(np.stack([feet, samples.points[stops]], axis=1), coarse)
+    centres, contacts = grown_to_medial(centres, closest(centres)[0], mesh, samples)
+    contacts = choose_contacts(contacts, coarse)
     gaps = norm(closest(centres)[0] - centres)
     nudges = np.minimum(norm(contacts - centres) - (1 - NUDGE) * gaps, gaps / 2)
     centres = centres + unit(contacts - centres) * nudges[:, None]

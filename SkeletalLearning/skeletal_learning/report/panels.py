@@ -59,7 +59,9 @@ class MeanPanels:
         self._key_camera = Camera.framing(
             mean.boundary.vertices, self._from_up.rotation, KEY_SIZE, 0.88
         )
-        self.range = representation.thickness_range(points)
+        self.range = (
+            None if mean.thickness is None else (mean.thickness.min(), mean.thickness.max())
+        )
         self.directions = (
             representation.in_words(points, study.anatomy)
             if study.anatomy.directions
@@ -69,12 +71,12 @@ class MeanPanels:
 
     @cached_property
     def panels(self) -> list[Panel]:
-        """The sheet inside the boundary, from the up side and edge on."""
+        """The mean, from one side and edge on."""
         boundary = self._mean.boundary
         panels = []
         for view in (self._from_up, self._edge_on):
             camera = Camera.framing(boundary.vertices, view.rotation, MEAN_SIZE)
-            image = self._representation.thickness_picture(self._points, camera)
+            image = self._representation.picture(self._mean, camera)
             panels.append(Panel.of(view.title, image, view))
         return panels
 
@@ -125,10 +127,12 @@ class ModePanels:
             Camera.framing(every_vertex, view.rotation, MODE_SIZE) for view in (edge_on, from_up)
         ]
 
+        is_closed = study.representation.is_closed
+
         def column(key: tuple[int, int]) -> Array:
             colours = coloured(offsets[key], -self.reach, self.reach, self.ramp)
             return np.vstack(
-                [Raster(camera, shapes[key]).painted(colours, 0.5) for camera in cameras]
+                [Raster(camera, shapes[key], is_closed).painted(colours, 0.5) for camera in cameras]
             )
 
         self.panels = [

@@ -12,6 +12,13 @@ from .panels import MeanPanels, ModePanels
 
 PICTURED = 500  # cases; more would make the page too large to open
 LISTED = 10_000  # cases in the table; more would make it slow
+MEASURES = {
+    "length_mm": "Length (mm)",
+    "width_mm": "Width (mm)",
+    "mean_thickness_mm": "Thickness (mm)",
+    "volume_mm3": "Volume (mm³)",
+    "area_mm2": "Area (mm²)",
+}
 
 
 def report_html(study: Study) -> Iterator[str]:
@@ -43,6 +50,11 @@ def report_html(study: Study) -> Iterator[str]:
             for name in ("subject", "side", "group")
             if any(getattr(result.case, name) for result in results)
         ],
+        measures={
+            name: heading
+            for name, heading in MEASURES.items()
+            if name in study.representation.measure_names
+        },
         pictured=PICTURED,
         listed=LISTED,
         remarks=_remarks,
@@ -86,7 +98,7 @@ def method(study: Study) -> str:
         if study.template and study.template.sides_are_alike
         else "",
         f"The {representation.plural} were aligned by Procrustes analysis, with size {size}.",
-        "A subject's visits shared one sheet and one set of spoke directions, and were aligned "
+        f"A subject's visits shared {representation.visit_methods}, and were aligned "
         + (
             "and scaled as one, so a change of size between them remains."
             if settings.scale

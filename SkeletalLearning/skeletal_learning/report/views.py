@@ -10,13 +10,7 @@ from ..geometry.arrays import Array, Matrix3, Points, unit
 from ..geometry.drawing import FROM_EDGE
 from ..study.finished.model import Study
 
-FROM_UP = np.eye(3)
-TURNS = {
-    "the up side": FROM_UP,
-    "the down side": FROM_EDGE @ FROM_EDGE,
-    "one edge": FROM_EDGE,
-    "the other edge": np.diag([-1, 1, -1]) @ FROM_EDGE,
-}
+TURNS = (np.eye(3), FROM_EDGE @ FROM_EDGE, FROM_EDGE, np.diag([-1, 1, -1]) @ FROM_EDGE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +29,7 @@ class View:
 
 
 def views(study: Study, points: Points) -> list[View]:
-    """From the up side, the down side and both edges."""
+    """From both sides and both edges."""
     axes = study.representation.axes(points)
     anatomy = study.anatomy
     directions = anatomy.directions
@@ -43,7 +37,7 @@ def views(study: Study, points: Points) -> list[View]:
         name for name in ("anterior", "superior", "lateral", "left") if name in directions
     ]
     named_views = []
-    for side, turn in TURNS.items():
+    for side, turn in zip(study.representation.view_names, TURNS):
         rotation = turn @ axes.T
         across = sorted(named, key=lambda name: abs(rotation[2] @ directions[name]))[:2]
         arrows = {name: unit(rotation[:2] @ directions[name]) for name in across}

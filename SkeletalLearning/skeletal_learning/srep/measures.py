@@ -8,20 +8,8 @@ from ..geometry.arrays import Array, Points, Scalars, norm
 from .grid import Grid, SheetTable
 from .interpolation import interpolate_sheet, round_lines
 
-TITLES = {
-    "length_mm": "Length (mm)",
-    "width_mm": "Width (mm)",
-    "mean_thickness_mm": "Mean thickness (mm)",
-    "max_thickness_mm": "Greatest thickness (mm)",
-    "volume_mm3": "Volume (mm3)",
-}
-REGIONAL = "thickness_mm_of_"
+NAMES = ("length_mm", "width_mm", "mean_thickness_mm", "max_thickness_mm", "volume_mm3")
 FINER = 8  # times as many lines, for the arcs
-
-
-def title(measure: str) -> str:
-    """A measure's name for people."""
-    return TITLES.get(measure) or f"Thickness of {measure.removeprefix(REGIONAL)} (mm)"
 
 
 def _paths(sheet: SheetTable, crest_tips: Points) -> Array:

@@ -17,6 +17,7 @@ from ..geometry.mesh import Mesh
 from ..geometry.spaces import InSpace, Space, transform_points
 from ..io.names import SREP_SUFFIX, require_ending
 from ..io.storage import PathLike, remove, report_header
+from ..measures import REGIONAL, title
 from ..results import Kind
 from . import interpolation, measures, meshes
 from .grid import (
@@ -157,7 +158,7 @@ class SRep(InSpace):
             "mean_thickness_mm": self.mean_thickness,
             "max_thickness_mm": float(self.thickness.max()),
             "volume_mm3": self.volume,
-            **{measures.REGIONAL + name: value for name, value in self.regional_thickness.items()},
+            **{REGIONAL + name: value for name, value in self.regional_thickness.items()},
         }
 
     def profiles(self) -> dict[str, Scalars]:
@@ -286,7 +287,7 @@ class SRep(InSpace):
 
     def titled_measures(self) -> dict[str, float]:
         """The measures and the fit's errors, under titles for people."""
-        rows = {measures.title(name): value for name, value in self.measures().items()}
+        rows = {title(name): value for name, value in self.measures().items()}
         if self.quality:
             rows["Boundary error, mean (mm)"] = self.quality.mean_distance_mm
             rows["Boundary error, worst (mm)"] = self.quality.max_distance_mm

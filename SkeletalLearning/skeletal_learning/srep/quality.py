@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from ..findings import Finding, Verdict, verdict_of
+from ..findings import Finding, Judged, verdict_of
 from ..records import from_fields
 
 ELSEWHERE = "the thickness map, skeletal points and an RBF surface take shapes of any form"
 
 
 @dataclass(frozen=True)
-class Quality:
+class Quality(Judged):
     """How well an s-rep fits its surface. docs/reference.md defines each figure."""
 
     mean_distance_mm: float
@@ -31,11 +31,6 @@ class Quality:
     side_branch: float
     thickness_ratio: float | None = None
     findings: tuple[Finding, ...] = ()
-
-    @property
-    def verdict(self) -> Verdict:
-        """Either "good", "check" (usable, but look at it) or "failed"."""
-        return verdict_of(self.findings)
 
     @property
     def reason(self) -> str:
@@ -56,19 +51,6 @@ class Quality:
             elsewhere = [ELSEWHERE] if verdict_of(faults) == "failed" else []
             reasons = [f"one sheet {extent} this shape: {causes}", *elsewhere, *reasons]
         return "; ".join(reasons)
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What was changed in the input, such as specks dropped."""
-        return tuple(finding.message for finding in self.findings if finding.topic == "input")
-
-    def with_findings(self, findings: Iterable[Finding]) -> Quality:
-        """The same figures with further findings."""
-        return replace(self, findings=(*self.findings, *findings))
-
-    def figures(self) -> dict[str, float | None]:
-        """The figures under the names that files and tables give them."""
-        return {name: value for name, value in vars(self).items() if name != "findings"}
 
     def record(self) -> dict[str, Any]:
         """The stored form: two entries for a file's header."""

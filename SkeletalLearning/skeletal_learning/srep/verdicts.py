@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import counted
-from ..findings import Code, Finding
+from ..findings import Finding, Rule, broken
 from ..geometry.arrays import Scalars
 from .grid import Grid
 from .quality import Quality
@@ -21,16 +20,6 @@ THIN_SHEET = 12  # past this flatness, a short branch is only a lobe of the shee
 FINER_GRID = "more lines and steps may follow it better"
 
 
-class Rule(NamedTuple):
-    """A figure, the most that is good, the most that is usable, and what to say past the first."""
-
-    code: Code
-    value: float
-    good: float
-    usable: float
-    message: str
-
-
 def sheet_findings(
     quality: Quality, grid: Grid, volume: float, size: float, worst_place: str, flatness: float
 ) -> list[Finding]:
@@ -38,11 +27,7 @@ def sheet_findings(
 
     Its `flatness` is its width over its mean thickness.
     """
-    findings = [
-        Finding(rule.code, "check" if rule.value <= rule.usable else "failed", rule.message)
-        for rule in _rules(quality, grid, volume, size, worst_place, flatness)
-        if not rule.value <= rule.good
-    ]
+    findings = broken(_rules(quality, grid, volume, size, worst_place, flatness))
     ratio = quality.thickness_ratio or 1
     if ratio > (THICKEST_IN_DOUBT if findings else THICKEST):
         message = f"its thickness is {ratio:.1f} times that of the balls that fit inside"

@@ -38,8 +38,6 @@ def held_out_scores(
     and removed from all rows.
     """
     features = features - features.mean(0)
-    if features.shape[1] > len(features):
-        features = np.linalg.qr(features.T)[1].T  # the same distances in fewer columns
     covariates = (covariates - covariates.mean(0)) / covariates.std(0)
     scores = np.zeros(labels.shape)
     for held_out in folds(clusters, seed):

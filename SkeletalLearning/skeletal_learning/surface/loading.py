@@ -42,6 +42,21 @@ class MovedImage:
     move: Callable[[Points], Points]
 
 
+@dataclass(frozen=True)
+class Accepted:
+    """The forms that a surface may have, beside that of one solid part.
+
+    Attributes:
+        whole: Every part and cavity.
+        bare: A point cloud.
+        unclosed: An open surface, such as a tooth's crown.
+    """
+
+    whole: bool = False
+    bare: bool = False
+    unclosed: bool = False
+
+
 Shape = Union[vtkPolyData, Image, MovedImage, PathLike]
 Content = Union[Image, Surface, list[SurfaceSegment]]
 
@@ -53,30 +68,34 @@ def load_surface(
     *,
     whole: bool = False,
     bare: bool = False,
+    unclosed: bool = False,
 ) -> Surface:
     """The surface that an input means. A file gives LPS; a vtkPolyData stays in `space`.
 
     It is one solid part, unless `whole` asks for every part and cavity. With `bare`, a point cloud
-    passes too.
+    passes too, and with `unclosed` an open surface does.
     """
     space = checked(space)
+    accepted = Accepted(whole, bare, unclosed)
     if isinstance(shape, MovedImage):
         return _moved(_of_image(shape.image, selection, whole), shape.move)
     if isinstance(shape, Image):
         return _of_image(shape, selection, whole)
     if isinstance(shape, vtkPolyData):
         given = Surface(from_polydata(shape), space, _lost_points(shape), point_normals(shape))
-        return _of_mesh(given, selection, whole, bare)
+        return _of_mesh(given, selection, accepted)
     if space == "RAS":
         raise InputError(
             "a file gives LPS, so use to_space on the result; an unmarked mesh can be declared RAS",
             "mesh_space",
         )
     path = Path(shape)
-    return _of_file(read_shape(path, selection.mesh_space), path, selection, whole, bare)
+    return _of_file(read_shape(path, selection.mesh_space), path, selection, accepted)
 
 
-def load_surfaces(path: Path, selections: Sequence[Selection]) -> list[Surface | InputError]:
+def load_surfaces(
+    path: Path, selections: Sequence[Selection], accepted: Accepted
+) -> list[Surface | InputError]:
     """Several objects of one file, which is read once. An object's error costs only itself."""
     spaces = {selection.mesh_space for selection in selections}
     contents = {space: read_shape(path, space) for space in spaces}
@@ -84,7 +103,7 @@ def load_surfaces(path: Path, selections: Sequence[Selection]) -> list[Surface |
     for selection in selections:
         content = contents[selection.mesh_space]
         try:
-            surfaces.append(_of_file(content, path, selection, whole=False, bare=False))
+            surfaces.append(_of_file(content, path, selection, accepted))
         except InputError as error:
             surfaces.append(error)
         except Exception as error:  # noqa: BLE001  (it is that object's to report)
@@ -127,16 +146,14 @@ def _header_findings(notes: Sequence[str]) -> tuple[Finding, ...]:
     return tuple(Finding("input.header", "note", note) for note in notes)
 
 
-def _of_file(
-    content: Content, path: Path, selection: Selection, whole: bool, bare: bool
-) -> Surface:
+def _of_file(content: Content, path: Path, selection: Selection, accepted: Accepted) -> Surface:
     if isinstance(content, Image):
-        return _of_image(content, selection.resolved(path), whole)
+        return _of_image(content, selection.resolved(path), accepted.whole)
     if isinstance(content, Surface):
-        return _of_mesh(content, selection, whole, bare)
+        return _of_mesh(content, selection, accepted)
     segment = _chosen_segment(content, selection.resolved(path))
     given = _in_lps(segment.polydata, segment.space)
-    return _of_mesh(given, Selection(part=selection.part), whole, bare)
+    return _of_mesh(given, Selection(part=selection.part), accepted)
 
 
 def _chosen_segment(segments: Sequence[SurfaceSegment], selection: Selection) -> SurfaceSegment:
@@ -153,13 +170,15 @@ def _chosen_segment(segments: Sequence[SurfaceSegment], selection: Selection) ->
     return found[0]
 
 
-def _of_mesh(given: Surface, selection: Selection, whole: bool, bare: bool) -> Surface:
+def _of_mesh(given: Surface, selection: Selection, accepted: Accepted) -> Surface:
     if selection.picks_voxels:
         raise InputError(NOT_AN_IMAGE)
     require_mesh_size(len(given.mesh.vertices), len(given.mesh.faces))
-    if bare and not len(given.mesh.faces):
+    if accepted.bare and not len(given.mesh.faces):
         return given
-    mesh, findings = solid(given.mesh, selection.part, whole, given.space)
+    mesh, findings = solid(
+        given.mesh, selection.part, accepted.whole, given.space, accepted.unclosed
+    )
     return Surface(mesh, given.space, (*given.findings, *findings, *_unit_findings(mesh)))
 
 

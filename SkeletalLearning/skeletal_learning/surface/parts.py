@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..errors import InputError, counted
+from ..errors import FormError, InputError, counted
 from ..findings import Code, Finding
 from ..geometry.arrays import Indices, Scalars, Vector
 from ..geometry.cleaning import Parts, closed_parts
@@ -18,18 +18,28 @@ NOTABLE = 0.05  # a change to this share of the volume or area needs a look
 SPECK = 0.001  # a part under this share of the largest one's volume is always dropped
 MOST_PATCHED = 0.25
 FLATTEST = 1e-5  # volume over area to the power 1.5; a sphere has 0.094
+SHALLOWEST = 0.005  # the same, for a dish whose inside can be told from its outside
 FLAT = "the mesh is flat: it encloses no volume"
 
 
 def solid(
-    mesh: Mesh, part: int | str | None, whole: bool, space: Space | None = None
+    mesh: Mesh,
+    part: int | str | None,
+    whole: bool,
+    space: Space | None = None,
+    unclosed: bool = False,
 ) -> tuple[Mesh, list[Finding]]:
-    """The closed mesh of one part or, with `whole` and no `part`, of all parts and cavities."""
+    """The closed mesh of one part or, with `whole` and no `part`, of all parts and cavities.
+
+    With `unclosed`, a mesh whose holes are more than small ones stays open.
+    """
     if not len(mesh.faces):
         raise InputError("the mesh has points but no faces; a closed surface is needed")
     parts = closed_parts(mesh) if mesh.area else None
     if parts is None or not len(parts.volumes):
         raise InputError(FLAT)
+    if unclosed and parts.open_share > NOTABLE:
+        return _open_pieces(parts, _rank_of(parts, part, space) if isinstance(part, str) else part)
     if whole and part is None:
         mesh, count, findings = _all_parts(parts)
         patched = parts.patched[:count].max()
@@ -40,15 +50,37 @@ def solid(
         mesh = parts.part(index)
         patched = parts.patched[index]
     if patched > MOST_PATCHED:
-        raise InputError(
+        raise FormError(
             "the mesh is an open sheet, or much of it is missing; it must enclose a volume"
         )
     if mesh.volume <= FLATTEST * mesh.area**1.5:
         raise InputError(FLAT)
-    if patched:
-        message = f"closed holes of {patched:.1%} of the surface's area"
-        findings.append(Finding("input.holes", "check" if patched > NOTABLE else "note", message))
-    return mesh, findings
+    return mesh, findings + hole_findings(patched)
+
+
+def hole_findings(share: float) -> list[Finding]:
+    """What to say of holes that took this share of the surface's area to close."""
+    message = f"closed holes of {share:.1%} of the surface's area"
+    return (
+        [Finding("input.holes", "check" if share > NOTABLE else "note", message)] if share else []
+    )
+
+
+def _open_pieces(parts: Parts, choice: int | None) -> tuple[Mesh, list[Finding]]:
+    """Every piece but the specks, or one by the rank of its area, with no hole closed.
+
+    A piece faces away from what it would enclose. A flat one faces as it came.
+    """
+    areas = parts.given_areas
+    if (choice or 1) > len(areas):
+        raise InputError(f"there is no part {choice}: the object has {len(areas)}")
+    is_speck = areas < SPECK ** (2 / 3) * areas.max()
+    kept = np.arange(len(areas)) == np.argsort(-areas)[choice - 1] if choice else ~is_speck
+    faces_inward = parts.inside_out & (parts.volumes > SHALLOWEST * areas**1.5)
+    mesh = parts.mesh.turned_over(faces_inward[parts.part_of_face])
+    message = f"dropped {counted(int((~kept).sum()), 'separate part')}"
+    findings = [] if kept.all() else [Finding("input.dropped", "note", message)]
+    return mesh.subset(kept[parts.part_of_face] & parts.is_given), findings
 
 
 def are_side_by_side(offset: Vector) -> bool:
@@ -96,7 +128,7 @@ def _one_part(parts: Parts, choice: int | None) -> tuple[int, list[Finding]]:
     if choice is None and len(rivals) > 1:
         named = "; ".join(_described(parts, rival) for rival in rivals[:6])
         problem = f"the object has {len(rivals)} separate parts of comparable size"
-        raise InputError(f"{problem} ({named}); choose one part", "part")
+        raise FormError(f"{problem} ({named}); choose one part", "part")
     apart = shares[others & ~inside]
     dropped = _removal("input.dropped", "dropped", "separate part", apart, choice is not None)
     return index, dropped + _removal("input.filled", "filled", "inner void", shares[inside])

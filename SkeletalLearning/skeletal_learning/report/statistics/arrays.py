@@ -45,9 +45,12 @@ def boundary_maps(section: Section) -> vtkPolyData:
     return surface_polydata(section.study.data.mean.boundary, point_arrays(section))
 
 
-def sheet_maps(section: Section) -> vtkPolyData:
-    """The mean's sheet, with the maps of thickness."""
-    sheet, above = section.study.representation.inner_surface(section.study.data.mean_points)
+def sheet_maps(section: Section) -> vtkPolyData | None:
+    """The mean's sheet, if it has one, with the maps of thickness."""
+    inner = section.study.representation.inner_surface(section.study.data.mean_points)
+    if inner is None:
+        return None
+    sheet, above = inner
     arrays = {
         name: np.take(values, above)
         for name, values in point_arrays(section).items()

@@ -116,9 +116,10 @@ def _figures(section: Section) -> Iterator[tuple[str, Figure, str]]:
 
 
 def _effects_caption(analysis: Analysis) -> str:
+    thinner = ", and negative thickness is thinner" if "thickness" in analysis.maps else ""
     sentences = [
         f"The effect of {analysis.model.title} on the mean shape.",
-        "Negative displacement is inward, and negative thickness is thinner.",
+        f"Negative displacement is inward{thinner}.",
         f"The outline holds the points with corrected p ≤ {analysis.options.alpha:g}.",
     ]
     if len(analysis.model.contrasts) > MOST_CONTRASTS:

@@ -121,6 +121,7 @@ def _mesh(prefix: str, name: str, maps: Callable[[Section], Any]) -> Output[_Con
     return Output(
         [f"{prefix}maps.{name}.vtk"],
         lambda content, paths: write_polydata(paths[0], maps(content.sections[prefix])),
+        lambda content: maps(content.sections[prefix]) is not None,
     )
 
 

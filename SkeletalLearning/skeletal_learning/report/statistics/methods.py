@@ -13,12 +13,12 @@ from .sections import Section
 
 DISPLACEMENT = "Displacement is a boundary point's offset from the mean, along its outward normal."
 SIZE_REMOVED = (
-    "Both maps are those of the scaled shapes; the whole-shape measures keep each case's own size."
+    "The maps are those of the scaled shapes; the whole-shape measures keep each case's own size."
 )
 
 
 def methods(section: Section) -> list[str]:
-    """A paragraph for the s-reps, and one for each question."""
+    """A paragraph for the shapes, and one for each question."""
     size = f" {SIZE_REMOVED}" if section.study.settings.scale else ""
     paragraphs = [f"{method(section.study)} {DISPLACEMENT}{size}"]
     if section.analysis:
@@ -52,7 +52,7 @@ def _of_model(analysis: Analysis) -> str:
     measures = "corrected for the structures, but not" if together else "not corrected"
     sentences = [
         f"In {_cases(analysis.sample)}, the linear model “{model.formula}” was fitted by "
-        f"{fitting}, to displacement and thickness at {points:,} boundary points and to each "
+        f"{fitting}, to {' and '.join(analysis.maps)} at {points:,} boundary points and to each "
         "whole-shape measure.",
         *(
             f"In that model, {finding.message}."
@@ -99,7 +99,8 @@ def _of_classification(result: Classification) -> str:
     return (
         f"In {_cases(result.sample)}, {result.classes[1]} ({result.labels.sum()}) "
         f"was told from {result.classes[0]} ({(~result.labels).sum()}) "
-        f"by ridge regression on s-rep features made Euclidean, and on volume alone. {adjusted} "
+        f"by ridge regression on {result.sample.study.representation.feature_methods}, "
+        f"and on {result.size} alone. {adjusted} "
         f"Scores were held out in {folds} folds that kept each {cluster} together{averaged}, "
         "and the penalty was chosen by generalised cross-validation within each training set. "
         "The AUC's 95 % interval is a score interval on Hanley and McNeil's variance, which counts "

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...analysis.results import Analysis, Classification
-from ...analysis.sample import MAPS
 from ...geometry.arrays import Scalars
+from ...measures import title
 from ...stats.roc import roc_curve
 from ...study.finished.modes import Modes
 from .surface_figures import PAGE_WIDTH
@@ -31,7 +31,7 @@ def case_plots(analysis: Analysis) -> Figure:
     groups = _groups(frame[[name for name in model.variables if name not in numeric]])
 
     figure = Figure((PAGE_WIDTH, HEIGHT), layout="constrained")
-    panels = figure.subplots(1, 1 + len(MAPS))
+    panels = figure.subplots(1, 1 + len(analysis.maps))
     for axes, (label, values) in zip(panels, _plotted(analysis)):
         if numeric:
             is_followed = model.is_change or numeric[0] in times
@@ -61,9 +61,11 @@ def _groups(categories: pd.DataFrame) -> dict[str, Scalars]:
 
 def _plotted(analysis: Analysis) -> Iterator[tuple[str, Scalars]]:
     sample = analysis.sample
-    yield "Volume (mm³)", sample.field("volume_mm3").values()[:, 0]
+    size = sample.study.data.size_measure
+    label = title(size).replace("mm3", "mm³").replace("mm2", "mm²")
+    yield label, sample.field(size).values()[:, 0]
     areas = sample.study.data.mean.boundary.vertex_areas
-    for name in MAPS:
+    for name in analysis.maps:
         of_map = [
             (number, region)
             for number, region in enumerate(analysis.regions, 1)
@@ -150,7 +152,10 @@ def roc_plot(classified: Classification) -> Figure:
     figure = Figure((PAGE_WIDTH / 2, 3.2), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], ":", color="0.6", linewidth=0.8)
-    for name, classifier in (("Shape", classified.shape), ("Volume", classified.volume)):
+    for name, classifier in (
+        ("Shape", classified.shape),
+        (classified.size.capitalize(), classified.volume),
+    ):
         low, high = classifier.interval
         label = f"{name}: AUC {classifier.auc:.2f} ({low:.2f} to {high:.2f})"
         axes.plot(*roc_curve(classifier.scores, classified.labels), label=label, clip_on=False)

@@ -53,8 +53,9 @@ class SurfacePainter:
         extents = np.ptp(boundary.vertices @ self._views[0].rotation.T, axis=0)
         size = PIXELS, int(PIXELS * extents[1:].max() / extents[0]) + 2
         self._inches_in_a_mm = FILL * VIEW_WIDTH / extents[0]
+        is_closed = study.representation.is_closed
         self._rasters = [
-            Raster(Camera.framing(boundary.vertices, view.rotation, size), boundary)
+            Raster(Camera.framing(boundary.vertices, view.rotation, size), boundary, is_closed)
             for view in self._views
         ]
         self._height = VIEW_WIDTH * size[1] / size[0]

@@ -70,7 +70,10 @@ def classifier_records(section: Section) -> Iterator[Record]:
     """How well shape, and volume alone, tell the classes apart."""
     classified = section.classification
     if classified:
-        for features, classifier in (("shape", classified.shape), ("volume", classified.volume)):
+        for features, classifier in (
+            ("shape", classified.shape),
+            (classified.size, classified.volume),
+        ):
             low, high = classifier.interval
             yield {
                 "features": features,

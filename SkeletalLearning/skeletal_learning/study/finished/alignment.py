@@ -8,7 +8,7 @@ more or fewer move the mean, and no other case. A subject's visits are aligned a
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -19,6 +19,7 @@ import numpy as np
 from ...geometry.arrays import Affine, Mask, Points, Scalars, norm
 from ...geometry.spaces import transform_points
 from ...io.spool import Stack
+from ..seam.fit import Fit
 from ..seam.procrustes import MIRROR, alignment, average, procrustes_mean, resized, size
 from .model import CaseResult
 
@@ -39,7 +40,9 @@ class Aligned(NamedTuple):
 class Aligner:
     """Aligns one study's finished cases."""
 
-    def __init__(self, results: Sequence[CaseResult], rigid_points: slice, scale: bool) -> None:
+    def __init__(
+        self, results: Sequence[CaseResult], rigid_points: Callable[[Fit], Points], scale: bool
+    ) -> None:
         self._results = results
         self._rigid = rigid_points
         self._scale = scale
@@ -55,9 +58,9 @@ class Aligner:
         for row, (result, fit) in enumerate(zip(self._finished, self._fits)):
             if not fit.shares_a_sheet:
                 continue
-            rigid = fit.points[self._rigid]
+            rigid = self._rigid(fit)
             for visits in series[result.series]:
-                first = self._fits[min(visits)].points[self._rigid]
+                first = self._rigid(self._fits[min(visits)])
                 matrix = alignment(rigid, first, scale=False)
                 if np.abs(transform_points(rigid, matrix) - first).max() < SAME_POINTS * size(
                     first

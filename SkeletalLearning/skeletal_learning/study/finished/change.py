@@ -13,13 +13,13 @@ from .model import CaseResult, Study
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """Over the visits of one subject and side that share a sheet.
+    """Over the visits of one subject and side that were fitted together.
 
     Attributes:
         visits: In the order of their times.
         differences: Each measure that every visit has: at the last, less that at the first.
         rates: Each measure's least-squares slope over time.
-        thickness_rates: The same for the thickness at each distinct grid point.
+        thickness_rates: The same for the thickness at each named place, if there is one.
     """
 
     visits: list[CaseResult]
@@ -47,7 +47,7 @@ def changes(study: Study) -> list[Change]:
         if not offsets.any():
             continue
         slope = offsets / (offsets @ offsets)
-        picked = [study.data.rows[visit.case.id] for visit in visits]
+        thickness = [visit.fit.arrays.get("thickness", ()) for visit in visits if visit.fit]
         measures = {
             name: np.array([visit.measures[name] for visit in visits])
             for name in visits[0].measures
@@ -55,9 +55,7 @@ def changes(study: Study) -> list[Change]:
         }
         differences = {name: float(values[-1] - values[0]) for name, values in measures.items()}
         rates = {name: float(slope @ values) for name, values in measures.items()}
-        each_series.append(
-            Change(visits, differences, rates, slope @ study.data.thickness.values[picked])
-        )
+        each_series.append(Change(visits, differences, rates, slope @ np.array(thickness)))
     return each_series
 
 

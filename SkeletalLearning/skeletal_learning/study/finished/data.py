@@ -8,13 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
+from ...errors import InputError
 from ...geometry.arrays import Affine, Array, Edges, Points, Scalars, norm
 from ...geometry.mesh import Mesh
 from ...geometry.spaces import transform_points
 from ...io.spool import Stack
-from ...results import Result
 from ...stats.fields import Field
-from ..seam.fit import Fit
+from ..seam.fit import Fit, Shape
 from ..seam.procrustes import MIRROR
 from ..seam.protocols import Representation
 
@@ -60,7 +60,7 @@ class StudyData:
         mean_points: The points of the study's mean.
         mean: That mean as a shape.
         shapes: The rows of `control_points`, for work that need not hold them all.
-        thickness: At the places that the representation's `point_names` name.
+        maps: The quantities that it has at every vertex of the boundary.
         measures: Each measure that every case has, (cases,).
     """
 
@@ -72,14 +72,12 @@ class StudyData:
         self.ids = list(cases)
         self.rows = {case_id: row for row, case_id in enumerate(cases)}
         self.mean_points = mean
-        self.mean: Result = representation.shape(mean)
+        self.mean: Shape = representation.mean_shape(mean, cases.values())
+        self.maps = ("displacement", "thickness") if representation.is_closed else ("displacement",)
+        self._fits = fits
         self.shapes = Stack(
             transform_points(fit.points, matrix @ MIRROR if fit.mirrored else matrix)
             for fit, matrix in cases.values()
-        )
-        sheet = representation.thickness_mesh(mean)
-        self.thickness = PointData(
-            Field(self._stacked((fit.thickness for fit in fits), sheet.vertices[:, 0])), sheet
         )
         self.measures: dict[str, Scalars] = {
             name: np.array([fit.measures[name] for fit in fits])
@@ -87,6 +85,20 @@ class StudyData:
             if all(name in fit.measures for fit in fits)
         }
         self._scales = np.array([norm(matrix[:3, 0]) for _, matrix in cases.values()])
+
+    @cached_property
+    def thickness(self) -> PointData:
+        """At the places that the representation's `point_names` name."""
+        if not self.representation.is_closed:
+            raise InputError("the study's surfaces are open, so they have no thickness")
+        places = self.representation.thickness_mesh(self.mean_points)
+        values = self._stacked((fit.thickness for fit in self._fits), places.vertices[:, 0])
+        return PointData(Field(values), places)
+
+    @property
+    def size_measure(self) -> str:
+        """The name of the volume or, for open surfaces, of the area."""
+        return "volume_mm3" if self.representation.is_closed else "area_mm2"
 
     @cached_property
     def control_points(self) -> Array:

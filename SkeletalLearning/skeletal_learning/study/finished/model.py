@@ -14,7 +14,6 @@ import numpy as np
 from ...errors import InputError, counted
 from ...findings import VERDICTS, Finding, Verdict
 from ...geometry.arrays import Affine, Points
-from ...results import Result
 from ...roster.cases import Case, Structure
 from ...roster.decisions import Decisions
 from ...sides import Side
@@ -22,7 +21,7 @@ from ...version import __version__
 from ..options import StudyOptions
 from ..representations import representation_of
 from ..seam.anatomy import Anatomy
-from ..seam.fit import Fit
+from ..seam.fit import Fit, Shape
 from ..seam.protocols import Representation, Rows
 from ..seam.template import Template
 from .data import StudyData
@@ -94,12 +93,12 @@ class CaseResult:
         return "; ".join(finding.message for finding in self.fit.doubts)
 
     @property
-    def native(self) -> Result | None:
-        """The shape on its input, such as an `SRep`, unless the case failed."""
+    def native(self) -> Shape | None:
+        """The shape on its input, an `SRep` or a `FittedSurface`, unless the case failed."""
         return self.fit.native if self.fit and self.finished else None
 
     @property
-    def aligned(self) -> Result | None:
+    def aligned(self) -> Shape | None:
         """The shape in the mean's space, where index i is the same place in every case."""
         native = self.native
         return None if native is None or self.matrix is None else native.transformed(self.matrix)
@@ -129,6 +128,7 @@ class Study:
         findings: What the run noticed about its inputs as a whole.
         format_version: That of the folder, if it was read from one.
         target: What the cases were aligned to. In a large study it may be an earlier mean.
+        why_chosen: Why it has its representation, unless the user asked for that.
     """
 
     folder: Path
@@ -140,13 +140,14 @@ class Study:
     findings: tuple[Finding, ...] = ()
     format_version: int | None = None
     target: Points | None = None
+    why_chosen: str = ""
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.results)} cases: {self.summary()}>"
 
     @cached_property
     def representation(self) -> Representation:
-        return representation_of(self.settings)
+        return representation_of(self.settings, self.template)
 
     @cached_property
     def by_name(self) -> dict[str, CaseResult]:
@@ -160,7 +161,7 @@ class Study:
 
     @property
     def has_visits(self) -> bool:
-        """Whether any subject's scans share a sheet."""
+        """Whether any subject's scans were fitted together."""
         return any(result.fit and result.fit.shares_a_sheet for result in self.results)
 
     @property
@@ -180,9 +181,9 @@ class Study:
         )
 
     @property
-    def mean_shape(self) -> Result | None:
+    def mean_shape(self) -> Shape | None:
         """The Procrustes mean, such as an `SRep`; None if every case failed."""
-        return None if self.mean is None else self.representation.shape(self.mean)
+        return None if self.mean is None else self.data.mean
 
     @cached_property
     def data(self) -> StudyData:
@@ -233,6 +234,11 @@ class Study:
     def summary(self) -> str:
         """The counts of the verdicts, in words."""
         return ", ".join(f"{self.count(verdict)} {verdict}" for verdict in VERDICTS)
+
+    def choice(self) -> str:
+        """Which representation it has and why, if that was chosen for the user."""
+        plural = self.representation.plural
+        return self.why_chosen and f"the study uses {plural}, since {self.why_chosen}"
 
     def worst_first(self) -> list[CaseResult]:
         """By verdict, then outliers in shape, then the largest boundary error."""

@@ -7,8 +7,8 @@ from itertools import chain
 from ...errors import InputError
 from ...geometry.arrays import Points
 from ...io.spool import Stack
-from ...results import Result
 from ...stats.components import principal_components
+from ..seam.fit import Shape
 from .data import StudyData
 
 LEAST_CASES = 3
@@ -42,7 +42,7 @@ class Modes:
     def __len__(self) -> int:
         return len(self.explained)
 
-    def shape(self, mode: int, deviations: float) -> Result:
+    def shape(self, mode: int, deviations: float) -> Shape:
         """The shape at so many standard deviations along a mode. The first mode is 1."""
         return self._representation.shape(self.points(mode, deviations))
 

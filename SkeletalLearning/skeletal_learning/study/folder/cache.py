@@ -44,7 +44,7 @@ class FitCache:
         self, study: Path, representation: Representation, known: Mapping[str, Fit] | None = None
     ) -> None:
         self._folder = study / "fits"
-        self._representation = representation
+        self.representation = representation
         self._asked_for: set[str] = set()
         self._fits = dict(known or {})
         self._spool = Spool()
@@ -109,15 +109,19 @@ class FitCache:
             header, arrays = read_archive(self._path(key), FORMAT, FORMAT_VERSION)
         except (FileNotFoundError, InputError):
             return None
-        return self._spooled(key, self._representation.restored(header, arrays))
+        return self._spooled(key, self.representation.restored(header, arrays))
 
     def put(self, key: str, fit: Fit) -> Fit:
         """Keep a fit. Returns it as `get` does."""
-        write_archive(self._path(key), FORMAT, FORMAT_VERSION, *self._representation.stored(fit))
+        write_archive(
+            self._path(key), FORMAT, FORMAT_VERSION, *self.representation.stored(fit), False
+        )
         return self._spooled(key, fit)
 
     def _spooled(self, key: str, fit: Fit) -> Fit:
-        self._fits[key] = replace(fit, arrays=self._spool.keep(fit.arrays))
+        self._fits[key] = replace(
+            fit, arrays=self._spool.keep(fit.arrays), rebuild=self.representation.native
+        )
         return self._fits[key]
 
     def keep_only(self, keys: Iterable[str]) -> None:

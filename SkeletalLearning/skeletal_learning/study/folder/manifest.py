@@ -31,7 +31,7 @@ from ..seam.template import Template
 from .cache import KEY, FitCache
 from .upgrade import upgrade
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 OVERVIEW_VERSION = 1
 TEMPLATE_ARRAYS = ("points", "from_scanner")
 OVERVIEW = "structures.json"
@@ -44,6 +44,7 @@ def write_manifest(study: Study) -> None:
     content = {
         **report_header("study", FORMAT_VERSION),
         "settings": study.settings.record(),
+        "why_chosen": study.why_chosen,
         "provenance": study.provenance,
         "findings": [finding.record() for finding in study.findings],
         "mean": _listed(study.mean),
@@ -127,7 +128,8 @@ def _read(path: Path) -> Study:
         require_version("study", content["format_version"], FORMAT_VERSION)
         upgrade(content, path.parent)
         settings = StudyOptions.of(content["settings"])
-        cache = FitCache(path.parent, representation_of(settings))
+        template = content["template"] and _template(content["template"])
+        cache = FitCache(path.parent, representation_of(settings, template))
         results = content["cases"]
         for index, record in enumerate(results):  # in place, so that each record is freed
             results[index] = _case_result(record, cache)
@@ -136,11 +138,12 @@ def _read(path: Path) -> Study:
             settings=settings,
             results=results,
             mean=_array(content["mean"]),
-            template=content["template"] and _template(content["template"]),
+            template=template,
             provenance=content["provenance"],
             findings=tuple(map(Finding.from_record, content["findings"])),
             format_version=content["format_version"],
             target=_array(content["target"]),
+            why_chosen=content["why_chosen"],
         )
     except InputError:
         raise
@@ -153,11 +156,15 @@ class DamagedManifest(InputError):
 
 
 def _template_record(template: Template) -> dict[str, Any]:
-    return vars(template) | {name: _listed(getattr(template, name)) for name in TEMPLATE_ARRAYS}
+    arrays = {name: array.tolist() for name, array in template.arrays.items()}
+    listed = {name: _listed(getattr(template, name)) for name in TEMPLATE_ARRAYS}
+    return vars(template) | listed | {"arrays": arrays}
 
 
 def _template(record: Mapping[str, Any]) -> Template:
-    return from_fields(Template, record, **{name: _array(record[name]) for name in TEMPLATE_ARRAYS})
+    arrays = {name: np.array(values) for name, values in record["arrays"].items()}
+    converted = {name: _array(record[name]) for name in TEMPLATE_ARRAYS}
+    return from_fields(Template, record, arrays=arrays, **converted)
 
 
 def _case_record(result: CaseResult) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from ...io.outputs import ANY_NAME, Output, OutputFolder, names_of
@@ -20,7 +20,10 @@ REPORT = "report.html"
 
 
 def study_folder(
-    folder: Path, representation: Representation, last: Study | None, earlier: Iterable[str] = ()
+    folder: Path,
+    representations: Iterable[Representation],
+    last: Study | None,
+    earlier: Iterable[str] = (),
 ) -> OutputFolder:
     """The folder, which knows the files of its last study even if the ledger has been lost."""
     if last:
@@ -31,8 +34,15 @@ def study_folder(
             REPORT,
             *(name for name in written if had_file(last.format_version, name)),
         ]
-    patterns = [REPORT, *names_of(study_outputs(representation, [ANY_NAME]))]
+    patterns = [REPORT, *names_of(possible_outputs(representations, [ANY_NAME]))]
     return OutputFolder(folder, LEDGER, patterns, earlier)
+
+
+def possible_outputs(
+    representations: Iterable[Representation], names: Sequence[str]
+) -> Iterator[Output[Study]]:
+    """Those of a study that may take any of these representations."""
+    return chain.from_iterable(study_outputs(each, names) for each in representations)
 
 
 def study_outputs(representation: Representation, names: Sequence[str]) -> Iterator[Output[Study]]:
@@ -47,9 +57,9 @@ def study_outputs(representation: Representation, names: Sequence[str]) -> Itera
         lambda study: study.mean is not None,
     )
     yield _table("measures.csv", tables.measures)
-    yield _table("thickness.csv", tables.thickness)
+    yield _table("thickness.csv", tables.thickness, lambda study: study.representation.is_closed)
     yield _table("transforms.csv", tables.transforms)
-    yield _table("profiles.csv", tables.profiles)
+    yield _table("profiles.csv", tables.profiles, lambda study: study.representation.has_profiles)
     yield _table("change.csv", tables.change, lambda study: study.has_visits)
     yield _table("modes/scores.csv", tables.mode_scores, lambda study: study.shown_modes)
     yield _table("modes/variance.csv", tables.mode_variance, lambda study: study.shown_modes)

@@ -31,7 +31,8 @@ def change(study: Study) -> Rows:
     """A row for each subject and side that has visits."""
     names = measure_names(study)
     headings = [f"{name}_{kind}" for name in names for kind in ("change", "rate")]
-    places = [f"{name}_rate" for name in study.representation.point_names]
+    representation = study.representation
+    places = [f"{name}_rate" for name in representation.point_names if representation.is_closed]
     yield ["subject", "side", "group", "visits", "span", *headings, *places]
     for series in changes(study):
         case = series.visits[0].case
@@ -84,12 +85,13 @@ def _outcome(names: Iterable[str], quality: Iterable[str], result: CaseResult) -
 def thickness(study: Study) -> Rows:
     """A row for every case, which is blank if the case is left out."""
     yield ["id", *study.representation.point_names]
-    rows = {} if study.mean is None else study.data.rows
     blank = [None] * len(study.representation.point_names)
     for result in study.results:
-        row = rows.get(result.case.id)
-        values = blank if row is None else study.data.thickness.values[row].tolist()
-        yield [result.case.id, *values]
+        is_counted = result.fit and result.included
+        yield [
+            result.case.id,
+            *(result.fit.thickness.tolist() if result.fit and is_counted else blank),
+        ]
 
 
 def transforms(study: Study) -> Rows:

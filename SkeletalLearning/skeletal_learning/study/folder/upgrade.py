@@ -20,7 +20,7 @@ from ..seam.procrustes import nearest_orthogonal, shared_rotation, unmirrored
 
 def upgrade(content: dict[str, Any], folder: Path) -> None:
     """Bring the content of a folder's manifest to the newest version, in place."""
-    steps = _from_1, _from_2, partial(_from_3, folder=folder)
+    steps = _from_1, _from_2, partial(_from_3, folder=folder), _from_4
     for step in steps[content["format_version"] - 1 :]:
         step(content)
 
@@ -97,3 +97,11 @@ def _from_3(content: dict[str, Any], folder: Path) -> None:
         decision = decisions.of(Case.from_record(case))
         if decision and decision.labelling and decision.labelling == case["labelling"]:
             case["overruled"] = ""
+
+
+def _from_4(content: dict[str, Any]) -> None:
+    """Every study was one of s-reps."""
+    content["settings"]["representation"] = "srep"
+    content["why_chosen"] = ""
+    if content["template"]:
+        content["template"]["arrays"] = {}

@@ -21,7 +21,9 @@ from ...surface.model import Surface
 from ...surface.selection import Selection
 from ...version import __version__
 from ..folder.cache import FitCache
+from ..seam.fit import Fit
 from ..seam.protocols import Fitter
+from ..seam.template import OrientedCase, Template
 
 
 @dataclass(eq=False)
@@ -30,6 +32,7 @@ class Draft:
 
     case: Case
     cache: FitCache
+    drafter: Drafter
     key: str = ""
     arrays: Mapping[str, Array] | None = None
     error: InputError | None = None
@@ -39,9 +42,17 @@ class Draft:
         assert self.arrays is not None
         return self.arrays["points"]
 
+    def surface(self) -> Surface:
+        """Its input, which is read again if an earlier run drafted it."""
+        if not self.cache.has_surface(self.key):
+            self.drafter.read([self], "reading")
+        if self.error:
+            raise self.error.about(self.case.id)
+        return self.cache.get_surface(self.key)
+
 
 class Drafter:
-    """Drafts the cases of all of a run's studies together."""
+    """Drafts the cases of all of a run's studies that have one representation."""
 
     def __init__(
         self, fitter: Fitter, contents: Contents, workers: Workers, progress: Progress
@@ -56,11 +67,11 @@ class Drafter:
         """A case, with its draft if the cache has it."""
         content = self.contents.digest(case.path)
         if content is None:
-            return Draft(case, cache, error=self.contents.error(case.path))
+            return Draft(case, cache, self, error=self.contents.error(case.path))
         source = content, suffix(case.path), case.selection.record()
         key = digest([__version__, *source, self.fitter.draft_key])
         points = cache.get_draft(key)
-        return Draft(case, cache, key, None if points is None else self._kept(points))
+        return Draft(case, cache, self, key, None if points is None else self._kept(points))
 
     def _kept(self, points: Points) -> Mapping[str, Array]:
         return self._spool.keep({"points": points})
@@ -80,7 +91,8 @@ class Drafter:
         ]
         total = sum(task.fits for task in tasks)
         done = 0
-        self.progress(stage, done, total, "")
+        if total:
+            self.progress(stage, done, total, "")
         for of_file, outcome in self.workers.run(draft_file, tasks):
             outcomes = [outcome] * len(of_file) if isinstance(outcome, InputError) else outcome
             for draft, drafted in zip(of_file, outcomes):
@@ -106,7 +118,12 @@ def draft_file(
         except Exception as error:  # noqa: BLE001  (it is the case's to report)
             return as_input_error(error)
 
-    surfaces = load_surfaces(path, selections)
+    surfaces = load_surfaces(path, selections, fitter.accepted)
     return [
         surface if isinstance(surface, InputError) else drafted(surface) for surface in surfaces
     ]
+
+
+def finish_group(fitter: Fitter, cases: Sequence[OrientedCase], template: Template) -> list[Fit]:
+    """A worker's job: the fits of one case, or of a subject's visits."""
+    return fitter.finished(cases, template)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import platform
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import chain
 
 from ...errors import InputError
+from ...grouping import grouped, sampling_step
 from ...io.storage import array_digest, digest
 from ...parallel.executors import Task, Workers
 from ...progress import Progress
+from ...roster.cases import Case
 from ...version import __version__
 from ..finished.alignment import Aligned, Aligner
 from ..finished.model import CaseResult, Study, release_findings
@@ -19,7 +22,8 @@ from ..folder.cache import FitCache
 from ..representations import representation_of
 from ..seam.fit import Fit
 from ..seam.template import Orientation, OrientedCase
-from .drafting import Draft, Drafter
+from .choosing import GLANCED_AT, Choice, choice_by_fits, choice_by_form
+from .drafting import Draft, Drafter, finish_group
 from .planning import Plan, RunContext
 
 STILL_THERE = 0.9  # of the cases that a large study's template was made from, if it is to stand
@@ -38,37 +42,71 @@ class _Group:
 class Pipeline:
     """Takes the cases of one or more structures through the stages."""
 
-    def __init__(
-        self, context: RunContext, plans: Sequence[Plan], workers: Workers, progress: Progress
-    ) -> None:
-        self._context = context
-        self._representation = representation_of(context.settings)
+    def __init__(self, plans: Sequence[Plan], workers: Workers, progress: Progress) -> None:
         self._workers = workers
         self._progress = progress
-        self._drafter = Drafter(context.fitter, context.contents, workers, progress)
+        self._drafters: dict[str, Drafter] = {}
         self._caches = {plan: self._cache(plan) for plan in plans}
 
     def studies(self) -> list[Study]:
-        """Each plan's results. Those that it keeps stand as they are."""
-        drafts = {
-            plan: [
-                self._drafter.start(case, cache)
-                for case in plan.cases
-                if case.id not in plan.results
-            ]
-            for plan, cache in self._caches.items()
+        """Each plan's results. An undecided one tries s-reps, unless its shapes rule them out."""
+        plans = list(self._caches)
+        undecided = [plan for plan in plans if plan.is_undecided]
+        glimpses = {
+            plan: plan.cases[:: sampling_step(len(plan.cases), GLANCED_AT)] for plan in undecided
         }
-        every_draft = [draft for of_plan in drafts.values() for draft in of_plan]
-        self._drafter.read(
-            [draft for draft in every_draft if draft.key and not draft.arrays], "fitting"
+        for plan, drafts in self._drafted(glimpses).items():
+            self._choose(plan, choice_by_form(drafts))
+        trying = {plan: list(plan.findings) for plan in undecided if plan.is_undecided}
+        self._fit(plans)
+        for plan, findings in trying.items():
+            choice = choice_by_fits(list(plan.results.values()))
+            if choice.name != self._caches[plan].representation.name:
+                plan.results, plan.template, plan.findings = {}, None, findings
+            self._choose(plan, choice)
+        self._fit([plan for plan in trying if not plan.results])
+        return list(map(self._study, plans))
+
+    def _choose(self, plan: Plan, choice: Choice | None) -> None:
+        if choice:
+            plan.choose(choice)
+            if choice.name != self._caches[plan].representation.name:
+                self._caches[plan] = self._cache(plan)
+
+    def _drafted(self, cases: Mapping[Plan, Sequence[Case]]) -> dict[Plan, list[Draft]]:
+        drafts = {
+            plan: [self._drafter(plan).start(case, self._caches[plan]) for case in of_plan]
+            for plan, of_plan in cases.items()
+        }
+        _read(
+            (draft for draft in chain(*drafts.values()) if draft.key and not draft.arrays),
+            "fitting",
+        )
+        return drafts
+
+    def _drafter(self, plan: Plan) -> Drafter:
+        name = self._caches[plan].representation.name
+        if name not in self._drafters:
+            context = plan.context
+            self._drafters[name] = Drafter(
+                context.fitter, context.contents, self._workers, self._progress
+            )
+        return self._drafters[name]
+
+    def _fit(self, plans: Sequence[Plan]) -> None:
+        """Give each case a result. Those that a plan keeps stand as they are."""
+        if not plans:
+            return
+        drafts = self._drafted(
+            {plan: [case for case in plan.cases if case.id not in plan.results] for plan in plans}
         )
         groups = (group for plan in drafts for group in self._groups(plan, drafts[plan]))
-        self._finish([group for group in groups if not self._is_cached(group)], len(every_draft))
+        total = sum(map(len, drafts.values()))
+        self._finish([group for group in groups if not self._is_cached(group)], total)
         for plan in drafts:
             for draft in drafts[plan]:
                 if draft.error:
                     plan.results[draft.case.id] = CaseResult(draft.case, error=draft.error)
-        return list(map(self._study, drafts))
 
     def forget_other_fits(self) -> None:
         """Remove the stored fits and drafts that this run had no use for."""
@@ -78,7 +116,7 @@ class Pipeline:
     def _cache(self, plan: Plan) -> FitCache:
         earlier = plan.last.results if plan.last else []
         fits = {result.key: result.fit for result in earlier if result.fit}
-        return FitCache(plan.folder, self._representation, fits)
+        return FitCache(plan.folder, representation_of(plan.context.settings, plan.template), fits)
 
     def _groups(self, plan: Plan, drafts: Sequence[Draft]) -> Iterator[_Group]:
         drafts = [draft for draft in drafts if draft.arrays]
@@ -90,7 +128,8 @@ class Pipeline:
             visits = draft.case.fitted_with, orientation.mirrors
             together[draft.case.id if is_doubted else visits].append((draft, orientation))
         assert plan.template is not None
-        against = array_digest(plan.template.points), self._context.fitter.fit_key
+        self._caches[plan].representation = representation_of(plan.context.settings, plan.template)
+        against = array_digest(plan.template.points), plan.context.fitter.fit_key
         for members in together.values():
             members.sort(key=lambda member: member[0].key)
             work = digest([against, [(draft.key, _record(pose)) for draft, pose in members]])
@@ -107,12 +146,9 @@ class Pipeline:
             still_there = len(set(sources) & set(standing.sources))
             if plan.template or still_there >= STILL_THERE * max(len(set(standing.sources)), 1):
                 plan.template, plan.target = standing, plan.standing.target
-        template, orientations, findings = self._context.fitter.oriented(
-            [draft.case for draft in drafts],
-            (draft.points for draft in drafts),
-            [draft.key for draft in drafts],
-            plan.template,
-            self._caches[plan],
+        fitter = plan.context.fitter
+        template, orientations, findings = fitter.oriented(
+            drafts, plan.template, self._caches[plan]
         )
         plan.template = template if plan.template else replace(template, sources=sources)
         plan.findings += findings
@@ -126,17 +162,15 @@ class Pipeline:
 
     def _record(self, group: _Group, fits: Sequence[Fit | None]) -> None:
         for draft, key, fit in zip(group.drafts, group.keys, fits):
-            content = self._context.contents.digest(draft.case.path) or ""
+            content = group.plan.context.contents.digest(draft.case.path) or ""
             group.plan.results[draft.case.id] = CaseResult(draft.case, fit, key, content)
 
     def _finish(self, groups: Sequence[_Group], total: int) -> None:
         waiting = [draft for group in groups for draft in group.drafts]
-        self._drafter.read(
-            [draft for draft in waiting if not draft.cache.has_surface(draft.key)], "reading"
-        )
+        _read((draft for draft in waiting if not draft.cache.has_surface(draft.key)), "reading")
         done = total - len(waiting)
         self._progress("refitting", done, total, "")
-        for group, outcome in self._workers.run(self._context.fitter.finished, _tasks(groups)):
+        for group, outcome in self._workers.run(finish_group, _tasks(groups)):
             if isinstance(outcome, InputError):
                 for draft in group.drafts:
                     draft.error = outcome
@@ -146,14 +180,16 @@ class Pipeline:
             self._progress("refitting", done, total, group.drafts[0].case.id)
 
     def _study(self, plan: Plan) -> Study:
-        settings = self._context.settings
+        settings = plan.context.settings
         results = [plan.results[case.id] for case in plan.cases]
         for result in results:
             if result.fit and not self._caches[plan].get(result.key):
                 self._caches[plan].put(result.key, result.fit)  # it is a reference's
         aligned = Aligned(results, plan.mean, plan.target)
         if plan.template:
-            aligner = Aligner(results, self._representation.rigid_points, settings.scale)
+            aligner = Aligner(
+                results, self._caches[plan].representation.rigid_points, settings.scale
+            )
             aligned = aligner.aligned(plan.template.points, plan.mean, plan.target)
         study = Study(
             plan.folder,
@@ -161,23 +197,30 @@ class Pipeline:
             aligned.results,
             aligned.mean,
             plan.template,
-            self._provenance(),
+            _provenance(plan.context),
             target=aligned.target,
+            why_chosen=plan.why_chosen,
         )
         return replace(study, findings=(*plan.findings, *release_findings(study.included)))
 
-    def _provenance(self) -> dict[str, str]:
-        """The versions and the weights that a methods section names."""
-        from vtkmodules.vtkCommonCore import vtkVersion
 
-        weights = self._context.settings.model or "shipped"
-        return {
-            "SkeletalLearning": __version__,
-            "Python": platform.python_version(),
-            "VTK": vtkVersion.GetVTKVersion(),
-            **{name: str(import_module(name).__version__) for name in ("numpy", "scipy")},
-            "weights": f"{weights}, SHA-256 {self._context.fitter.weights[:16]}",
-        }
+def _provenance(context: RunContext) -> dict[str, str]:
+    """The versions and the weights that a methods section names."""
+    from vtkmodules.vtkCommonCore import vtkVersion
+
+    weights = context.settings.model or "shipped"
+    return {
+        "SkeletalLearning": __version__,
+        "Python": platform.python_version(),
+        "VTK": vtkVersion.GetVTKVersion(),
+        **{name: str(import_module(name).__version__) for name in ("numpy", "scipy")},
+        "weights": f"{weights}, SHA-256 {context.fitter.weights[:16]}",
+    }
+
+
+def _read(drafts: Iterable[Draft], stage: str) -> None:
+    for drafter, of_drafter in grouped(drafts, lambda draft: draft.drafter).items():
+        drafter.read(of_drafter, stage)
 
 
 def _tasks(groups: Sequence[_Group]) -> Iterator[Task[_Group]]:
@@ -191,7 +234,7 @@ def _tasks(groups: Sequence[_Group]) -> Iterator[Task[_Group]]:
                 OrientedCase(draft.cache.get_surface(draft.key), draft.points, orientation)
                 for draft, orientation in zip(group.drafts, group.orientations)
             ]
-            yield Task(group, (cases, group.plan.template.points), len(cases))
+            yield Task(group, (group.plan.context.fitter, cases, group.plan.template), len(cases))
 
 
 def _record(orientation: Orientation) -> list[object]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +23,10 @@ from ...roster.decisions import Decisions
 from ...roster.gathering import Roster
 from ..finished.model import CaseResult, Study
 from ..options import StudyOptions
+from ..representations import representation_of
 from ..seam.protocols import Fitter
 from ..seam.template import Template
+from .choosing import Choice
 from .fates import Fate, Fates, Successors
 
 LARGE_STUDY = 200  # cases
@@ -31,12 +34,16 @@ LARGE_STUDY = 200  # cases
 
 @dataclass(frozen=True)
 class RunContext:
-    """What all of a run's structures share."""
+    """What all of a run's structures share, if they have one representation."""
 
     settings: StudyOptions
-    fitter: Fitter
     contents: Contents
     protection: Protection
+    is_remote: bool
+
+    @cached_property
+    def fitter(self) -> Fitter:
+        return representation_of(self.settings).fitter(self.is_remote)
 
     def differences(self, study: Study) -> list[str]:
         """The options that keep that study's fits from belonging with this run's.
@@ -57,6 +64,7 @@ class Plan:
 
     Attributes:
         folder: Where it goes.
+        context: The run's, with the representation that is chosen or is being tried.
         last: The study that is there, if any.
         reference: The study that it extends, if any.
         cases: The cases that the study has today.
@@ -66,9 +74,11 @@ class Plan:
         target: What to align to: always if there is a `mean`, and otherwise while it is near.
         standing: A large last study, whose template will do while its cases are still these.
         findings: What the user should hear.
+        why_chosen: Why it has its representation, unless the user asked for that.
     """
 
     folder: Path
+    context: RunContext
     last: Study | None
     reference: Study | None = None
     cases: list[Case] = field(default_factory=list)
@@ -78,14 +88,27 @@ class Plan:
     target: Points | None = None
     standing: Study | None = None
     findings: list[Finding] = field(default_factory=list)
+    why_chosen: str = ""
 
-    def follow(self, reference: Study | Template, context: RunContext) -> None:
+    @property
+    def is_undecided(self) -> bool:
+        """Whether its representation is still to be chosen."""
+        return self.context.settings.representation == "auto"
+
+    def choose(self, choice: Choice) -> None:
+        """Take this representation, unless it has one."""
+        if self.is_undecided:
+            settings = replace(self.context.settings, representation=choice.name)
+            self.context = replace(self.context, settings=settings)
+            self.why_chosen = choice.reason
+
+    def follow(self, reference: Study | Template) -> None:
         """Take a finished study's template and mean, or a user's template as both."""
         if isinstance(reference, Template):
             self.template = reference
             self.mean = self.target = reference.points
             return
-        changed = ", ".join(context.differences(reference))
+        changed = ", ".join(self.context.differences(reference))
         if changed:
             raise InputError(
                 f"the reference study used other settings ({changed}); give the same ones"
@@ -95,17 +118,17 @@ class Plan:
         self.reference = reference
         self.template, self.mean, self.target = reference.template, reference.mean, reference.target
 
-    def handed_on(self, cases: Sequence[Case], roster: Roster, context: RunContext) -> list[Case]:
+    def handed_on(self, cases: Sequence[Case], roster: Roster) -> list[Case]:
         """The earlier cases that are meant, though they are not among these that were listed.
 
         They are the reference's, and those that have only vanished from a folder of inputs.
         """
-        listed_today = Successors(cases, context.contents)
+        listed_today = Successors(cases, self.context.contents)
         earlier = list(self.reference.results) if self.reference else []
-        if self.last and not context.protection.overwrite:
+        if self.last and not self.context.protection.overwrite:
             finished = (result for result in self.last.results if result.finished)
             earlier += [result for result in finished if roster.has_lost(result.case)]
-        decisions = self.decisions(context)
+        decisions = self.decisions()
         handed_on: dict[str, Case] = {}
         for result in earlier:
             if result.case.id not in listed_today.by_id and not listed_today.of(result):
@@ -113,24 +136,24 @@ class Plan:
                 handed_on.setdefault(case.id, case.undecided() if decisions.of(case) else case)
         return list(handed_on.values())
 
-    def decisions(self, context: RunContext) -> Decisions:
+    def decisions(self) -> Decisions:
         """The folder's own, and under them those of the reference."""
-        decisions = _bound_decisions(self.folder, self.last, context.contents)
+        decisions = _bound_decisions(self.folder, self.last, self.context.contents)
         if self.reference and self.reference.folder.resolve() != self.folder.resolve():
             decisions.inherit(
-                _bound_decisions(self.reference.folder, self.reference, context.contents)
+                _bound_decisions(self.reference.folder, self.reference, self.context.contents)
             )
         return decisions
 
-    def settle(self, context: RunContext) -> None:
+    def settle(self) -> None:
         """Keep each earlier result that stands, and refuse to lose any other."""
-        today = Successors(self.cases, context.contents)
+        today = Successors(self.cases, self.context.contents)
         if self.reference:
-            self._settle_reference(self.reference, today, context)
+            self._settle_reference(self.reference, today)
         if self.last:
-            self._settle_last(self.last, today, context)
+            self._settle_last(self.last, today)
 
-    def _settle_reference(self, reference: Study, today: Successors, context: RunContext) -> None:
+    def _settle_reference(self, reference: Study, today: Successors) -> None:
         fates = Fates(reference.results, today, is_reference=True, is_comparable=True)
         for result in reference.results:
             fate = fates.of(result)
@@ -147,9 +170,9 @@ class Plan:
             elif self._is_in_last(case, today):
                 continue
             elif fate is Fate.IN_CONFLICT:
-                context.protection.require_consent(f"{name} is from a file that has changed")
+                self.context.protection.require_consent(f"{name} is from a file that has changed")
             elif fate is Fate.LOST:
-                context.protection.require_consent(
+                self.context.protection.require_consent(
                     f"{name} has other visits or another labelling now, and would be lost, since "
                     f"{case.path} cannot be read to fit it again"
                 )
@@ -161,7 +184,7 @@ class Plan:
             result and result.finished and today.of(result) and not today.has_changed(result, case)
         )
 
-    def _settle_last(self, last: Study, today: Successors, context: RunContext) -> None:
+    def _settle_last(self, last: Study, today: Successors) -> None:
         pairs = [(result, today.of(result)) for result in last.results if result.matrix is not None]
         changed = [case.id for result, case in pairs if case and today.has_changed(result, case)]
         if changed:
@@ -174,7 +197,7 @@ class Plan:
             )
         else:
             has_its_template = len(changed) <= len(pairs) / 2
-        is_comparable = has_its_template and not context.differences(last)
+        is_comparable = has_its_template and not self.context.differences(last)
 
         fates = Fates(last.results, today, is_reference=False, is_comparable=is_comparable)
         lost = []
@@ -185,12 +208,12 @@ class Plan:
             if case and fate is Fate.KEPT:
                 self.results[case.id] = replace(result, case=case)
                 self.template = last.template
-                self._note_if_missing(case, context.contents)
+                self._note_if_missing(case, self.context.contents)
             elif fate is Fate.LOST:
                 lost.append(result.case.id)
-        require_no_loss(last, lost, "drop or replace", context.protection)
+        require_no_loss(last, lost, "drop or replace", self.context.protection)
         is_large = last.template and LARGE_STUDY <= last.template.cases >= len(self.cases) / 2
-        if is_large and is_comparable and not context.protection.overwrite:
+        if is_large and is_comparable and not self.context.protection.overwrite:
             self.standing = last
 
     def _note_if_missing(self, case: Case, contents: Contents) -> None:
@@ -200,16 +223,16 @@ class Plan:
             message = f"{case.id} keeps its earlier result, since {cause}"
             self.findings.append(Finding("run.missing", "check", message))
 
-    def require_still_finished(self, context: RunContext) -> None:
+    def require_still_finished(self) -> None:
         """Refuse to replace a finished case by a failure."""
         if self.last:
-            today = Successors(self.cases, context.contents)
+            today = Successors(self.cases, self.context.contents)
             cases = (today.of(result) for result in self.last.results if result.matrix is not None)
             results = (self.results[case.id] for case in cases if case)
             lost = [
                 f"{result.case.id}: {result.reason}" for result in results if not result.finished
             ]
-            require_no_loss(self.last, lost, "leave no result for", context.protection)
+            require_no_loss(self.last, lost, "leave no result for", self.context.protection)
 
 
 def _bound_decisions(folder: Path, study: Study | None, contents: Contents) -> Decisions:

@@ -25,8 +25,8 @@ from ..folder.manifest import DamagedManifest, last_study, read_folder, read_ove
 from ..folder.roster_file import RosterFile
 from ..folder.writing import Reports, RunFolder
 from ..options import RunOptions, StudyOptions
-from ..representations import representation_of
-from ..seam.template import Template
+from ..representations import name_of_template
+from .choosing import Choice
 from .pipeline import Pipeline
 from .planning import Plan, RunContext, require_no_loss
 
@@ -35,7 +35,7 @@ class _Run:
     """What one run was asked for, and the roster that follows. Making one changes nothing."""
 
     def __init__(self, paths: Sequence[Path], root: Path, options: Mapping[str, Any]) -> None:
-        settings = StudyOptions.of(options)
+        settings = StudyOptions.of(options).decided()
         self.root = root
         self.running = running = RunOptions.of(options)
         self._choosing = choosing = CaseOptions.of(options)
@@ -43,12 +43,11 @@ class _Run:
         self._listed = gather(
             paths, Selection.of(options), choosing, root, lambda path: path in finished()
         )
-        self.representation = representation_of(settings)
-        fitter = self.representation.fitter(is_remote=bool(running.scheduler))
         inputs = [*paths, running.reference, settings.model, choosing.table, options.get("lut")]
         files = (case.path for case in self._listed.cases)
         protection = Protection([*inputs, *files], running.overwrite)
-        self.context = RunContext(settings, fitter, Contents(), protection)
+        self.context = RunContext(settings, Contents(), protection, bool(running.scheduler))
+        self.context.fitter  # noqa: B018  (weights or a device that fail do so before any work)
         tables = [*paths, *map(Path, filter(None, [choosing.table]))]
         self.roster_file = RosterFile(root, tables, protection)
 
@@ -83,29 +82,31 @@ def run_study(
     run = _Run(paths, root, options)
     context = run.context
     protection = context.protection
-    folder = RunFolder(root, run.representation, reports)
+    folder = RunFolder(root, context.settings, reports)
 
     with locked(root), one_thread(), ExitStack() as locks:
         last = _last_studies(root, protection)
         plans, roster = run.planned(last)
         for plan in plans.values():
-            plan.settle(context)
+            plan.settle()
         for structure in last.keys() - plans.keys():
             dropped = [result.case.id for result in last[structure].results if result.finished]
             require_no_loss(last[structure], dropped, "drop", protection)
-        folder.require_free(last, {name: plan.cases for name, plan in plans.items()}, protection)
+        cases = {name: plan.cases for name, plan in plans.items()}
+        chosen = {name: plan.context.settings.representation for name, plan in plans.items()}
+        folder.require_free(last, cases, chosen, protection)
         run.roster_file.require_free()
         for structure in filter(None, plans):
             locks.enter_context(locked(plans[structure].folder))
         progress("roster", 0, 0, roster.summary())
 
         with _workers(run.running, len(roster.cases), progress) as workers:
-            pipeline = Pipeline(context, list(plans.values()), workers, progress)
+            pipeline = Pipeline(list(plans.values()), workers, progress)
             studies = pipeline.studies()
         for plan in plans.values():
-            plan.require_still_finished(context)
+            plan.require_still_finished()
         for plan in plans.values():
-            plan.decisions(context).save()
+            plan.decisions().save()
         whole = _whole(root, studies, roster)
         run.roster_file.write(roster)
         folder.write(whole, progress)
@@ -121,19 +122,33 @@ def _plans(
     context: RunContext,
 ) -> dict[Structure, Plan]:
     """One for each structure, those that only the reference has included."""
-    references = _references(Path(reference), roster, context) if reference else {}
+    references = _references(Path(reference), roster) if reference else {}
     plans = {}
     for structure in sorted({*roster.structures, *references}, key=str):
         folder = folder_of(root, structure)
         if structure and structure not in last:
             alone = _last_studies(folder, context.protection).get(None)
             last |= {structure: alone} if alone else {}  # it is guarded like the others
-        plans[structure] = Plan(folder, last.get(structure))
-        if structure in references:
-            plans[structure].follow(references[structure], context)
+        plans[structure] = _plan(folder, context, last.get(structure), references.get(structure))
     if len({str(plan.folder).casefold() for plan in plans.values()}) < len(plans):
         raise InputError("two structures would share a folder; give them other names")
     return plans
+
+
+def _plan(
+    folder: Path, context: RunContext, last: Study | None, reference: Study | Path | None
+) -> Plan:
+    """Unless the user asks for another, it keeps its reference's representation, or its own."""
+    plan = Plan(folder, context, last)
+    if isinstance(reference, Path):
+        plan.choose(Choice(name_of_template(reference)))
+        plan.follow(plan.context.fitter.read_template(reference))
+    elif reference:
+        plan.choose(Choice(reference.settings.representation, reference.why_chosen))
+        plan.follow(reference)
+    elif last and last.mean is not None:
+        plan.choose(Choice(last.settings.representation, last.why_chosen))
+    return plan
 
 
 def _completed(
@@ -143,13 +158,11 @@ def _completed(
     handed_on = [
         replace(case, structure=structure)
         for structure, plan in plans.items()
-        for case in plan.handed_on(roster.of(structure), roster, context)
+        for case in plan.handed_on(roster.of(structure), roster)
     ]
     roster = roster.completed(handed_on, options, context.contents)
     for structure, plan in plans.items():
-        plan.cases, lapsed = plan.decisions(context).applied(
-            named(roster.of(structure)), context.contents
-        )
+        plan.cases, lapsed = plan.decisions().applied(named(roster.of(structure)), context.contents)
         plan.findings += lapsed
     return roster
 
@@ -160,10 +173,8 @@ def _whole(root: Path, studies: Sequence[Study], roster: Roster) -> Study | Stud
     return Studies(root, {str(study.structure): study for study in studies}, roster.findings)
 
 
-def _references(
-    path: Path, roster: Roster, context: RunContext
-) -> Mapping[Structure, Study | Template]:
-    reference = read_folder(path) if path.is_dir() else context.fitter.read_template(path)
+def _references(path: Path, roster: Roster) -> Mapping[Structure, Study | Path]:
+    reference = read_folder(path) if path.is_dir() else path
     if isinstance(reference, Studies) == (roster.structures == [None]):
         raise InputError("the cases and their reference must both have structures, or neither")
     if isinstance(reference, Studies):

@@ -4,11 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from ...findings import Finding, Verdict
-from ...geometry.arrays import Array, Points, Scalars
-from ...results import Result
+from ...geometry.arrays import Affine, Array, Points, Scalars
+from ...geometry.mesh import Mesh
+from ...geometry.spaces import Space
+
+Self = TypeVar("Self")
+
+
+class Shape(Protocol):
+    """One shape of a study: an `SRep` or a `FittedSurface`."""
+
+    @property
+    def boundary(self) -> Mesh:
+        """Its surface. In the aligned space, a vertex is the same place in every shape."""
+
+    @property
+    def thickness(self) -> Array | None:
+        """Its thickness at each place, in mm, if it has one."""
+
+    def to_space(self: Self, space: Space) -> Self:
+        """The same in "LPS" or "RAS" coordinates."""
+
+    def transformed(self: Self, matrix: Affine) -> Self:
+        """The same under a 4 x 4 matrix."""
 
 
 class FitQuality(Protocol):
@@ -43,10 +64,10 @@ class Fit:
     measures: dict[str, float]
     mirrored: bool
     arrays: Mapping[str, Array]
-    rebuild: Callable[[Fit], Result]
+    rebuild: Callable[[Fit], Shape]
 
     @property
-    def native(self) -> Result:
+    def native(self) -> Shape:
         """The shape on its input. It is a new object each time, so its meshes are not kept."""
         return self.rebuild(self)
 

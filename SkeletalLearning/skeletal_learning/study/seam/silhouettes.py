@@ -14,8 +14,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
-from ...geometry.arrays import Array, Indices, Mask, Scalars
-from ...geometry.mesh import Mesh
+from ...geometry.arrays import Array, Indices, Mask, Points, Scalars
 from .procrustes import MIRROR
 
 NODES = 7  # along each axis of the lattice,
@@ -47,14 +46,11 @@ def _orders() -> Indices:
 ORDERS = _orders()
 
 
-def silhouette(boundary: Mesh) -> Scalars:
-    """The density of a surface at the lattice's nodes, less its place and its size."""
-    vertices = (boundary.vertices - boundary.centre) / np.sqrt(np.trace(boundary.covariance()))
-    x, y, z = np.exp(
-        -(((vertices.T[..., None] - np.linspace(-REACH, REACH, NODES)) / BLUR) ** 2) / 2
-    )
-    planes = (x[:, :, None] * y[:, None]).reshape(len(vertices), -1)
-    density = (planes.T @ (boundary.vertex_areas[:, None] * z)).ravel()
+def silhouette(points: Points, areas: Scalars) -> Scalars:
+    """A surface's density at the lattice's nodes. It lies about the origin, and is of unit size."""
+    x, y, z = np.exp(-(((points.T[..., None] - np.linspace(-REACH, REACH, NODES)) / BLUR) ** 2) / 2)
+    planes = (x[:, :, None] * y[:, None]).reshape(len(points), -1)
+    density = (planes.T @ (areas[:, None] * z)).ravel()
     return density / np.linalg.norm(density)
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ...findings import Finding
-from ...geometry.arrays import Matrix3, Points
+from ...geometry.arrays import Array, Matrix3, Points
 from ...sides import Side
 from ...surface.model import Surface
 
@@ -27,6 +27,8 @@ class Template:
         has_directions: Whether `from_scanner` is the pose of so many cases that it can be trusted
             to say which way is anterior and superior.
         sources: A digest of each case that it was made from.
+        is_symmetric: Whether it is so like its mirror image that no shape can show a side.
+        arrays: Whatever else its representation needs, such as a mesh's faces.
     """
 
     points: Points
@@ -37,6 +39,8 @@ class Template:
     sides_are_alike: bool = False
     has_directions: bool = True
     sources: Sequence[str] = ()
+    is_symmetric: bool = False
+    arrays: Mapping[str, Array] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,9 +17,9 @@ from ...srep.refinement import refine
 from ...surface.model import PosedSurface
 from ..options import StudyOptions
 from ..seam.fit import Fit
+from ..seam.orientation import STRANGER
 from ..seam.procrustes import MIRROR, alignment, degrees_between
 from ..seam.template import OrientedCase
-from .orientation import STRANGER
 from .pictures import case_picture
 from .registration import TemplateRegistration
 from .stored import as_fit

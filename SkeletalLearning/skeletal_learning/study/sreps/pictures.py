@@ -5,14 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from ...geometry.arrays import Array, Matrix3
-from ...geometry.drawing import FROM_EDGE, GREY, THICKNESS_RAMP, Camera, Raster, coloured, jpeg
+from ...geometry.drawing import (
+    CASE_SIZE,
+    ERROR_RAMP,
+    FROM_EDGE,
+    GREY,
+    THICKNESS_RAMP,
+    Camera,
+    Raster,
+    coloured,
+    jpeg,
+)
 from ...geometry.mesh import Mesh
 from ...srep.meshes import smooth_sheet
 from ...srep.model import SRep
 
-ERROR_RAMP = [(225, 228, 232), (250, 190, 90), (200, 30, 30)]
 ERROR_RANGE = 0.25  # of the mean thickness
-CASE_SIZE = (170, 96)
 
 
 def sheet_in(surface: Mesh, srep: SRep, camera: Camera, scale: Array) -> Array:

@@ -6,8 +6,6 @@ points cannot tell. Its implied boundary can.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -18,6 +16,7 @@ from ...geometry.neighbours import tree
 from ...geometry.pose import Pose
 from ...srep.grid import ControlPoints, Grid
 from ...srep.interpolation import boundary_mesh, resample_control_points
+from ..seam.orientation import PoseCandidates
 from ..seam.procrustes import MIRROR
 from ..seam.silhouettes import TURNS
 from ..seam.template import Template
@@ -28,19 +27,6 @@ REACH = 1.5  # of that table, in the canonical frame
 ROUNDS = 8
 DAMPING = 0.003  # keeps a round shape from spinning
 STRETCH = 0.5  # how far a case's proportions are made the template's
-
-
-@dataclass(frozen=True, eq=False)
-class PoseCandidates:
-    """Where ICP took a case from each start.
-
-    Attributes:
-        matrices: Rotations or mirrorings (n, 3, 3) from the case's space to the aligned one.
-        misfits: The root mean square distance that is left, as a share of the size.
-    """
-
-    matrices: Array
-    misfits: Scalars
 
 
 class PoseSearch:

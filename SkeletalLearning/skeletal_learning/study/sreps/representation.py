@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ...geometry.arrays import Array, Edges, Indices, Matrix3, Vector, norm
+from ...geometry.arrays import Affine, Array, Edges, Indices, Matrix3, Vector, norm
 from ...geometry.drawing import Camera
 from ...geometry.mesh import Mesh
+from ...measures import title
 from ...roster.cases import Case
 from ...srep import measures
 from ...srep.grid import ControlPoints, Grid, distinct
@@ -20,12 +21,13 @@ from ...stats.blocks import Cases
 from ...stats.fields import Field
 from ..options import StudyOptions
 from ..seam.anatomy import Anatomy
+from ..seam.fit import Fit
 from ..seam.protocols import Rows
 from . import files
 from .features import EuclideanFeatures
 from .fitter import CohortFitter
 from .pictures import sheet_in
-from .stored import restored, stored
+from .stored import native_srep, restored, stored
 from .template import grid_axes
 
 
@@ -34,7 +36,7 @@ class SReps:
 
     name = "srep"
     plural = "s-reps"
-    measure_names: Sequence[str] = tuple(measures.TITLES)
+    measure_names: Sequence[str] = measures.NAMES
     quality_names: Sequence[str] = (
         "surface_volume_mm3",
         "mean_distance_mm",
@@ -46,12 +48,18 @@ class SReps:
         "thickness_ratio",
     )
     thickness_methods = "Thickness is the sum of the up and down spokes' lengths."
+    visit_methods = "one sheet and one set of spoke directions"
+    feature_methods = "s-rep features made Euclidean"
+    view_names: Sequence[str] = ("the up side", "the down side", "one edge", "the other edge")
+    is_closed = True
+    has_profiles = True
     native_files = files.NATIVE
     aligned_files = files.ALIGNED
     mean_files = files.MEAN
     mode_files = files.MODE
     list_names: Sequence[str] = files.LIST_NAMES
-    title = staticmethod(measures.title)
+    title = staticmethod(title)
+    native = staticmethod(native_srep)
     stored = staticmethod(stored)
     restored = staticmethod(restored)
 
@@ -59,7 +67,7 @@ class SReps:
         self.settings = settings
         self.grid = Grid(settings.lines, settings.steps)
         self.point_names: Sequence[str] = self.grid.sheet_names
-        self.rigid_points = slice(self.grid.sheet_size)
+        self._sheet = slice(self.grid.sheet_size)
         self._tips = slice(self.grid.sheet_size, None)
         self._density = boundary_density(self.grid)
 
@@ -78,6 +86,12 @@ class SReps:
 
     def shape(self, points: ControlPoints) -> SRep:
         return SRep.of(self.grid, points)
+
+    def mean_shape(self, mean: ControlPoints, cases: Iterable[tuple[Fit, Affine]]) -> SRep:
+        return self.shape(mean)
+
+    def rigid_points(self, fit: Fit) -> ControlPoints:
+        return fit.points[self._sheet]
 
     def axes(self, points: ControlPoints) -> Matrix3:
         return grid_axes(self.grid, points)
@@ -100,7 +114,7 @@ class SReps:
         return Field(thickness, (boundary_basis(self.grid, self._density) @ of_spokes).T)
 
     def thickness_mesh(self, mean: ControlPoints) -> Mesh:
-        return Mesh(mean[self.rigid_points], self.grid.sheet_faces)
+        return Mesh(mean[self._sheet], self.grid.sheet_faces)
 
     def opposites(self) -> Edges:
         size = boundary_grid(self.grid, self._density).sheet_size
@@ -115,13 +129,8 @@ class SReps:
         up_side = boundary_grid(self.grid, self._density).sheet_index[:, : fine.steps + 1]
         return Mesh(points, fine.sheet_faces), distinct(up_side, fine.sheet_index)
 
-    def thickness_picture(self, mean: ControlPoints, camera: Camera) -> Array:
-        srep = self.shape(mean)
-        return sheet_in(srep.boundary, srep, camera, srep.thickness)
-
-    def thickness_range(self, mean: ControlPoints) -> tuple[float, float]:
-        thickness = self.shape(mean).thickness
-        return thickness.min(), thickness.max()
+    def picture(self, mean: SRep, camera: Camera) -> Array:
+        return sheet_in(mean.boundary, mean, camera, mean.thickness)
 
     def key_lines(self, mean: ControlPoints) -> Array:
         return self.shape(mean).sheet

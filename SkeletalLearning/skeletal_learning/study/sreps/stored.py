@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...geometry.arrays import Array
+from ...measures import REGIONAL
 from ...srep.grid import REVERSED_LINES, distinct
-from ...srep.measures import REGIONAL
 from ...srep.model import SRep
 from ...srep.quality import Quality
 from ..seam.fit import Fit

@@ -32,6 +32,7 @@ from ..seam.procrustes import (
     unmirrored,
 )
 from ..seam.silhouettes import Frames, silhouette
+from ..seam.survey import COMMON_POSE_SHARE, ENOUGH, hands_of, template_side
 from ..seam.template import Template
 
 CANDIDATES = 15  # for the first guess
@@ -41,10 +42,8 @@ MIRROR_COST = 1.15  # a mirror image must match this many times better to be bel
 MISFIT_REACH = 1.9  # in usual misfits: where a case's weight has fallen to 1 / e
 LEAST_REACH = 0.17  # of the size
 NEIGHBOUR_SHARE = 0.15
-COMMON_POSE_SHARE = 0.7  # of a cohort: so many cases must lie alike
 AS_GOOD = 1.1  # a labelling whose misfit is within this factor of the best,
-SYMMETRIC = 0.02  # and this share of the size, is as good,
-ENOUGH = 8  # in a cohort whose cases are too many to agree by chance
+SYMMETRIC = 0.02  # and this share of the size, is as good, if the cases are enough
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +70,7 @@ class Cohort:
 
     @classmethod
     def of(cls, grid: Grid, fits: Iterable[ControlPoints], sides: Sequence[Side]) -> Cohort:
-        """For a template of the left side, unless every case is of the right."""
+        """From the drafts and their sides."""
         centres = np.empty((len(sides), 3))
         sizes = np.empty(len(sides))
 
@@ -81,7 +80,7 @@ class Cohort:
             return (points - centres[index]) / sizes[index]
 
         shapes = Stack(normalised(index, points) for index, points in enumerate(fits))
-        return cls(grid, shapes, centres, sizes, sides, min(filter(None, sides), default=""))
+        return cls(grid, shapes, centres, sizes, sides, template_side(sides))
 
     def for_template(self, template: Template) -> Cohort:
         """The same cases, with their hands as this template has them."""
@@ -92,10 +91,7 @@ class Cohort:
     @cached_property
     def hands(self) -> Array:
         """1 for a case of the template's hand, -1 for a mirror image, and 0 if that is unknown."""
-        other_side = 1 if self.sides_are_alike else -1
-        return np.array(
-            [(1 if side == self.side else other_side) if side else 0 for side in self.sides]
-        )
+        return hands_of(self.sides, self.side, self.sides_are_alike)
 
     @cached_property
     def _relabellings(self) -> Array:
@@ -163,7 +159,9 @@ class Cohort:
         return np.array([self._silhouette(shape) for shape in self.on_own_side()], "f4")
 
     def _silhouette(self, points: ControlPoints) -> Scalars:
-        return silhouette(Mesh(points[self.grid.sheet_size :], self.grid.boundary_faces))
+        tips = Mesh(points[self.grid.sheet_size :], self.grid.boundary_faces)
+        radius = np.sqrt(np.trace(tips.covariance()))
+        return silhouette((tips.vertices - tips.centre) / radius, tips.vertex_areas)
 
     def frames(self, template: Template) -> Frames | None:
         """How the cases lie against a template that has a pose in the scanner."""

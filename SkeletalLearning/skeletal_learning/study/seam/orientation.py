@@ -6,20 +6,17 @@ Misfits are compared as ratios. docs/study.md gives the rules.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...findings import Code, Finding
-from ...geometry.arrays import Array, Matrix3, Scalars
+from ...geometry.arrays import Array, Mask, Matrix3, Scalars
 from ...roster.cases import Labelling
-from ...srep.grid import GRID_SYMMETRIES
-from ..seam.procrustes import MIRROR, degrees_between, size, unmirrored
-from ..seam.silhouettes import AS_SCANNED, CLEAR, FRAMES, LEFT_FOR_RIGHT, OVERRULING
-from ..seam.template import Orientation, Template
-from .pose_search import PoseCandidates
-from .template import Cohort, grid_axes
+from .procrustes import MIRROR, degrees_between, size, unmirrored
+from .silhouettes import AS_SCANNED, CLEAR, FRAMES, LEFT_FOR_RIGHT, OVERRULING, Frames
+from .template import Orientation, Template
 
 SAME_WAY = 45  # degrees
 FARTHEST_SLIDE = 60  # degrees
@@ -30,7 +27,7 @@ STRANGE_SPREADS = 3.5  # and this many deviations above it,
 LEAST_STRANGE = 0.04  # and this share of the size
 STRANGE_SIZE = 1.4  # a case of unusual size needs less
 OTHER_UNITS = 5  # times larger or smaller
-HALF_TURNS = {"swap-ends": 1, "swap-faces": 2, "swap-both": 3}
+HALF_TURNS = {"swap-ends": (-1, -1, 1), "swap-faces": (1, -1, -1), "swap-both": (-1, 1, -1)}
 
 SETTLE = "so it is left out of the statistics until its labelling is given"
 
@@ -39,9 +36,7 @@ def _doubt(code: Code, message: str) -> Finding:
     return Finding(code, "check", message, excludes=True)
 
 
-AMBIGUOUS = _doubt(
-    "case.ambiguous", f"another way of laying the grid matches about as well, {SETTLE}"
-)
+AMBIGUOUS = _doubt("case.ambiguous", f"another orientation matches about as well, {SETTLE}")
 EITHER_SIDE = _doubt(
     "case.ambiguous",
     "it could be of either side, so it is left out of the statistics; add a side column",
@@ -77,8 +72,40 @@ OTHER_POSE = Finding(
 )
 
 
+@dataclass(frozen=True, eq=False)
+class PoseCandidates:
+    """Where ICP took a case from each start. With a common pose, the last two started from that.
+
+    Attributes:
+        matrices: Rotations or mirrorings (n, 3, 3) from the case's space to the aligned one.
+        misfits: The root mean square distance that is left, as a share of the size.
+    """
+
+    matrices: Array
+    misfits: Scalars
+
+
+@dataclass(frozen=True, eq=False)
+class CohortEvidence:
+    """What is known of a cohort's cases beside their poses' misfits.
+
+    Attributes:
+        hands: 1 for a case of the template's hand, -1 for a mirror image, and 0 if that is unknown.
+        sizes: Their root mean square radii.
+        typical: Those whose misfits say what is usual.
+        frames: How they lie in the scanner against the template, if it has a pose there.
+        axes: The template's, about which a labelling turns a case.
+    """
+
+    hands: Array
+    sizes: Scalars
+    typical: Mask
+    frames: Frames | None
+    axes: Matrix3
+
+
 def orient_cases(
-    cohort: Cohort,
+    cohort: CohortEvidence,
     template: Template,
     matches: Sequence[Array],
     labellings: Sequence[Labelling],
@@ -93,12 +120,12 @@ def orient_cases(
         case.decided(hand, mixed, labelling == "scanner")
         for case, hand, labelling in zip(evidence, cohort.hands, labellings)
     ]
-    typical = cohort.typicality(cohort.matches(template.points)[1].min(1)) > 0.2
     misfits = np.array([orientation.misfit for orientation in orientations])
     log_sizes = np.log(cohort.sizes / size(template.points))
-    usual_misfits = misfits[typical] if typical.any() else np.array([LEAST_STRANGE / 2])
+    usual_misfits = (
+        misfits[cohort.typical] if cohort.typical.any() else np.array([LEAST_STRANGE / 2])
+    )
     usual = template.usual_misfit or float(np.median(usual_misfits))
-    axes = grid_axes(cohort.grid, template.points)
     limit = usual * max(
         STRANGE_MISFIT, np.exp(STRANGE_SPREADS * _lower_spread(np.log(usual_misfits)))
     )
@@ -115,7 +142,7 @@ def orient_cases(
                 orientation, findings=(NO_COMMON_POSE, *orientation.findings)
             )
         else:
-            orientations[index] = _as_labelled(orientation, labelling, axes)
+            orientations[index] = _as_labelled(orientation, labelling, cohort.axes)
     return orientations, replace(template, usual_misfit=usual)
 
 
@@ -137,8 +164,8 @@ class _Hint(NamedTuple):
         return int(np.sign(np.linalg.det(self.matrix)))
 
 
-def _hints(cohort: Cohort, template: Template) -> list[_Hint | None]:
-    frames = cohort.frames(template)
+def _hints(cohort: CohortEvidence, template: Template) -> list[_Hint | None]:
+    frames = cohort.frames
     if frames is None or template.from_scanner is None:
         return [None] * len(cohort.hands)
     to_own_side = FRAMES[np.where(cohort.hands < 0, LEFT_FOR_RIGHT, AS_SCANNED)]
@@ -157,10 +184,10 @@ def _lower_spread(values: Scalars) -> float:
 
 
 def _as_labelled(orientation: Orientation, labelling: Labelling, axes: Matrix3) -> Orientation:
-    """A labelling in the table ends every doubt, and may turn the grid."""
+    """A labelling in the table ends every doubt, and may turn the case."""
     if not labelling:
         return orientation
-    signs = GRID_SYMMETRIES[HALF_TURNS.get(labelling, 0)]
+    signs = HALF_TURNS.get(labelling, (1, 1, 1))
     note = Finding("case.settled", "note", f"its labelling was settled: {labelling}")
     return replace(
         orientation, matrix=(axes * signs) @ axes.T @ orientation.matrix, findings=(note,)
@@ -197,7 +224,7 @@ def best_matches(candidates: PoseCandidates, template: Template) -> Array:
         misfits = np.where(hands == hand, candidates.misfits + NOISE, np.inf)
         best = misfits.argmin()
         turns = degrees_between(rotations, rotations[best])
-        match = _Match(misfits[best], misfits[best] / misfits[turns > SAME_WAY].min())
+        match = _Match(misfits[best], misfits[best] / misfits[turns > SAME_WAY].min(initial=np.inf))
         if template.from_scanner is not None:
             match = match._replace(
                 scanned_misfit=misfits[scanned],
@@ -208,9 +235,14 @@ def best_matches(candidates: PoseCandidates, template: Template) -> Array:
     return np.array(rows)
 
 
+def best_matrices(matches: Array) -> tuple[Array, Scalars]:
+    """From a case's `best_matches`, the best matrix of each hand, and its misfit."""
+    return matches[:, :9].reshape(2, 3, 3), matches[:, 9]
+
+
 def mirror_advantage(matches: Array) -> float:
     """From a case's `best_matches`, how many times better its mirror image matches than it does."""
-    as_it_is, mirrored = (_Match(*row[9:]).misfit for row in matches)
+    as_it_is, mirrored = best_matrices(matches)[1]
     return float(as_it_is / mirrored)
 
 
@@ -221,7 +253,8 @@ class _Evidence:
         self._matches = matches
         self._from_scanner = template.from_scanner
         self._hint = hint
-        self._advantage = mirror_advantage(matches)
+        self._is_symmetric = template.is_symmetric
+        self._advantage = 1.0 if template.is_symmetric else mirror_advantage(matches)
 
     @property
     def is_a_mirror_image(self) -> bool:
@@ -242,7 +275,8 @@ class _Evidence:
             is_sure = pose_agrees or not 1 / CLEAR < self._advantage < CLEAR
         else:
             hand = -1 if self.is_a_mirror_image and not trust_scanner else 1
-            is_sure = True
+            # Its shape cannot say whether one that lies as the other side would is of that side.
+            is_sure = trust_scanner or not (self._is_symmetric and hint and hint.is_other_side)
         findings = [MIRRORED] * (hand < 0) if is_sure else [EITHER_SIDE]
         orientation = self._as_hand(hand, trust_scanner)
         return replace(orientation, findings=(*findings, *orientation.findings))

@@ -1,0 +1,1 @@
+"""All that a study knows of surfaces: one mean mesh, carried onto each case."""
