@@ -28,6 +28,7 @@ Code = Literal[
     "input.stored",  # any of those, from a file that kept only the words
     # Where one sheet does not describe the shape.
     "sheet.handles",
+    "sheet.hollow",
     "sheet.branch",
     "sheet.mean_distance",
     "sheet.max_distance",

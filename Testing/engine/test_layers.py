@@ -19,14 +19,15 @@ LAYERS = {
         {"cli"},
         {"cohort", "comparison", "sample"},
         {"report", "loading"},
-        {"analysis"},
+        {"analysis", "carrying"},
         {"study", "training"},
-        {"roster", "srep", "points", "rbf", "local_thickness"},
+        {"roster", "srep", "points", "rbf"},
+        {"local_thickness"},
         {"results", "network", "surface", "stats"},
         {"io", "parallel"},
         {"geometry"},
         {"options"},
-        {"errors", "findings", "progress", "version"},
+        {"errors", "findings", "measures", "progress", "version"},
         {"records", "grouping", "sides"},
     ],
     "skeletal_learning.study": [
@@ -34,7 +35,7 @@ LAYERS = {
         {"folder"},
         {"finished"},
         {"representations"},
-        {"sreps"},
+        {"sreps", "surfaces"},
         {"seam", "options"},
     ],
     "skeletal_learning.report": [
@@ -103,6 +104,12 @@ def test_all_that_a_study_knows_of_sreps_lies_behind_the_seam():
     knowing = importers(r"srep|study\.sreps", "roster|study|analysis|report|stats")
     outside = {name for name in knowing if not name.startswith("study.sreps.")}
     assert outside == {"study.options", "study.representations"}
+
+
+def test_all_that_a_study_knows_of_surfaces_lies_behind_the_seam():
+    knowing = importers(r"study\.surfaces", "roster|study|analysis|carrying|report|stats")
+    outside = {name for name in knowing if not name.startswith("study.surfaces.")}
+    assert outside == {"study.representations"}
 
 
 def test_the_panel_knows_a_study_by_its_public_names_and_options():

@@ -27,6 +27,7 @@ WIDEST_PINHOLE = 0.6
 LARGE_RADIUS = 2.2  # a rod's balls have 2
 
 SAMPLE_COUNTS = (2500, 300_000)
+SLICE = 0.05  # of the faces
 FEWEST_BALLS = 9
 LEAST_OPPOSITION = -0.3  # a stop that faces more like its foot has a tangent plane that says little
 STEEPEST = 0.35  # radii that grow faster than this with distance are those of an edge
@@ -38,9 +39,10 @@ def clean_samples(
     mesh: Mesh, depth: float, most: int = SAMPLE_COUNTS[1]
 ) -> tuple[Samples, list[Finding]]:
     """Samples as dense as the shape is thin, without pinholes and roughness, and notes of those."""
-    given = Samples.of(mesh, int(np.clip(_samples_needed(mesh, depth), SAMPLE_COUNTS[0], most)))
+    needed = _samples_needed(mesh, depth)
+    given = Samples.of(mesh, int(np.clip(needed, SAMPLE_COUNTS[0], most)))
     closed = without_pinholes(mesh, given, WIDEST_PINHOLE * depth)
-    staircase = staircase_share(closed)
+    staircase = staircase_share(closed if needed <= most else _slice_samples(mesh, depth))
     findings = [] if closed is given else [PINHOLES]
     return smoothed(closed, staircase), findings + staircase_findings(staircase)
 
@@ -72,6 +74,13 @@ def local_thickness(mesh: Mesh, depth: float, samples: Samples, at: Mesh) -> Sca
 
 def _samples_needed(mesh: Mesh, depth: float) -> float:
     return mesh.area / (SPACING * depth) ** 2
+
+
+def _slice_samples(mesh: Mesh, depth: float) -> Samples:
+    """As dense as are needed, on a slice through the middle. Sparser ones take walls for steps."""
+    offsets = np.abs(mesh.coordinates[0, mesh.faces[:, 0]])
+    part = mesh.subset(offsets <= np.quantile(offsets, SLICE))
+    return Samples.of(part, int(min(_samples_needed(part, depth), SAMPLE_COUNTS[1])))
 
 
 def _radii(

@@ -6,20 +6,26 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..errors import InputError
 from ..findings import Finding
 from ..geometry.arrays import Scalars, Vector, dot, norm, unit
 from ..geometry.branches import longest_side_branch
 from ..geometry.distance import ClosestPoints
 from ..geometry.mesh import Mesh
 from ..geometry.rays import contains
+from ..local_thickness.diameters import clean_samples, local_thickness
 from ..surface.model import PosedSurface
 from .crossing import crossed_cells
 from .grid import distinct
 from .model import SRep
 from .quality import Quality
-from .verdicts import excess_findings, sheet_findings
+from .verdicts import excess_findings, hollow_findings, sheet_findings
 
 ROUGHEST = 1.35  # roughness alone makes a ball in the surface at most this many times smaller
+SUSPECT_RATIO = 1.3  # past this thickness ratio, the local thickness is measured to compare with
+LOCAL_SAMPLES = 20_000
+HOLLOW_DEPTH = 0.04  # of the size: a hollow is at least so far from the boundary,
+HOLLOW_THICKNESS = 0.1  # and this share of the mean thickness
 
 
 def assessed(srep: SRep, posed: PosedSurface) -> SRep:
@@ -68,10 +74,27 @@ def assessed(srep: SRep, posed: PosedSurface) -> SRep:
         judged, srep.grid, srep.volume, posed.pose.scale, worst_place, flatness
     )
     findings += _excess_findings(srep, diameters, on_boundary)
+    if not any(finding.code == "sheet.thickness" for finding in findings):
+        reach = max(HOLLOW_DEPTH * posed.pose.scale, HOLLOW_THICKNESS * srep.mean_thickness)
+        bridged = float((from_surface[: len(coarse.weights)] > reach) @ coarse.weights)
+        findings += hollow_findings(bridged, srep.mean_thickness, _local_thickness(posed, quality))
     quality = quality.with_findings([*findings, *posed.findings])
     regions = posed.surface.regions and posed.surface.regions.at(surface.faces[faces, 0])
     regional = regions.means(srep.boundary_thickness, boundary.vertex_areas) if regions else {}
     return replace(srep, quality=quality, distances=to_surface, regional_thickness=regional)
+
+
+def _local_thickness(posed: PosedSurface, quality: Quality) -> float | None:
+    """The surface's mean local thickness in mm, if the fit's thickness is suspect."""
+    if (quality.thickness_ratio or 1) < SUSPECT_RATIO:
+        return None
+    mesh = posed.mesh
+    depth = mesh.volume / mesh.area
+    try:
+        values = local_thickness(mesh, depth, clean_samples(mesh, depth, LOCAL_SAMPLES)[0], mesh)
+    except InputError:
+        return None  # it is too thin to have a hollow
+    return posed.pose.scale * float(values @ mesh.vertex_areas / mesh.area)
 
 
 def _thickness_ratio(srep: SRep, diameters: Scalars, on_boundary: ClosestPoints) -> float:

@@ -9,7 +9,8 @@ from typing import Any
 from ..findings import Finding, Judged, verdict_of
 from ..records import from_fields
 
-ELSEWHERE = "the thickness map, skeletal points and an RBF surface take shapes of any form"
+ELSEWHERE = "for a shape of any form, use the thickness map, or a study of surfaces"
+OF_FORM = ("sheet.handles", "sheet.hollow", "sheet.branch", "sheet.thickness")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Quality(Judged):
                 "cannot describe" if verdict_of(faults) == "failed" else "may not describe all of"
             )
             causes = ", ".join(fault.message for fault in faults)
-            elsewhere = [ELSEWHERE] if verdict_of(faults) == "failed" else []
+            is_of_form = any(fault.code in OF_FORM for fault in faults)
+            elsewhere = [ELSEWHERE] if is_of_form or verdict_of(faults) == "failed" else []
             reasons = [f"one sheet {extent} this shape: {causes}", *elsewhere, *reasons]
         return "; ".join(reasons)
 

@@ -12,10 +12,12 @@ from ..geometry.arrays import Scalars
 from .grid import Grid
 from .quality import Quality
 
-OVER_A_PINHOLE = 0.08  # how far the boundary may be from the surface there, as a share of the size
+OVER_A_PINHOLE = 0.06  # how far the boundary may be from the surface there, as a share of the size
 THICKEST = 1.75  # the thickness ratio that a rough or blunt shape can have,
 THICKEST_IN_DOUBT = 1.45  # and that one can have if another rule doubts its fit
 GREATEST_EXCESS = 3  # of one point's thickness over its ball's, in median thicknesses
+MOST_BRIDGED = 0.04  # of the surface may lie in holes and hollows that the boundary passes over
+LOCAL_EXCESS = 1.33  # mean thickness over the mean local thickness
 THIN_SHEET = 12  # past this flatness, a short branch is only a lobe of the sheet's outline
 FINER_GRID = "more lines and steps may follow it better"
 
@@ -48,6 +50,19 @@ def excess_findings(thickness: Scalars, diameters: Scalars) -> list[Finding]:
         f"where only a ball of {diameters[worst]:.2g} mm fits inside"
     )
     return [Finding("sheet.thickness", "check", message)]
+
+
+def hollow_findings(bridged: float, thickness: float, local: float | None) -> list[Finding]:
+    """Whether the s-rep fills in holes or hollows that are anatomy.
+
+    `bridged` is the share of the surface that lies far from the boundary, and `local` is the
+    shape's mean local thickness, if there was cause to measure it.
+    """
+    if local and thickness > LOCAL_EXCESS * local:
+        message = f"it is {thickness:.3g} mm thick, where the local thickness is {local:.3g} mm"
+        return [Finding("sheet.thickness", "check", message)]
+    message = f"{bridged:.0%} of the surface lies in holes or hollows that the s-rep passes over"
+    return [Finding("sheet.hollow", "check", message)] if bridged > MOST_BRIDGED else []
 
 
 def _rules(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from ..seam.template import Orientation, OrientedCase, Template
 from .cohort import Cohort
 from .fitting import finish_cases
 from .frames import draft_of
-from .template import adopted, find_template, vertex_count, with_mesh
+from .template import adopted, find_template, is_symmetric, vertex_count, with_mesh
 
 OWN_VERTICES = (1000, 16_000)  # a user's template keeps its vertices if they are so many
 
@@ -61,6 +61,8 @@ class SurfaceFitter:
             cohort = Cohort(drafts, template.side, template.sides_are_alike)
         keys = [draft.key for draft in drafts]
         matches = kept_matches(store, template, keys, partial(cohort.matches, template))
+        if not template.usual_misfit:
+            template = replace(template, is_symmetric=is_symmetric(template, matches))
         orientations, template = cohort.oriented(template, matches, self._scale)
         frames = cohort.frames(template) or cohort_frames(cohort.silhouettes)
         ids = [case.id for case in cases]

@@ -11,7 +11,7 @@ from ...geometry.patches import Patches, drawn
 from ...geometry.pose import RADIUS_IN_RMS
 from ..seam.orientation import SAME_WAY, PoseCandidates
 from ..seam.procrustes import MIRROR, degrees_between
-from ..seam.silhouettes import CLEAR, TURNS
+from ..seam.silhouettes import CLEAR, OVERRULING, TURNS
 from .frames import UnitSurface
 
 FACING = 0.3  # in root mean square radii: the distance that a turn of one radian counts as,
@@ -50,9 +50,9 @@ class PoseSearch:
             holds = np.append(holds, [HOLD, HOLD])
         matrices, misfits = self._icp(case, starts, holds, *CLOSE_LOOK)
         for scanned in np.flatnonzero(holds):
-            # The scanner's pose holds against any other that is not clearly better.
-            least = misfits[np.linalg.det(matrices @ matrices[scanned]) > 0].min()
-            if misfits[scanned] < CLEAR * least:
+            of_hand = np.linalg.det(matrices @ matrices[scanned]) > 0
+            least = misfits[of_hand].min()
+            if misfits[scanned] < _overruling(matrices[of_hand], misfits[of_hand]) * least:
                 misfits[scanned] = least * (1 - 1e-6)
         return PoseCandidates(self._axes @ matrices, misfits)
 
@@ -91,6 +91,15 @@ class PoseSearch:
             turned += steps[:, :3]
             shifts += steps[:, None, 3:]
         return reached, np.sqrt(squares) / RADIUS_IN_RMS
+
+
+def _overruling(matrices: Array, misfits: Scalars) -> float:
+    """How many times better the best pose must be for the scanner's not to hold.
+
+    A round shape has several that are as good, and so needs more.
+    """
+    others = degrees_between(matrices, matrices[misfits.argmin()]) > SAME_WAY
+    return OVERRULING if np.any(misfits[others] < CLEAR * misfits.min()) else CLEAR
 
 
 def _covariance(patches: Patches) -> Matrix3:

@@ -86,7 +86,7 @@ def _rules(quality: SurfaceQuality, stray_share: float, size: float) -> list[Rul
         Rule(
             "surface.missed",
             quality.missed_share,
-            good=0.03,
+            good=0.05,
             usable=0.25,
             message=f"{quality.missed_share:.0%} of the surface is over {reach} from the fitted "
             "mesh, so it has a part that the mean lacks",
@@ -94,7 +94,7 @@ def _rules(quality: SurfaceQuality, stray_share: float, size: float) -> list[Rul
         Rule(
             "surface.missed",
             stray_share,
-            good=0.03,
+            good=0.05,
             usable=0.25,
             message=f"{stray_share:.0%} of the fitted mesh is over {reach} from the surface, so it "
             "lacks a part that the mean has",

@@ -137,7 +137,7 @@ def _step(
     """One Gauss-Newton step of the coefficients, from fresh matches (equation 5)."""
     template = scale.patches
     moved = Patches(
-        template.points + scale.basis @ coefficients, template.normals, template.weights
+        template.points + _product(scale.basis, coefficients), template.normals, template.weights
     )
     ours, theirs, weights = _matches(scale, moved, case, index, phase)
     across = unit(template.normals[ours] + case.normals[theirs])
@@ -151,7 +151,7 @@ def _step(
     pulls, metrics = sums[:, :3], sums[:, 3:].reshape(-1, 3, 3)
     basis = scale.basis[matched]
     return _conjugate_gradients(
-        lambda change: basis.T @ _applied(metrics, basis @ change) + prior * change,
+        lambda change: _product(basis.T, _applied(metrics, _product(basis, change))) + prior * change,
         basis.T @ pulls - prior * coefficients,
         diagonal=prior + 1 / 3,
     )
@@ -171,6 +171,11 @@ def _matches(
     weights = np.append(our_shares, their_shares / their_shares.sum())
     weights /= 1 + (distances / (ROBUST_SCALE * np.median(distances) + 1e-12)) ** 2  # Cauchy's
     return np.append(ours, found_ours), np.append(found_theirs, theirs), weights / weights.sum()
+
+
+def _product(matrix: Array, vectors: Vectors) -> Vectors:
+    """`matrix @ vectors`. With three columns, one at a time is nearly twice as fast."""
+    return np.array([matrix @ column for column in np.ascontiguousarray(vectors.T)]).T
 
 
 def _applied(matrices: Array, vectors: Vectors) -> Vectors:

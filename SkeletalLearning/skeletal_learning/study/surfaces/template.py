@@ -45,7 +45,6 @@ CANDIDATES = 5  # of the most typical shapes, among which the one of the usual t
 COMPARED = 8  # cases of one side, whose shapes say which hand that side has
 VERTICES = 7000  # for a surface whose area is that of a ball of its size,
 VERTEX_COUNTS = (5000, 12_000)  # and the limits for any other
-MEAN_SYMMETRY = 0.8  # in usual misfits: a shape that is this near its mirror image is symmetric
 
 
 def find_template(cohort: Cohort) -> Template:
@@ -58,7 +57,7 @@ def find_template(cohort: Cohort) -> Template:
     sample = cohort.only(keys[:SAMPLE])
     first = _first_guess(sample)
     matches = list(sample.matches(first))
-    first = replace(first, is_symmetric=_is_symmetric(first, matches))
+    first = replace(first, is_symmetric=is_symmetric(first, matches))
     as_scanned = np.array([draft.case.labelling == "scanner" for draft in cohort.drafts])
     is_pose_of_most = np.mean(~frames.are_turned | as_scanned) >= COMMON_POSE_SHARE
     lie_alike = (
@@ -81,12 +80,10 @@ def adopted(template: Template, cohort: Cohort) -> Template:
         return template
     sample = cohort.only(np.argsort([draft.key for draft in cohort.drafts])[:SAMPLE])
     matches = list(sample.matches(replace(template, from_scanner=None)))
-    if not template.cases:
-        template = replace(template, is_symmetric=_is_symmetric(template, matches))
     if cohort.side and not template.side:
         evidence = np.log(list(map(mirror_advantage, matches))) @ sample.hands
         other: Side = "right" if cohort.side == "left" else "left"
-        is_other = evidence > 0 and not template.is_symmetric
+        is_other = evidence > 0 and not is_symmetric(template, matches)
         side = other if is_other else cohort.side
         template = replace(template, side=side, sides_are_alike=_sides_are_alike(cohort))
     if template.cases or len(sample.drafts) < 3:
@@ -168,12 +165,12 @@ def _sides_are_alike(cohort: Cohort) -> bool:
     return sides_are_alike(cohort.hands, cohort.silhouettes, mirror_advantages)
 
 
-def _is_symmetric(template: Template, matches: Sequence[Array]) -> bool:
+def is_symmetric(template: Template, matches: Sequence[Array]) -> bool:
     """Whether it is more like its own mirror image than like the other cases."""
     search = PoseSearch(UnitSurface.of(mesh_of(template)), None)
     own = best_matches(search.candidates(search.patches), replace(template, from_scanner=None))
     usual = np.median([best_matrices(of_case)[1].min() for of_case in matches])
-    return bool(best_matrices(own)[1][1] < MEAN_SYMMETRY * usual)
+    return bool(best_matrices(own)[1][1] < usual)
 
 
 def _lie_alike(frames: Frames, as_scanned: Array) -> bool:
