@@ -21,7 +21,7 @@ def show(record: Record, result: Result) -> dict[str, Any]:
     record.store(result)
     record.put(f"{result.kind}Words", in_words(result))
     record.put(f"{result.kind}Measures", list(result.titled_measures().items()))
-    nodes = {role: _show_model(record, role, part) for role, part in result.parts().items()}
+    nodes = {role: show_model(record, role, part) for role, part in result.parts().items()}
     placement.attach(record, result.kind)
     share_scales(record.scene)
     return {**nodes, "measures": _show_table(record)}
@@ -36,7 +36,7 @@ def withdraw(record: Record, kind: Kind, words: str) -> None:
         _show_table(record)
 
 
-def _show_model(record: Record, role: str, polydata: Any) -> Any:
+def show_model(record: Record, role: str, polydata: Any) -> Any:
     """A node that exists keeps the look that the user gave it."""
     node, is_new = record.ensure(role, "vtkMRMLModelNode")
     node.SetAndObservePolyData(polydata)

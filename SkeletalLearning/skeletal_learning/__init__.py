@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from .analysis.formula import formula_of, formula_terms
     from .analysis.questions import analyse, classify, reliability
     from .analysis.results import Analysis, Classification, Reliability
+    from .carrying.carry import carry
+    from .carrying.folder import save_carried
+    from .carrying.model import Carried
     from .cohort import fit_cohort, read_roster
     from .comparison import Comparison, compare
     from .errors import InputError
@@ -46,6 +49,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Analysis": "analysis.results",
+    "Carried": "carrying.model",
     "Case": "roster.cases",
     "CaseResult": "study.finished.model",
     "Classification": "analysis.results",
@@ -65,6 +69,7 @@ _HOMES = {
     "Study": "study.finished.model",
     "ThicknessMap": "local_thickness.model",
     "analyse": "analysis.questions",
+    "carry": "carrying.carry",
     "classify": "analysis.questions",
     "compare": "comparison",
     "finetune": "training.finetuning",
@@ -79,6 +84,7 @@ _HOMES = {
     "read_roster": "cohort",
     "reliability": "analysis.questions",
     "sample_shape": "sample",
+    "save_carried": "carrying.folder",
     "save_statistics": "report.statistics.folder",
     "thickness": "local_thickness.measuring",
 }

@@ -11,8 +11,11 @@ TITLES = {
     "area_mm2": "Surface area (mm2)",
 }
 REGIONAL = "thickness_mm_of_"
+REGIONAL_AREA = "area_mm2_of_"
 
 
 def title(measure: str) -> str:
     """A measure's name for people."""
+    if measure.startswith(REGIONAL_AREA):
+        return f"Area of {measure.removeprefix(REGIONAL_AREA)} (mm2)"
     return TITLES.get(measure) or f"Thickness of {measure.removeprefix(REGIONAL)} (mm)"

@@ -17,7 +17,8 @@ LAYERS = {
     "skeletal_learning": [
         {"__init__", "__main__"},
         {"cli"},
-        {"cohort", "comparison", "sample"},
+        {"cohort", "comparison", "sample_bone"},
+        {"sample"},
         {"report", "loading"},
         {"analysis", "carrying"},
         {"study", "training"},

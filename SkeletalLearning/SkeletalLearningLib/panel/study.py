@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..study.review import Review
 
 TABLE = 1  # in the choice between a folder and a table
+REPRESENTATIONS = ("auto", "srep", "surface")
 
 
 class StudySection:
@@ -60,9 +61,15 @@ class StudySection:
         with working():
             arguments = command("cohort", ui.studyInputPath, ui.studyOutputPath)
             arguments += selection(ui, ui.studyObjectText.text).arguments()
-            arguments += StudyOptions.of(advanced(ui)).arguments()
+            arguments += self._settings().arguments()
             arguments += RunOptions.of(advanced(ui)).arguments()
             self._runner.start(arguments, lambda outcome: self._show(outcome["folder"]))
+
+    def _settings(self) -> StudyOptions:
+        """Advanced has the s-reps' options, which a study of surfaces has no use for."""
+        name = REPRESENTATIONS[self.ui.representationChoice.currentIndex]
+        of_sreps = {} if name == "surface" else advanced(self.ui)
+        return StudyOptions.of({**of_sreps, "representation": name})
 
     def _open(self) -> None:
         with working():

@@ -8,7 +8,7 @@ from typing import Any
 import slicer
 import vtk
 
-from skeletal_learning import Case, CaseResult
+from skeletal_learning import Case, CaseResult, FittedSurface
 from skeletal_learning.errors import USER_ERRORS, InputError, describe
 from skeletal_learning.geometry.polydata import surface_polydata
 from skeletal_learning.geometry.spaces import conversion
@@ -17,7 +17,7 @@ from skeletal_learning.srep.model import SRep
 from skeletal_learning.surface.loading import load_surface
 
 from .. import display
-from ..colouring import share_scales
+from ..colouring import colour_by, share_scales
 from ..record import Record, remove_node
 from ..roles import LOOKS
 from ..source import Source
@@ -30,7 +30,7 @@ AS_LABEL_MAP = 1
 
 
 def show_case(result: CaseResult) -> Record:
-    """Show a case in place of the last one. Its s-rep is shown even if its input has gone."""
+    """Show a case in place of the last one. Its fit is shown even if its input has gone."""
     clear_case()
     show_only({})
     case = result.case
@@ -42,15 +42,17 @@ def show_case(result: CaseResult) -> Record:
         remark = f" Its input is not shown: {describe(error)}."
     record = Record.create(slicer.mrmlScene, case.title, source)
     record.node.SetAttribute(REVIEWED, "yes")
-    if result.native is None:
-        display.withdraw(record, "srep", f"S-rep. No fit: {result.reason}.")
-    else:
-        shape = result.native.to_space("RAS")
+    shape = result.native and result.native.to_space("RAS")
+    if isinstance(shape, SRep):
         display.show(record, shape)
-        if isinstance(shape, SRep):
-            _mark_first_end(record, shape)
-        if source:
-            source.make_translucent()
+        _mark_first_end(record, shape)
+    elif isinstance(shape, FittedSurface):
+        _show_surface(record, shape)
+        record.put("srepWords", f"Surface. {result.verdict}: {result.reason}.")
+    else:
+        display.withdraw(record, "srep", f"No fit: {result.reason}.")
+    if shape and source:
+        source.make_translucent()
     record.put("srepWords", record.take("srepWords") + remark)
     return record
 
@@ -97,8 +99,17 @@ def _read(case: Case) -> Any:
 
 
 def _mesh_in_ras(path: Path) -> Any:
-    mesh = load_surface(path, whole=True).mesh
+    mesh = load_surface(path, whole=True, unclosed=True).mesh
     return surface_polydata(mesh.transformed(conversion("LPS", "RAS")))
+
+
+def _show_surface(record: Record, surface: FittedSurface) -> None:
+    """Its mesh is opaque, and coloured by its thickness if it has one."""
+    model = display.show_model(record, "boundary", surface.boundary_polydata())
+    model.GetDisplayNode().SetOpacity(1)
+    if surface.thickness is not None:
+        colour_by(model, "Thickness")
+        share_scales(record.scene)
 
 
 def _mark_first_end(record: Record, srep: SRep) -> None:

@@ -58,7 +58,7 @@ class Review:
         self._decide(result, True, "")
 
     def reorient(self, case: CaseResult | str, way: Any) -> None:
-        """Turn a case's grid, in one of `Decisions.WAYS`, from how the study would lay it."""
+        """Turn a case, in one of `Decisions.WAYS`, from how the study would lay it."""
         if way not in Decisions.WAYS:
             raise InputError(f"the ways to reorient a case are {listed(Decisions.WAYS)}")
         result = self._fitted(case)
@@ -99,5 +99,5 @@ class Review:
     def _fitted(self, case: CaseResult | str) -> CaseResult:
         result = self._result(case)
         if not result.finished:
-            raise InputError(f"{result.case.id} has no s-rep, so it can only be excluded")
+            raise InputError(f"{result.case.id} has no fit, so it can only be excluded")
         return result

@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, TypeVar, Union
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..errors import InputError
 from ..findings import Finding
 from ..geometry.arrays import Array
-from ..io.storage import PathLike
 from ..options import takes
 from ..roster.options import TableOptions
 from ..stats.inference import TermMap, tested_maps
 from ..stats.reliability import Agreement, agreement
 from ..study.finished.model import Studies, Study
-from ..study.folder.manifest import read_folder
+from ..study.folder.manifest import StudyLike, opened
 from .classifying import classified
 from .model import build_model
 from .options import ClassifierOptions, ModelOptions
 from .results import Analysis, Classification, Reliability
 from .sample import Sample, samples
 
-StudyLike = Union[Study, Studies, PathLike]
 Made = TypeVar("Made")
 LEAST_REPEATED = 3  # subjects, or families
 
@@ -45,7 +42,7 @@ def analyse(study: StudyLike, formula: str, **options: Any) -> Analysis | dict[s
         InputError: The model cannot be estimated.
     """
     settings = ModelOptions.of(options)
-    whole = _opened(study)
+    whole = opened(study)
     models = _for_each(whole, settings, lambda sample: build_model(sample, formula, settings))
     available = [model.sample.study.data.measures for model in models]
     measures = [name for name in available[0] if all(name in shared for shared in available)]
@@ -90,7 +87,7 @@ def classify(
         InputError: The column does not have two classes, or one is too small.
     """
     settings = ClassifierOptions.of(options)
-    whole = _opened(study)
+    whole = opened(study)
     answers = _for_each(whole, settings, lambda sample: classified(sample, column, settings))
     return _as_asked(whole, answers)
 
@@ -110,13 +107,9 @@ def reliability(study: StudyLike, **options: Any) -> Reliability | dict[str, Rel
         InputError: Too few subjects were scanned twice.
     """
     settings = TableOptions.of(options)
-    whole = _opened(study)
+    whole = opened(study)
     answers = _for_each(whole, settings, lambda sample: _reliability(sample, settings))
     return _as_asked(whole, answers)
-
-
-def _opened(study: StudyLike) -> Study | Studies:
-    return study if isinstance(study, (Study, Studies)) else read_folder(Path(study).absolute())
 
 
 def _for_each(

@@ -64,7 +64,7 @@ def read_table(path: Path, keys: Sequence[str], or_any_header: bool = False) -> 
 
     is_workbook = path.suffix.lower().startswith(".xls")
     rows = list(workbook_rows(path).items()) if is_workbook else []
-    text = "" if is_workbook else _decoded(patiently(path.read_bytes))
+    text = "" if is_workbook else decoded(patiently(path.read_bytes))
     attempts = [(has_key, delimiter) for delimiter in DELIMITERS]
     if or_any_header:
         first = next((line for line in text.splitlines() if set(line) & set(DELIMITERS)), "")
@@ -78,7 +78,7 @@ def read_table(path: Path, keys: Sequence[str], or_any_header: bool = False) -> 
     raise InputError(f"{path.name} has no header row with a column named {keys[0]!r}")
 
 
-def _decoded(content: bytes) -> str:
+def decoded(content: bytes) -> str:
     """The three encodings that Excel saves. Only the last cannot be told from its bytes."""
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:

@@ -8,13 +8,11 @@ from typing import Any
 from ..errors import InputError
 from ..geometry.pose import Pose
 from ..geometry.spaces import Space, conversion
-from ..io.images import Image, Segment
 from ..options import takes
 from ..parallel.threads import one_thread
-from ..surface.labels import labels_present
-from ..surface.loading import Shape, load_surface, read_shape
+from ..surface.loading import Shape, load_surface
 from ..surface.model import Surface
-from ..surface.naming import names_in
+from ..surface.region_files import regions_in_image
 from ..surface.regions import Regions
 from ..surface.selection import Selection
 from .diameters import clean_samples, local_thickness
@@ -47,19 +45,10 @@ def _regions(surface: Surface, path: Path, lookup_table: str | None) -> Regions:
     if surface.space is None:
         raise InputError("regions need to know the shape's space", "space")
     try:
-        image = read_shape(path)
-        if not isinstance(image, Image):
-            raise InputError("regions come from a label map, and this is a mesh")
-        names = names_in(path, lookup_table) or {}
-        segments = image.segments or [
-            Segment(names.get(label, str(label)), 0, label)
-            for label in labels_present(image.layers[0])
-        ]
+        in_lps = surface.mesh.transformed(conversion(surface.space, "LPS"))
+        regions = regions_in_image(in_lps, path, lookup_table)
     except InputError as error:
         raise InputError(f"{path.name}: {error.message}", "regions") from error
-    regions = Regions.of(
-        surface.mesh.transformed(conversion(surface.space, "LPS")), image, segments
-    )
     if regions.of_vertex.max() < 0:
         raise InputError(f"no label of {path.name} touches the shape", "regions")
     return regions

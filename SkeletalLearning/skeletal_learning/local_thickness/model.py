@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
 from ..errors import InputError
@@ -21,6 +20,7 @@ from ..io.names import THICKNESS_SUFFIX, require_ending
 from ..io.storage import PathLike, report_header
 from ..io.tables import write_table
 from ..results import Kind
+from ..surface.region_files import polydata_with_regions, regions_of_polydata
 from ..surface.regions import Regions
 
 FORMAT_VERSION = 1
@@ -90,15 +90,7 @@ class ThicknessMap(InSpace):
         arrays = {"Thickness": self.values.astype(np.float32)}
         if self.regions is None:
             return surface_polydata(self.boundary, arrays)
-        polydata = surface_polydata(
-            self.boundary, arrays | {"Region": self.regions.of_vertex.astype(np.int32)}
-        )
-        names = vtkStringArray()
-        names.SetName("RegionNames")
-        for name in self.regions.names:
-            names.InsertNextValue(name)
-        polydata.GetFieldData().AddArray(names)
-        return polydata
+        return polydata_with_regions(self.boundary, arrays, self.regions)
 
     def parts(self) -> dict[str, vtkPolyData]:
         """What there is to show, by name."""
@@ -155,14 +147,7 @@ class ThicknessMap(InSpace):
         values = point_array(polydata, "Thickness")
         if values is None:
             raise InputError(f"{path.name} has no point array named Thickness")
-        of_vertex = point_array(polydata, "Region")
-        names = polydata.GetFieldData().GetAbstractArray("RegionNames")
-        regions = None
-        if of_vertex is not None and names:
-            regions = Regions(
-                tuple(map(names.GetValue, range(names.GetNumberOfValues()))),
-                of_vertex.astype(np.intp),
-            )
+        regions = regions_of_polydata(polydata)
         return cls(from_polydata(polydata), values, space, regions).to_space("LPS")
 
 

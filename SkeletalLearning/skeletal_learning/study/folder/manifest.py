@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, listed
 from ...findings import Finding
 from ...geometry.arrays import Array
 from ...io.storage import (
+    PathLike,
     patiently,
     read_json,
     remove,
@@ -30,6 +31,8 @@ from ..representations import representation_of
 from ..seam.template import Template
 from .cache import KEY, FitCache
 from .upgrade import upgrade
+
+StudyLike = Union[Study, Studies, PathLike]
 
 FORMAT_VERSION = 5
 OVERVIEW_VERSION = 1
@@ -114,6 +117,20 @@ def read_folder(folder: Path) -> Study | Studies:
     return Studies(folder, studies, list(map(Finding.from_record, overview["findings"])))
 
 
+def opened(study: StudyLike) -> Study | Studies:
+    """A study, or the studies of several structures, from itself or from its folder."""
+    return study if isinstance(study, (Study, Studies)) else read_folder(Path(study).absolute())
+
+
+def one_study(study: StudyLike) -> Study:
+    """The same, for what takes one structure at a time."""
+    whole = opened(study)
+    if isinstance(whole, Studies):
+        folders = listed([str(each.folder) for each in whole.values()], 3)
+        raise InputError(f"the study has several structures; give the folder of one: {folders}")
+    return whole
+
+
 def last_study(folder: Path) -> Study | None:
     """What a folder's last finished run left, even if a later one stopped or some fits are gone."""
     for name in (MANIFEST, SET_ASIDE):
@@ -157,8 +174,8 @@ class DamagedManifest(InputError):
 
 def _template_record(template: Template) -> dict[str, Any]:
     arrays = {name: array.tolist() for name, array in template.arrays.items()}
-    listed = {name: _listed(getattr(template, name)) for name in TEMPLATE_ARRAYS}
-    return vars(template) | listed | {"arrays": arrays}
+    own = {name: _listed(getattr(template, name)) for name in TEMPLATE_ARRAYS}
+    return vars(template) | own | {"arrays": arrays}
 
 
 def _template(record: Mapping[str, Any]) -> Template:

@@ -29,7 +29,9 @@ COARSE_ROUNDS = 3
 FINE_ROUNDS = 6
 TURNS = 4  # times that the pose is mended from the field,
 TURNING_ROUNDS = 2  # each after so many rounds,
-TURNING_SALIENCE = 3  # and with salience to this power, so that a bone's ends turn it, not its shaft
+TURNING_SALIENCE = (
+    3  # and with salience to this power, so that a bone's ends turn it, not its shaft
+)
 STIFFNESSES = np.geomspace(1e-2, 4e-5, COARSE_ROUNDS + FINE_ROUNDS, dtype=np.float32)
 MATCHES = 1200  # in each direction and round
 SALIENCE = 4  # how much more a point counts if the surface fixes it in one more direction
@@ -101,7 +103,9 @@ class Registration:
 
     def coefficients(self, coarse: Patches, fine: Patches, fine_rounds: int) -> Array:
         """The field's, for a case with these patches at the two scales."""
-        return self._fitted([(self._coarse, coarse, COARSE_ROUNDS), (self._fine, fine, fine_rounds)])
+        return self._fitted(
+            [(self._coarse, coarse, COARSE_ROUNDS), (self._fine, fine, fine_rounds)]
+        )
 
     def _fitted(self, stages: Sequence[tuple[_Scale, Patches, int]]) -> Array:
         coefficients = np.zeros((len(self.field.variances), 3), dtype=np.float32)
@@ -151,7 +155,9 @@ def _step(
     pulls, metrics = sums[:, :3], sums[:, 3:].reshape(-1, 3, 3)
     basis = scale.basis[matched]
     return _conjugate_gradients(
-        lambda change: _product(basis.T, _applied(metrics, _product(basis, change))) + prior * change,
+        lambda change: (
+            _product(basis.T, _applied(metrics, _product(basis, change))) + prior * change
+        ),
         basis.T @ pulls - prior * coefficients,
         diagonal=prior + 1 / 3,
     )

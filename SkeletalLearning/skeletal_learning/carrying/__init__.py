@@ -1,0 +1,1 @@
+"""Taking landmarks or regions from one shape of a study to all the others."""
