@@ -1,4 +1,4 @@
-"""Scans of a generated bone with a blade, a ring and a knob, and a planted thinning of the blade."""
+"""Scans of a generated bone with a blade, a ring and a knob, and a thinning of the blade."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class Bone:
         points = points @ np.linalg.inv(self.linear).T
         points[..., 2] -= self.bend * points[..., 1] ** 2
         thinning = self.thinning * np.exp(-(norm(points - THIN_PLACE) ** 2) / (2 * THIN_RADIUS**2))
-        return _distances(points) + thinning / 2 < 0
+        return distances(points) + thinning / 2 < 0
 
     def scan(self, row: dict[str, object]) -> SampleScan:
         """Its label map."""
@@ -67,7 +67,7 @@ class Bone:
         )
 
 
-def _distances(points: Points) -> Scalars:
+def distances(points: Points) -> Scalars:
     """About how far each point is outside the built-in bone."""
     x, y, z = np.moveaxis(points, -1, 0)
     parts = [
@@ -91,7 +91,7 @@ def sample_bones(people: int = PEOPLE, seed: int = 0) -> Iterator[tuple[Bone, di
     random = np.random.default_rng(seed)
     for number in range(people):
         is_patient = number % 2
-        row = {
+        row: dict[str, object] = {
             "subject": f"sub-{number + 1:02}",
             "group": ("control", "patient")[is_patient],
             "age": int(random.integers(50, 85)),

@@ -1,16 +1,10 @@
 """The shape model of the real hippocampi with and without the refit, and a study's time and memory as it grows."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
-from common import arguments, table
+from common import arguments, table, watched
 from scipy.spatial import cKDTree
 
 import skeletal_learning as sl
@@ -61,19 +55,6 @@ def models(scratch):
             np.mean([distance(shapes, each).min() for each in drawn]),
             np.min([tree.query(drawn[:, 61:])[0].mean(1) for tree in surfaces], axis=0).mean(),
         )
-
-
-def watched(*words):
-    """A command's CPU seconds, with its workers', and its largest process in MB."""
-    start, peak = os.times().children_user + os.times().children_system, 0
-    command = [sys.executable, "-m", "skeletal_learning", *map(str, words)]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, *(own.memory_info().rss for own in (process, *process.children())))
-        time.sleep(0.1)
-    assert process.returncode == 0
-    return os.times().children_user + os.times().children_system - start, round(peak / 1e6)
 
 
 def growth(scratch):

@@ -1,11 +1,15 @@
 """What the benchmarks share. Each prints Markdown tables, as they stand in docs/benchmarks.md."""
 
 import argparse
+import os
+import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
@@ -43,3 +47,16 @@ def timed(job, repeats=1):
         result = job()
         runs.append((time.perf_counter() - wall, time.process_time() - cpu))
     return result, *map(float, np.median(runs, axis=0))
+
+
+def watched(*words):
+    """A command's CPU seconds, with its workers', and its largest process in MB."""
+    start, peak = os.times().children_user + os.times().children_system, 0
+    command = [sys.executable, "-m", "skeletal_learning", *map(str, words)]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, *(own.memory_info().rss for own in (process, *process.children())))
+        time.sleep(0.1)
+    assert process.returncode == 0
+    return os.times().children_user + os.times().children_system - start, round(peak / 1e6)

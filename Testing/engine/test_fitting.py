@@ -195,7 +195,7 @@ def test_what_one_sheet_cannot_describe_is_never_good(make):
     quality = fit(make()).quality
     assert quality.verdict != "good"
     assert "one sheet" in quality.reason
-    assert ("thickness map" in quality.reason) == (quality.verdict == "failed")
+    assert "a study of surfaces" in quality.reason
 
 
 def test_a_staircase_and_a_pinhole_are_no_reason_for_doubt():

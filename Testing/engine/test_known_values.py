@@ -180,9 +180,9 @@ def test_each_verdict_rule_is_the_manuals(srep, figure, code, good, usable):
         ({"thickness_ratio": 1.76}, "failed"),
         ({"thickness_ratio": 1.44, "side_branch": 0.2}, "check"),
         ({"thickness_ratio": 1.46, "side_branch": 0.2}, "failed"),
-        ({"handles": 1, "to_surface_max_mm": 7.9}, "good"),
-        ({"handles": 1, "to_surface_max_mm": 8.1}, "check"),
-        ({"handles": 0, "to_surface_max_mm": 8.1}, "good"),
+        ({"handles": 1, "to_surface_max_mm": 5.9}, "good"),
+        ({"handles": 1, "to_surface_max_mm": 6.1}, "check"),
+        ({"handles": 0, "to_surface_max_mm": 6.1}, "good"),
     ],
 )
 def test_the_rules_for_thickness_and_tunnels_are_the_manuals(srep, figures, verdict):

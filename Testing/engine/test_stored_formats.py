@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import skeletal_learning as sl
@@ -14,6 +15,7 @@ STORED = Path(__file__).resolve().parent.parent / "stored" / "version-1"
 SECOND = STORED.with_name("version-2")
 THIRD = STORED.with_name("version-3")
 FOURTH = STORED.with_name("version-4")
+FIFTH = STORED.with_name("version-5")
 
 
 def test_an_srep():
@@ -105,6 +107,17 @@ def test_a_fourth_study_whose_right_sides_were_mirrored_already():
         first.content,
     )
     assert [study.anatomy.name(axis) for axis in ([1, 0, 0], [0, 0, 1])] == ["left", "superior"]
+
+
+def test_a_fifth_study_of_surfaces():
+    study = sl.load(FIFTH / "study")
+    assert (study.settings.representation, study.data.ids) == ("surface", ["a", "b"])
+    for result, tube in zip(study.results, (4, 4.4)):
+        assert result.aligned.boundary.volume == pytest.approx(
+            2 * np.pi**2 * 12 * tube**2, rel=0.05
+        )
+        assert result.native.thickness == pytest.approx(2 * tube, rel=0.03)
+        assert result.native.skeleton.radii == pytest.approx(tube, rel=0.03)
 
 
 def test_a_second_study_is_analysed_with_its_visits_aligned_as_one():

@@ -174,4 +174,4 @@ def test_an_excluded_visit_is_as_if_it_had_not_been_listed(tmp_path):
     table = write_table(tmp_path / "x.csv", ["id", "exclude"], *([r[0].stem, r[3]] for r in rows))
     account, finding = sl.analyse(counted, "time", table=table, alpha=0.3).findings
     assert account.message == "x.csv is joined on id"
-    assert "'p0_2', 'p1_2', 'p2_2' had a part in the sheet" in finding.message
+    assert "'p0_2', 'p1_2', 'p2_2' had a part in the fits" in finding.message

@@ -11,6 +11,7 @@ from pandas import read_csv
 from PySide6.QtCore import Qt
 
 import skeletal_learning as sl
+from bones import bone_mesh, study_of
 from examples import blocks
 from host.application import CANCEL, MODULE, click, wait_for
 from host.pythonqt import unwrap
@@ -306,4 +307,20 @@ def test_a_study_of_two_structures_in_segmentation_files(ui, scene, logic, user,
     click(ui.excludeButton)
     study = sl.fit_cohort(table, tmp_path / "study", jobs=1)
     assert ["s1" in study[name].data.ids for name in ("one", "two")] == [True, False]
+    assert user.messages == []
+
+
+def test_a_study_of_surfaces_is_reviewed_and_mapped(ui, user, logic, tmp_path):
+    study = study_of(tmp_path, map(bone_mesh, range(6)), group="ababab")
+    ui.studyOutputPath.currentPath = str(study.folder)
+    click(ui.openStudyButton)
+    choose(ui, "b2")
+    points = slicer.util.arrayFromModelPoints(node("b2 boundary")) * [-1, -1, 1]
+    assert ClosestPoints(bone_mesh(2)).distances(points).mean() < 0.05
+    assert node("b2 boundary").GetDisplayNode().GetActiveScalarName() == "Thickness"
+    analysis = sl.analyse(study, "group", permutations=19)
+    sl.save_statistics(tmp_path / "found", analysis)
+    shown = logic.open_statistics(tmp_path / "found").show("thickness", alpha=1)
+    assert shown.GetPolyData().GetNumberOfPoints() == len(study.mean)
+    assert len(logic.show_group_means(study, "group")) == 2
     assert user.messages == []

@@ -109,7 +109,6 @@ def _show_surface(record: Record, surface: FittedSurface) -> None:
     model.GetDisplayNode().SetOpacity(1)
     if surface.thickness is not None:
         colour_by(model, "Thickness")
-        share_scales(record.scene)
 
 
 def _mark_first_end(record: Record, srep: SRep) -> None:

@@ -8,16 +8,24 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..geometry.arrays import Points
+from ..geometry.distance import ClosestPoints
 from ..geometry.mesh import Mesh
 from ..geometry.spaces import transform_points, uniform_scale
 from ..io.markups import LANDMARK_SUFFIXES, read_landmarks
 from ..io.names import MESH_SUFFIXES, numbered, suffix
 from ..io.storage import PathLike
+from ..study.finished.model import Study
 from ..study.folder.manifest import StudyLike, one_study
+from ..study.seam.procrustes import size
 from ..surface.region_files import regions_in_image, regions_on_mesh
 from ..surface.regions import Regions
 from .landmarks import Anchors
 from .model import Carried, boundary_of
+
+TELLING = 4  # landmarks are enough to tell which shape they were made on,
+CLICK = 0.01  # if they are this share of the size from the mean,
+CLOSER = 4  # and so many times closer to a case
 
 
 def carry(
@@ -40,6 +48,8 @@ def carry(
     path = Path(os.path.abspath(source))
     aligned, to_native = boundary_of(study, made_on)
     try:
+        if made_on is None and any(result.case.path == path for result in study.results):
+            raise InputError("this is one of the study's scans, and not the mean's; name its case")
         if path.suffix.lower() not in LANDMARK_SUFFIXES:
             regions = _regions(aligned.transformed(to_native), path, lut, made_on)
             return Carried(study, path, made_on, regions=regions)
@@ -51,7 +61,21 @@ def carry(
         anchors = Anchors(landmarks._replace(points=points), aligned, uniform_scale(to_native))
     except InputError as error:
         raise InputError(f"{path.name}: {error.message}; {_wrong_shape(made_on)}") from None
+    if made_on is None:
+        _require_no_better_case(study, landmarks.points, anchors.gaps.mean(), path.name)
     return Carried(study, path, made_on, anchors=anchors)
+
+
+def _require_no_better_case(study: Study, points: Points, gap: float, name: str) -> None:
+    """Cases that share a pose lie near their mean, so their landmarks could pass for its."""
+    if len(points) < TELLING or gap < CLICK * size(study.data.mean_points):
+        return
+    for result in study.included:
+        assert result.native is not None
+        if CLOSER * ClosestPoints(result.native.boundary).distances(points).mean() < gap:
+            raise InputError(
+                f"{name}: the landmarks lie on {result.case.id} and not on the mean; name that case"
+            )
 
 
 def _wrong_shape(made_on: str | None) -> str:

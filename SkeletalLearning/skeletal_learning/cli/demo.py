@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 NAME = "built-in-shape"
 DETAILS = """\
 Open the .vtk files in 3D Slicer. With --study, DIR gets scans/, study/ and finding/; open
-DIR/finding/report.html. With --bones, DIR gets only the scans, their table and landmarks.mrk.json."""
+DIR/finding/report.html. With --bones, DIR gets the scans, their table and landmarks."""
 
 
 @dataclass(frozen=True)

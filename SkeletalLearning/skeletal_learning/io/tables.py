@@ -6,15 +6,17 @@ import codecs
 import csv
 import io
 import re
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .storage import PathLike, patiently, write_text
+from .storage import PathLike, patiently, write_pieces
 from .workbooks import workbook_rows
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
@@ -158,5 +160,10 @@ def table_text(rows: Iterable[Sequence[Any]], for_excel: bool = False) -> str:
 
 
 def write_table(path: PathLike, rows: Iterable[Sequence[Any]], for_people: bool = True) -> None:
-    """Write CSV, for people's spreadsheets or else for another program."""
-    write_text(path, table_text(rows, for_excel=for_people))
+    """Write CSV, for people's spreadsheets or else for another program. It may be very large."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as text:
+        csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+        text.seek(0)
+        needs_mark = for_people and not all(map(str.isascii, text))
+        text.seek(0)
+        write_pieces(path, chain(["\ufeff"] * needs_mark, text))

@@ -9,7 +9,10 @@ from typing import Any
 from ..findings import Finding, Judged, verdict_of
 from ..records import from_fields
 
-ELSEWHERE = "for a shape of any form, use the thickness map, or a study of surfaces"
+ELSEWHERE = (
+    "a study of surfaces, the thickness map, skeletal points and an RBF surface take shapes of any "
+    "form"
+)
 OF_FORM = ("sheet.handles", "sheet.hollow", "sheet.branch", "sheet.thickness")
 
 

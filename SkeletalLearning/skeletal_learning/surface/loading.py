@@ -94,7 +94,7 @@ def load_surface(
 
 
 def load_surfaces(
-    path: Path, selections: Sequence[Selection], accepted: Accepted
+    path: Path, selections: Sequence[Selection], accepted: Accepted = Accepted()
 ) -> list[Surface | InputError]:
     """Several objects of one file, which is read once. An object's error costs only itself."""
     spaces = {selection.mesh_space for selection in selections}

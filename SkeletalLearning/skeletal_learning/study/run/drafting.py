@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ...errors import InputError, as_input_error
@@ -13,7 +14,7 @@ from ...io.names import suffix
 from ...io.spool import Spool
 from ...io.storage import digest
 from ...parallel.executors import Task, Workers
-from ...progress import Progress
+from ...progress import Progress, silent
 from ...roster.cases import Case
 from ...roster.contents import Contents
 from ...surface.loading import load_surfaces
@@ -42,10 +43,15 @@ class Draft:
         assert self.arrays is not None
         return self.arrays["points"]
 
+    @property
+    def is_unread(self) -> bool:
+        """Whether its file must be read to draft it."""
+        return not (self.arrays or self.error)
+
     def surface(self) -> Surface:
         """Its input, which is read again if an earlier run drafted it."""
         if not self.cache.has_surface(self.key):
-            self.drafter.read([self], "reading")
+            self.drafter.read([self], None)
         if self.error:
             raise self.error.about(self.case.id)
         return self.cache.get_surface(self.key)
@@ -76,8 +82,11 @@ class Drafter:
     def _kept(self, points: Points) -> Mapping[str, Array]:
         return self._spool.keep({"points": points})
 
-    def read(self, drafts: Iterable[Draft], stage: str) -> None:
-        """Put these cases' surfaces and drafts in their caches."""
+    def read(self, drafts: Iterable[Draft], stage: str | None, early: Sequence[Draft] = ()) -> None:
+        """Put these cases' surfaces and drafts in their caches.
+
+        With no stage it is silent. Cases that were read so are counted later, as the `early` ones.
+        """
         by_file = defaultdict(list)
         for draft in drafts:
             by_file[draft.case.path].append(draft)
@@ -89,10 +98,13 @@ class Drafter:
             )
             for path, of_file in by_file.items()
         ]
-        total = sum(task.fits for task in tasks)
+        report = partial(self.progress if stage else silent, stage or "")
+        total = len(early) + sum(task.fits for task in tasks)
         done = 0
         if total:
-            self.progress(stage, done, total, "")
+            report(done, total, "")
+        for done, draft in enumerate(early, 1):
+            report(done, total, draft.case.id)
         for of_file, outcome in self.workers.run(draft_file, tasks):
             outcomes = [outcome] * len(of_file) if isinstance(outcome, InputError) else outcome
             for draft, drafted in zip(of_file, outcomes):
@@ -103,7 +115,7 @@ class Drafter:
                     draft.cache.put_draft(draft.key, points, surface)
                     draft.arrays = self._kept(points)
                 done += 1
-                self.progress(stage, done, total, draft.case.id)
+                report(done, total, draft.case.id)
 
 
 def draft_file(

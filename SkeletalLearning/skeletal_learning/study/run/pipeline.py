@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import platform
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from itertools import chain
@@ -45,6 +45,7 @@ class Pipeline:
     def __init__(self, plans: Sequence[Plan], workers: Workers, progress: Progress) -> None:
         self._workers = workers
         self._progress = progress
+        self._glanced: dict[Plan, dict[str, Draft]] = {}
         self._drafters: dict[str, Drafter] = {}
         self._caches = {plan: self._cache(plan) for plan in plans}
 
@@ -52,11 +53,7 @@ class Pipeline:
         """Each plan's results. An undecided one tries s-reps, unless its shapes rule them out."""
         plans = list(self._caches)
         undecided = [plan for plan in plans if plan.is_undecided]
-        glimpses = {
-            plan: plan.cases[:: sampling_step(len(plan.cases), GLANCED_AT)] for plan in undecided
-        }
-        for plan, drafts in self._drafted(glimpses).items():
-            self._choose(plan, choice_by_form(drafts))
+        self._glance(undecided)
         trying = {plan: list(plan.findings) for plan in undecided if plan.is_undecided}
         self._fit(plans)
         for plan, findings in trying.items():
@@ -73,15 +70,33 @@ class Pipeline:
             if choice.name != self._caches[plan].representation.name:
                 self._caches[plan] = self._cache(plan)
 
-    def _drafted(self, cases: Mapping[Plan, Sequence[Case]]) -> dict[Plan, list[Draft]]:
+    def _glance(self, plans: Sequence[Plan]) -> None:
+        """Draft a few of each plan's cases, whose form may make the choice at once."""
         drafts = {
-            plan: [self._drafter(plan).start(case, self._caches[plan]) for case in of_plan]
-            for plan, of_plan in cases.items()
+            plan: self._started(plan, plan.cases[:: sampling_step(len(plan.cases), GLANCED_AT)])
+            for plan in plans
         }
-        _read(
-            (draft for draft in chain(*drafts.values()) if draft.key and not draft.arrays),
-            "fitting",
-        )
+        unread = [draft for draft in chain(*drafts.values()) if draft.is_unread]
+        _read(unread, None)
+        for plan, of_plan in drafts.items():
+            self._choose(plan, choice_by_form(of_plan))
+            if plan.is_undecided:
+                self._glanced[plan] = {draft.case.id: draft for draft in of_plan if draft in unread}
+
+    def _started(self, plan: Plan, cases: Iterable[Case]) -> list[Draft]:
+        glanced = self._glanced.get(plan, {})
+        start = self._drafter(plan).start
+        return [glanced.get(case.id) or start(case, self._caches[plan]) for case in cases]
+
+    def _drafted(self, plans: Sequence[Plan]) -> dict[Plan, list[Draft]]:
+        """Those of the cases that have no result yet."""
+        drafts = {
+            plan: self._started(plan, (case for case in plan.cases if case.id not in plan.results))
+            for plan in plans
+        }
+        early = [draft for plan in plans for draft in self._glanced.pop(plan, {}).values()]
+        unread = [draft for draft in chain(*drafts.values()) if draft.is_unread]
+        _read(unread, "fitting", early)
         return drafts
 
     def _drafter(self, plan: Plan) -> Drafter:
@@ -97,9 +112,7 @@ class Pipeline:
         """Give each case a result. Those that a plan keeps stand as they are."""
         if not plans:
             return
-        drafts = self._drafted(
-            {plan: [case for case in plan.cases if case.id not in plan.results] for plan in plans}
-        )
+        drafts = self._drafted(plans)
         groups = (group for plan in drafts for group in self._groups(plan, drafts[plan]))
         total = sum(map(len, drafts.values()))
         self._finish([group for group in groups if not self._is_cached(group)], total)
@@ -218,9 +231,10 @@ def _provenance(context: RunContext) -> dict[str, str]:
     }
 
 
-def _read(drafts: Iterable[Draft], stage: str) -> None:
-    for drafter, of_drafter in grouped(drafts, lambda draft: draft.drafter).items():
-        drafter.read(of_drafter, stage)
+def _read(drafts: Iterable[Draft], stage: str | None, early: Iterable[Draft] = ()) -> None:
+    waiting, counted = (grouped(some, lambda draft: draft.drafter) for some in (drafts, early))
+    for drafter in {**waiting, **counted}:
+        drafter.read(waiting[drafter], stage, counted[drafter])
 
 
 def _tasks(groups: Sequence[_Group]) -> Iterator[Task[_Group]]:

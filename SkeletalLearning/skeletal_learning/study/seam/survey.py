@@ -48,7 +48,8 @@ def cohort_frames(silhouettes: Array) -> Frames:
 
 
 def _typical(silhouettes: Array) -> Scalars:
-    return silhouettes[~Frames.of_cohort(silhouettes).lie_otherwise].mean(0)
+    lie_alike = ~Frames.of_cohort(silhouettes).lie_otherwise
+    return silhouettes[lie_alike | ~lie_alike.any()].mean(0)
 
 
 def sides_are_alike(
