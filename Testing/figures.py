@@ -1,4 +1,4 @@
-"""Redraw the manual's labelled s-rep and the demo's finding: `python Testing/figures.py`."""
+"""Redraw the manual's labelled s-rep and the demos' findings: `python Testing/figures.py`."""
 
 import shutil
 import tempfile
@@ -68,3 +68,7 @@ figure.savefig(IMAGES / "parts.png", dpi=120)
 with tempfile.TemporaryDirectory() as folder:
     main(["demo", "--study", "-o", folder])
     shutil.copy(Path(folder, "finding/figures/effects.png"), IMAGES / "finding.png")
+    main(["demo", "--bones", "-o", f"{folder}/bones"])
+    main(["cohort", f"{folder}/bones/participants.csv", "-o", f"{folder}/bone-study"])
+    main(["stats", f"{folder}/bone-study", "--formula", "group + age", "-o", f"{folder}/bone"])
+    shutil.copy(Path(folder, "bone/figures/effects.png"), IMAGES / "bone.png")
