@@ -12,7 +12,7 @@ import math
 import operator
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -29,6 +29,7 @@ class Check:
     convert: Callable[[Any], Any]
     expected: str
     metavar: str | None = None
+    adds_up: bool = False  # whether the flag may be given again, with more
 
 
 @dataclass(frozen=True)
@@ -194,6 +195,7 @@ def path(metavar: str) -> Check:
     return Check(os.path.abspath, "a path", metavar)
 
 
+CONDITIONS = replace(names("LEVEL"), metavar="COLUMN=LEVEL[,LEVEL]", adds_up=True)
 SWITCH = Check(bool, "true or false")
 SHARE = number("between 0 and 1", "SHARE", lambda value: 0 < value < 1)
 

@@ -25,6 +25,7 @@ from studies import write_table
 args = arguments(__doc__, largest=1000)
 PEER_SIZE = 60  # the root mean square radius, about that of the faces that MeshMonk is tuned for
 DRIFTING_POINTS = 1000
+ALPACAS_SIZE = 25  # the longest side of a shape's box, as ALPACA scales it for drift
 
 
 def landmark_error(fits, landmarks):
@@ -52,11 +53,13 @@ def by_meshmonk(template, case):
 
 def by_drift(template, case):
     """Coherent point drift on even samples, whose motion a thin-plate spline spreads."""
+    scale = ALPACAS_SIZE / np.ptp(case.vertices, axis=0).max()
     source, target = (
-        mesh.vertices[farthest_points(mesh.vertices, DRIFTING_POINTS)] for mesh in (template, case)
+        scale * mesh.vertices[farthest_points(mesh.vertices, DRIFTING_POINTS)]
+        for mesh in (template, case)
     )
     drifted = DeformableRegistration(X=target, Y=source, alpha=2, beta=2).register()[0]
-    return RBFInterpolator(source, drifted)(template.vertices)
+    return RBFInterpolator(source, drifted)(scale * template.vertices) / scale
 
 
 def peer_figures(register, inputs, typical, landmarks):
@@ -119,5 +122,5 @@ with tempfile.TemporaryDirectory() as name:
     table(header, accuracy(scratch))
     sl.fit_cohort(args.data / "forms/hips/cases.csv", scratch / "scaled", scale=True)
     for study in (scratch / "hips", scratch / "scaled"):
-        print(study.name, sl.analyse(study, "sex"), sl.classify(study, "sex"), sep="\n")
+        print(study.name, sl.analyse(study, "sex"), flush=True)
     table(["Command", "CPU s", "Largest process, MB"], memory(scratch))

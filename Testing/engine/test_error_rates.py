@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 from designs import PAIRS_OF_THREE, fitted
-from skeletal_learning.stats.classification import _ridge, held_out_scores
+from skeletal_learning.stats.classification import _ridge, dealt_folds, held_out_scores
 from skeletal_learning.stats.clusters import Clusters
 from skeletal_learning.stats.reliability import agreement
-from skeletal_learning.stats.roc import TRAINING_INFLATION, AucError, auc
+from skeletal_learning.stats.roc import TRAINING_INFLATION, Contest, auc
 
 RUNS = 300
 
@@ -139,11 +139,11 @@ def test_the_aucs_interval_covers_the_auc_in_new_cases(features, distance, sizes
     rows, none = Clusters(np.arange(len(labels))), np.empty((len(labels), 0))
     spreads = np.arange(1, features + 1) ** -0.7
     shift = distance * spreads * (np.arange(features) == min(2, features - 1))
-    error = AucError.of(labels, rows, TRAINING_INFLATION if features > 1 else 1)
+    error = Contest(labels, rows, [labels | True]).error(TRAINING_INFLATION if features > 1 else 1)
     intervals, truths = [], []
     for seed in range(RUNS // 2):
         cases = rng.normal(size=(len(labels), features)) * spreads + np.outer(labels, shift)
-        scores = held_out_scores(cases, labels[:, None], none, rows, seed)[:, 0]
+        scores = held_out_scores(cases, labels[:, None], none, list(dealt_folds(rows, seed)))[:, 0]
         intervals.append(error.interval(auc(scores, labels)))
         weights = _ridge(cases, labels[:, None])[:, 0]
         truths.append(stats.norm.cdf(weights @ shift / np.linalg.norm(weights * spreads) / 2**0.5))

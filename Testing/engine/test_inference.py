@@ -161,7 +161,7 @@ def test_subjects_with_other_visits_are_exchanged_by_one_number_and_keep_the_res
         design_of(group, [z], subjects), sparse.identity(len(subjects), format="csr")
     )
     field, ways = Field(values[:, None]), Rearrangements(np.arange(12), 9, 0)
-    (found,) = RearrangedModel(model, field, np.array([True])).statistics(ways)
+    ((found, _),) = RearrangedModel(model, field, np.array([True])).statistics(ways)
     residuals = model.null_residuals(field.weights)
     numbers = model.summaries @ residuals
     for statistic, order in zip(found, ways.orders(slice(None), ways.numbers)):
@@ -272,15 +272,15 @@ def test_the_aucs_interval_solves_its_equation_and_is_delongs_in_a_large_sample(
     scores = labels + rng.normal(size=2000)
     wins = scores[labels, None] > scores[~labels]
     error = np.sqrt(wins.mean(1).var() / 800 + wins.mean(0).var() / 1200)
-    interval = roc.AucError.of(labels, Clusters(np.arange(2000)), 1).interval(wins.mean())
+    interval = auc_error(labels).interval(wins.mean())
     assert interval == pytest.approx(wins.mean() + 1.96 * error * np.r_[-1, 1], abs=0.002)
     exact = stats.mannwhitneyu(scores[:40], scores[-60:], use_continuity=False)
-    assert roc.AucError(40, 60).p(exact.statistic / 2400) == pytest.approx(exact.pvalue)
-    low, high = roc.AucError(8, 8, 2).interval(1)
+    assert auc_error(np.arange(100) < 40).p(exact.statistic / 2400) == pytest.approx(exact.pvalue)
+    low, high = auc_error(np.arange(16) < 8, inflation=2).interval(1)
     assert high == 1
     variance = low * (1 - low) * (1 + 7 * ((1 - low) / (2 - low) + low / (1 + low))) / 64
     assert 1 - low == pytest.approx(1.96 * np.sqrt(2 * variance), abs=1e-3)
-    both_sides = roc.AucError.of(labels[792:808].repeat(2), Clusters(np.arange(16).repeat(2)), 2)
+    both_sides = auc_error(labels[792:808].repeat(2), np.arange(16).repeat(2), 2)
     assert both_sides.interval(1) == (low, high)
 
 
@@ -290,8 +290,8 @@ def test_a_held_out_score_owes_nothing_to_its_subjects_own_labels():
     features = rng.normal(size=(30, 80)).repeat(2, 0) + 0.01 * rng.normal(size=(60, 80))
     labels = np.arange(60) < 30
     changed = labels ^ (subjects.of_row == 4)
-    scores = classification.held_out_scores(
-        features, np.column_stack([labels, changed]), rng.normal(size=(60, 1)), subjects, 0
+    scores = held_out_scores(
+        features, np.column_stack([labels, changed]), rng.normal(size=(60, 1)), subjects
     )
     assert scores[8:10, 0] == pytest.approx(scores[8:10, 1])
     assert scores[10:, 0] != pytest.approx(scores[10:, 1])
@@ -302,8 +302,8 @@ def test_the_classifier_nears_the_best_that_is_possible():
     rng = np.random.default_rng(13)
     labels = np.arange(1000) % 2 == 0
     features = rng.normal(size=(1000, 10)) + 0.5 * labels[:, None]
-    scores = classification.held_out_scores(
-        features, labels[:, None], np.empty((1000, 0)), Clusters(np.arange(1000)), 0
+    scores = held_out_scores(
+        features, labels[:, None], np.empty((1000, 0)), Clusters(np.arange(1000))
     )
     assert roc.auc(scores[:, 0], labels) == pytest.approx(stats.norm.cdf(0.5 * 5**0.5), abs=0.025)
 
@@ -329,9 +329,7 @@ def test_a_held_out_row_has_no_say_in_what_the_covariates_explain():
     rng = np.random.default_rng(19)
     labels, ages, rows = np.arange(8) % 2 == 0, rng.normal(size=8), Clusters(np.arange(8))
     volumes = 3 * ages + labels + 0.1 * rng.normal(size=8)
-    scores = classification.held_out_scores(
-        volumes[:, None], labels[:, None], ages[:, None], rows, 0
-    )
+    scores = held_out_scores(volumes[:, None], labels[:, None], ages[:, None], rows)
     for row in range(8):  # with so few, each fold holds out one
         others = np.arange(8) != row
         slope = np.polyfit(ages[others], volumes[others], 1)[0]
@@ -355,3 +353,13 @@ def test_a_spokes_features_are_its_log_length_and_its_arc_and_can_be_undone():
     features = space.encode(points)
     assert features[1] == pytest.approx([0, 0, 0, -2 * turn, 0, 2 * np.log(2)])
     assert space.decode(features[1]) == pytest.approx(points[1])
+
+
+def auc_error(labels, subjects=None, inflation=1):
+    clusters = Clusters(np.arange(len(labels)) if subjects is None else subjects)
+    return roc.Contest(labels, clusters, [labels | True]).error(inflation)
+
+
+def held_out_scores(features, labels, covariates, clusters):
+    folds = list(classification.dealt_folds(clusters, 0))
+    return classification.held_out_scores(features, labels, covariates, folds)

@@ -12,6 +12,7 @@ from .expressions import Expression, parse, refuse
 
 MOST_TERMS = 100
 PAIR = " minus "
+MEAN_ASYMMETRY = "mean asymmetry"  # what the formula "1" tests
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +99,8 @@ def named_term(terms: Sequence[Term], test: str | None) -> Term | None:
 
 def what_is_tested(formula: str, test: str | None) -> str:
     """The term, or the pair of levels, whatever the study."""
-    return str(named_term(terms_of(formula), test) or test)
+    terms = terms_of(formula)
+    return str(named_term(terms, test) or test) if terms else MEAN_ASYMMETRY
 
 
 def covariates_of(formula: str, column: str) -> str | None:

@@ -15,7 +15,7 @@ from ..findings import Finding
 from ..geometry.arrays import Array, Indices, Mask, Scalars
 from ..stats.linear import Design
 from .factors import Factor, combined
-from .formula import Term, default_term, named_term, terms_of
+from .formula import MEAN_ASYMMETRY, Term, default_term, named_term, terms_of
 from .matrix import ModelMatrix, are_new, row_products
 from .options import ModelOptions
 from .sample import Sample
@@ -63,6 +63,8 @@ class Model:
 def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
     """The model, or an `InputError` that says why it cannot be estimated."""
     terms = terms_of(formula)
+    if sample.is_paired and not terms:
+        return _mean_asymmetry(sample, formula)
     named = named_term(terms, options.test)
     matrix = ModelMatrix(sample, terms, options.baseline, named or default_term(terms))
     tested, pair = (named, None) if named else _named_pair(matrix, terms, options.test or "")
@@ -92,6 +94,30 @@ def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
             *_conditions(matrix, tested, terms),
             *_mixtures(matrix, tested),
         ),
+    )
+
+
+def _mean_asymmetry(sample: Sample, formula: str) -> Model:
+    """The intercept is tested, by flipping each cluster's sign."""
+    rows = len(sample.ids)
+    if len(sample.clusters) <= SPARE_CLUSTERS:
+        raise InputError(
+            f"too few {sample.cluster_names[1]} have both sides: {len(sample.clusters)}"
+        )
+    zeros = np.zeros(rows, dtype=int)
+    return Model(
+        formula=formula,
+        sample=sample,
+        frame=pd.DataFrame(index=range(rows)),
+        term=MEAN_ASYMMETRY,
+        variables=[],
+        contrasts=["left minus right"],
+        weights=np.ones((1, 1)),
+        design=Design(np.ones((rows, 1)), np.ones((rows, 0)), sample.clusters, zeros * 1.0, zeros),
+        pair="",
+        clock="",
+        is_change=False,
+        findings=sample.findings,
     )
 
 

@@ -4,12 +4,36 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..options import SHARE, SWITCH, Options, names, option, text, whole
+from ..options import (
+    CONDITIONS,
+    SHARE,
+    SWITCH,
+    Options,
+    names,
+    number,
+    one_of,
+    option,
+    path,
+    text,
+    whole,
+)
 from ..roster.options import TableOptions
 
 
 @dataclass(frozen=True)
-class InferenceOptions(TableOptions):
+class SampleOptions(TableOptions):
+    """Whom a question is asked of."""
+
+    where: tuple[str, ...] = option(
+        "where", (), CONDITIONS, "use only the cases that have one of these levels"
+    )
+    asymmetry: bool = option(
+        "asymmetry", False, SWITCH, "ask it of each person's left less their right"
+    )
+
+
+@dataclass(frozen=True)
+class InferenceOptions(SampleOptions):
     """What a model and a classifier share."""
 
     baseline: tuple[str, ...] = option(
@@ -35,6 +59,21 @@ class ModelOptions(InferenceOptions):
         "its highest interaction",
     )
     alpha: float = option("alpha", 0.05, SHARE, "the corrected p that a region must reach")
+    correction: str = option(
+        "correction",
+        "max",
+        one_of("max", "tfce"),
+        "how a map's p is corrected: max finds a small strong effect, and tfce a wide weak one",
+    )
+    carried: str | None = option(
+        "carried", None, path("DIR"), "also test the measures in this folder, which carry wrote"
+    )
+    power: float | None = option(
+        "power",
+        None,
+        number("above 0 and at most 1", "SHARE", lambda share: 0 < share <= 1),
+        "find how many subjects a new study needs, to detect this share of the effect seen",
+    )
 
 
 @dataclass(frozen=True)
@@ -46,6 +85,12 @@ class ClassifierOptions(InferenceOptions):
         None,
         text("FORMULA"),
         'covariates to remove before classifying, such as "age + C(site)", or 1 for none',
+    )
+    validate_by: str | None = option(
+        "validate_by",
+        None,
+        text("COLUMN"),
+        "hold out each level of this column in turn, such as each site, and report each",
     )
 
 

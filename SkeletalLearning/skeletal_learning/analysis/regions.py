@@ -49,7 +49,7 @@ def regions(name: str, contrast: str, effects: Effects, alpha: float, study: Stu
     boundary = study.data.mean.boundary
     through = name == "thickness" and len(representation.opposites()) > 0
     signs = (effects.p <= alpha) * (1 if effects.contrasts else np.sign(effects.effect))
-    edges = np.vstack([boundary.edges, representation.opposites()]) if through else boundary.edges
+    edges = study.data.extent(name).edges
     edges = edges[signs[edges[:, 0]] == signs[edges[:, 1]]]
     graph = sparse.csr_matrix((np.ones(len(edges)), edges.T), shape=(len(signs),) * 2)
     labels = connected_components(graph, directed=False)[1]

@@ -4,21 +4,38 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Union
+from typing import NamedTuple, Union
 
 import numpy as np
 
+from ..errors import counted
 from ..findings import Finding
 from ..geometry.arrays import Mask, Scalars
-from ..roster.options import TableOptions
 from ..stats.inference import Effects, Resampling
+from ..stats.power import PowerCurve, power_curves
 from ..stats.reliability import Agreement
 from .model import Model
-from .options import ClassifierOptions, ModelOptions
+from .options import ClassifierOptions, ModelOptions, SampleOptions
 from .regions import Region, regions
 from .sample import Sample
+from .subsets import in_words
 
+USUAL_POWER = 0.8
 OVERALL = "overall"  # stands for a contrast, in the test of a whole term that has several
+
+
+class Plan(NamedTuple):
+    """The power of a new study for one map or measure, and one contrast."""
+
+    outcome: str
+    contrast: str
+    as_seen: PowerCurve
+    cautious: PowerCurve
+
+
+def _cases(sample: Sample, options: SampleOptions) -> str:
+    count = counted(len(sample.ids), "pair" if sample.is_paired else "case")
+    return f"{count} whose {in_words(options.where)}" if options.where else count
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +45,11 @@ class Analysis:
     Attributes:
         maps: "displacement" and any "thickness", at the vertices of the mean's boundary.
         measures: Each whole-shape measure's test.
+        profiles: The tests of thickness, width and cross-sectional area at the places along the
+            shape that `sample.study.data.profiles` has. They are corrected together.
+        carried: The test of each measure that `carry` made. They are corrected together.
+        carried_means: Each of those measures' mean over the cases.
+        global_p: That of the one test of whether the shape differs at all.
         model: The formula, the term, the design and the cases.
         options: The options that it was run with.
         resampling: The permutations or the sign flips that p rests on.
@@ -37,6 +59,10 @@ class Analysis:
 
     maps: dict[str, Effects]
     measures: dict[str, Effects]
+    profiles: dict[str, Effects]
+    carried: dict[str, Effects]
+    carried_means: dict[str, float]
+    global_p: float
     model: Model
     options: ModelOptions
     resampling: Resampling
@@ -79,12 +105,49 @@ class Analysis:
             region.share for region in self.regions if (region.map, region.contrast) == wanted
         )
 
+    @property
+    def main_outcomes(self) -> dict[str, str]:
+        """The volume and the maps, each with its name for people."""
+        sample = self.sample
+        maps = {name: f"the map of {sample.title(name)}" for name in self.maps}
+        return {sample.size_measure: sample.size_title, **maps}
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        """What a new study needs for each map and measure, if the option `power` was given."""
+        share, alpha = self.options.power, self.options.alpha
+        return [
+            Plan(name, contrast, *power_curves(effects, share, alpha))
+            for name, of_term in {**self.measures, **self.maps}.items()
+            for contrast, effects in self.tests(of_term).items()
+            if share and contrast != OVERALL
+        ]
+
     def summary(self) -> str:
         """The finding, in a line."""
         overall = ", overall" if self.has_several_contrasts else ""
         within = ", from change within subjects" if self.model.is_change else ""
-        cases = f"{self.model.title} in {len(self.sample.ids)} cases{within}{overall}"
-        return f"{cases}: {self._outcomes(OVERALL if overall else self.model.contrasts[0])}"
+        cases = f"{self.model.title} in {_cases(self.sample, self.options)}{within}{overall}"
+        outcomes = self._outcomes(OVERALL if overall else self.model.contrasts[0])
+        return f"{cases}: {outcomes}; for the shape as a whole, p = {self.global_p:.2g}"
+
+    def details(self) -> list[str]:
+        """Further lines: for each contrast if there are several, and for a new study's size."""
+        plans = [plan for plan in self.plans if plan.outcome in self.main_outcomes]
+        return [*self.contrast_summaries(), *map(self._plan_summary, plans)]
+
+    def _plan_summary(self, plan: Plan) -> str:
+        outcome = self.main_outcomes[plan.outcome]
+        contrast = f" ({plan.contrast})" if self.has_several_contrasts else ""
+        effect = f"{self.options.power:.0%} of the effect on {outcome}{contrast}"
+        aim = f"{USUAL_POWER:.0%} power for {effect}"
+        cautious, as_seen = (each.needed(USUAL_POWER) for each in (plan.cautious, plan.as_seen))
+        if cautious is None:
+            return f"no sample size can be given for {aim}, since this pilot may show only chance"
+        return (
+            f"plan on {cautious:,} {self.sample.cluster_names[1]} in all for {aim}; "
+            f"{as_seen:,} would do if the pilot has not overstated it"
+        )
 
     def contrast_summaries(self) -> list[str]:
         """The same for each contrast, if the term has several."""
@@ -92,12 +155,13 @@ class Analysis:
         return [f"{contrast}: {self._outcomes(contrast)}" for contrast in contrasts]
 
     def _outcomes(self, contrast: str) -> str:
+        verb = "differs" if self.model.variables else "is found"
         outcomes = []
         for name, effects in self.maps.items():
             share = self.share(name, contrast)
             where = f"over {100 * share:.1f} % of the surface" if share else "nowhere"
             least_p = self.tests(effects)[contrast].p.min()
-            outcomes.append(f"{name} differs {where} (least p = {least_p:.2g})")
+            outcomes.append(f"{self.sample.title(name)} {verb} {where} (least p = {least_p:.2g})")
         return "; ".join(outcomes)
 
 
@@ -119,6 +183,29 @@ class Classifier:
     scores: Scalars
 
 
+class Advantage(NamedTuple):
+    """Shape's AUC less that of volume on the same folds, with its 95 % interval and its p."""
+
+    difference: float
+    low: float
+    high: float
+    p: float
+
+
+class Site(NamedTuple):
+    """How the classifiers did on one site that was held out, whose cases have these labels."""
+
+    labels: Mask
+    shape: Classifier
+    volume: Classifier
+    advantage: Advantage
+
+    @property
+    def counts(self) -> str:
+        """The sizes of the second class and of the first."""
+        return f"{self.labels.sum()} against {(~self.labels).sum()}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Classification:
     """Two classes, told apart by shape and by volume alone.
@@ -129,6 +216,9 @@ class Classification:
         labels: Whether each case is of the second.
         shape: The classifier of the shapes' features.
         volume: The classifier of volume alone or, for open surfaces, of area.
+        advantage: The test of shape against volume.
+        sites: With `validate_by`, each level that has both classes. The AUCs above are then the
+            weighted means of theirs.
         patterns: How each map changes, in mm, with one standard deviation of the shape's score.
         adjusted_for: The terms whose effects were removed from the features.
         sample: The cases that were used, and why any others were not.
@@ -141,6 +231,8 @@ class Classification:
     labels: Mask
     shape: Classifier
     volume: Classifier
+    advantage: Advantage
+    sites: dict[str, Site]
     patterns: dict[str, Scalars]
     adjusted_for: list[str]
     sample: Sample
@@ -157,8 +249,8 @@ class Classification:
 
     @property
     def size(self) -> str:
-        """What `volume` classifies by: "volume" or "area"."""
-        return self.sample.study.data.size_measure.partition("_")[0]
+        """What `volume` classifies by, such as "volume" or "area"."""
+        return self.sample.size_title
 
     @property
     def volume_auc(self) -> float:
@@ -167,14 +259,29 @@ class Classification:
 
     def summary(self) -> str:
         """The finding, in a line."""
-        low, high = self.shape.interval
         covariates = ", ".join(self.adjusted_for)
         adjusted = f"adjusted for {covariates}" if covariates else "with no covariate"
+        cases = _cases(self.sample, self.options)
+        column = self.options.validate_by
+        areas = [site.shape.auc for site in self.sites.values()]
+        lead = f"with each {column} held out in turn, the mean AUC is" if column else "held-out AUC"
+        spread = f"; the AUCs run from {min(areas):.2f} to {max(areas):.2f}" if areas[1:] else ""
+        outcome = self._outcome(self.shape, self.volume, self.advantage)
+        classes = f"{self.classes[1]} against {self.classes[0]}"
+        return f"{classes} in {cases}, {adjusted}: {lead} {outcome}{spread}"
+
+    def details(self) -> list[str]:
+        """A line for each site that was held out."""
+        return [
+            f"{self.options.validate_by} {name}, {site.counts}: AUC {self._outcome(*site[1:])}"
+            for name, site in self.sites.items()
+        ]
+
+    def _outcome(self, shape: Classifier, volume: Classifier, advantage: Advantage) -> str:
+        low, high = shape.interval
         return (
-            f"{self.classes[1]} against {self.classes[0]}, {adjusted}: "
-            f"held-out AUC {self.auc:.2f} "
-            f"({low:.2f} to {high:.2f}, p = {self.shape.p:.2g}); "
-            f"by {self.size} alone {self.volume_auc:.2f}"
+            f"{shape.auc:.2f} ({low:.2f} to {high:.2f}, p = {shape.p:.2g}); "
+            f"by {self.size} alone {volume.auc:.2f} (p = {advantage.p:.2g} for the difference)"
         )
 
 
@@ -192,7 +299,7 @@ class Reliability:
     maps: dict[str, Agreement]
     measures: dict[str, Agreement]
     sample: Sample
-    options: TableOptions
+    options: SampleOptions
 
     def __repr__(self) -> str:
         return f"<Reliability of {self.summary()}>"
@@ -204,9 +311,16 @@ class Reliability:
     def summary(self) -> str:
         """The finding, in a line."""
         medians = [
-            f"{np.median(agreement.icc):.2f} for {name}" for name, agreement in self.maps.items()
+            f"{np.median(agreement.icc):.2f} for {self.sample.title(name)}"
+            for name, agreement in self.maps.items()
         ]
-        return f"{len(self.sample.ids)} repeated scans: the median ICC is {' and '.join(medians)}"
+        where = f" whose {in_words(self.options.where)}" if self.options.where else ""
+        scans = f"{len(self.sample.ids)} repeated scans{where}"
+        return f"{scans}: the median ICC is {' and '.join(medians)}"
+
+    def details(self) -> list[str]:
+        """It has no further lines."""
+        return []
 
 
 Answer = Union[Analysis, Classification, Reliability]

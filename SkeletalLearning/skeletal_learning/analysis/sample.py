@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from typing import ClassVar
 
 import numpy as np
 
@@ -46,6 +47,7 @@ class Sample:
     left_out: dict[str, str]
     findings: tuple[Finding, ...] = ()
     missing: tuple[str, ...] = ()
+    is_paired: ClassVar[bool] = False
 
     @property
     def ids(self) -> list[str]:
@@ -119,18 +121,57 @@ class Sample:
         """The values less those of each series' first scan."""
         return values - values[self.first_scans]
 
+    @cached_property
+    def _rows(self) -> Indices:
+        return np.array([self.study.data.rows[case_id] for case_id in self.ids])
+
     def rows_of(self, values: Array) -> Array:
         """These cases' rows of an array of the study's `data`."""
-        ids = self.study.data.ids
-        return values if len(ids) == len(self.results) else values[np.isin(ids, self.ids)]
+        is_all = np.array_equal(self._rows, np.arange(len(values)))
+        return values if is_all else values[self._rows]
 
-    def field(self, name: str) -> Field:
-        """A map at the vertices of the mean's boundary, or a measure at one point."""
+    def compared(self, values: Array) -> Array:
+        """What is analysed of a positive quantity that the study's `data` has for each case."""
+        return self.rows_of(values)
+
+    def measure_name(self, name: str) -> str:
+        """The name of that, for a measure with this one."""
+        return name
+
+    def title(self, name: str) -> str:
+        """A map's name for people."""
+        return name
+
+    def named(self, measures: Mapping[str, Array]) -> dict[str, Array]:
+        """What is analysed of several such quantities."""
+        return {self.measure_name(name): self.compared(own) for name, own in measures.items()}
+
+    @cached_property
+    def measures(self) -> dict[str, Scalars]:
+        """Each whole-shape measure, (rows,)."""
+        return self.named(self.study.data.measures)
+
+    @property
+    def size_measure(self) -> str:
+        """Which of them is the volume or, for open surfaces, the area."""
+        return self.measure_name(self.study.data.size_measure)
+
+    @property
+    def size_title(self) -> str:
+        """Its name in a sentence."""
+        return self.title(self.study.data.size_measure.partition("_")[0])
+
+    def map(self, name: str) -> Field:
+        """The "displacement" or the "thickness", at the vertices of the mean's boundary."""
         data = self.study.data
-        if name in data.measures:
-            return Field(self.rows_of(data.measures[name][:, None]))
         whole = (data.boundary_thickness if name == "thickness" else data.displacement).field
         return whole.with_weights(self.rows_of(whole.weights))
+
+    def features(self) -> Iterator[Scalars]:
+        """Each row's shape as a Euclidean vector, about the study's mean."""
+        data = self.study.data
+        encode = data.representation.features(data.mean_points[None]).encode
+        return (encode(data.shapes[row][None])[0] for row in self._rows)
 
     @cached_property
     def cells(self) -> dict[str, list[str]]:
@@ -165,12 +206,12 @@ class Sample:
         if not kept:
             raise InputError(f"every case is left out; the first because {reasons[0]}")
         dropped = {case_id: reason for case_id, reason in zip(self.ids, reasons) if reason}
-        return replace(
-            self,
-            results=[self.results[row] for row in kept],
-            cluster_numbers=self.cluster_numbers[kept],
-            left_out=self.left_out | dropped,
-        )
+        return replace(self.only(kept), left_out=self.left_out | dropped)
+
+    def only(self, rows: Sequence[int]) -> Sample:
+        """These rows, in this order. Nothing is said of the others."""
+        results = [self.results[row] for row in rows]
+        return replace(self, results=results, cluster_numbers=self.cluster_numbers[rows])
 
     def complete_in(self, columns: Iterable[str]) -> Sample:
         """The sample without the cases that lack a value in any of these columns."""

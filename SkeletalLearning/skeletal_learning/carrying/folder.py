@@ -8,12 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..errors import InputError
+from ..geometry.arrays import Scalars
 from ..io.markups import MARKUPS_SUFFIX, write_landmarks
 from ..io.mesh_files import write_polydata
 from ..io.outputs import ANY_NAME, Output, OutputFolder, names_of
 from ..io.overwriting import Protection, ResultFiles, locked
-from ..io.storage import PathLike, file_digest, report_header
-from ..io.tables import write_table
+from ..io.storage import PathLike, file_digest, read_json, report_header, require_version
+from ..io.tables import read_table, write_table
+from ..study.folder.manifest import StudyLike, one_study
 from .model import Carried
 
 FORMAT_VERSION = 1
@@ -56,10 +61,34 @@ def save_carried(folder: PathLike, carried: Carried, overwrite: bool = False) ->
             "summary": carried.summary(),
             "source_sha256": file_digest(carried.source),
             "names": carried.names,
+            "table": outputs[-1].names[0],
+            "fits_digest": study.fits_digest,
         }
         with identity.writing(record):
             files.write(lambda: outputs, carried)
     return folder / outputs[-1].names[0]
+
+
+def carried_measures(folder: PathLike, study: StudyLike) -> dict[str, Scalars]:
+    """The measures in a folder that `save_carried` wrote, for each of the study's `data`."""
+    study = one_study(study)
+    try:
+        record = read_json(Path(folder, RECORD))
+        require_version("folder of carried results", record["format_version"], FORMAT_VERSION)
+        if record["fits_digest"] != study.fits_digest:
+            raise InputError(
+                f"{folder} is not of this study as it now stands; run carry again", "carried"
+            )
+        table = read_table(Path(folder, Path(record["table"]).name), ["id"])
+        rows = {row["id"]: row for row in table.rows.values()}
+        names = table.headings[1:]
+        return {
+            name: np.array([float(rows[own][name]) for own in study.data.ids]) for name in names
+        }
+    except InputError:
+        raise
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder} does not hold what carry wrote", "carried") from error
 
 
 def _outputs(cases: Sequence[tuple[str, str]], has_regions: bool) -> Iterator[Output[Carried]]:

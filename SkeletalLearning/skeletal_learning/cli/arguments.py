@@ -24,6 +24,16 @@ class Once(argparse.Action):
         setattr(namespace, self.dest, value)
 
 
+class AddUp(argparse.Action):
+    """Joins the lists of a flag that is given several times."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        """Keep the value, after any earlier one."""
+        setattr(
+            namespace, self.dest, ",".join(filter(None, [getattr(namespace, self.dest), value]))
+        )
+
+
 def add_command(
     commands: Any, name: str, summary: str, details: str, run: Run, output: str | None = None
 ) -> argparse.ArgumentParser:
@@ -69,7 +79,7 @@ def _settings(option: Option) -> dict[str, Any]:
     if option.default not in (None, ()):
         text += f" (default: {option.default})"
     return {
-        "action": Once,
+        "action": AddUp if option.check.adds_up else Once,
         "default": option.default,
         "metavar": option.check.metavar,
         "help": text,

@@ -8,10 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..analysis.options import ClassifierOptions, ModelOptions, QuestionOptions
+from ..analysis.options import ClassifierOptions, ModelOptions, QuestionOptions, SampleOptions
 from ..errors import InputError, counted
 from ..options import OutputOptions
-from ..roster.options import TableOptions
 from .arguments import add_command, add_options, keywords
 from .console import Console
 
@@ -28,7 +27,10 @@ examples:
   skeletal-learning stats study --formula "group + age + sex" -o finding
   skeletal-learning stats study --formula "group * time + age" --test group:time -o decline
   skeletal-learning stats study --formula "diagnosis + age" --test "MCI minus control" -o early
-  skeletal-learning stats study --formula side -o asymmetry
+  skeletal-learning stats study --formula "group + age" --correction tfce --where sex=f -o women
+  skeletal-learning stats study --formula "group + age" --asymmetry -o one-sided
+  skeletal-learning stats study --formula "group + age" --power 0.5 -o next-study
+  skeletal-learning stats study --classify diagnosis --validate-by site -o elsewhere
   skeletal-learning stats study --classify diagnosis --adjust "age + C(site)" -o classes"""
 
 
@@ -50,24 +52,13 @@ def run(args: argparse.Namespace, console: Console) -> int:
 def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Console) -> int:
     """The same, for the study in a folder."""
     from ..analysis import questions
-    from ..analysis.formula import covariates_of
-    from ..analysis.results import Analysis
     from ..report.statistics.folder import require_free, save_statistics
     from ..report.statistics.sections import sections
     from ..study.finished.model import each_study
     from ..study.folder.manifest import read_folder
 
+    options = _completed(options)
     asked = QuestionOptions.of(options)
-    if asked == QuestionOptions():
-        raise InputError("give --formula, --classify or --reliability")
-    if options.get("test") and not asked.formula:
-        raise InputError("a term can be tested only in a formula", "formula")
-    if options.get("adjust") and not asked.classify:
-        raise InputError(
-            "only a classification is adjusted so; a model's covariates go in its formula", "adjust"
-        )
-    if asked.formula and asked.classify and not options.get("adjust"):
-        options = {**options, "adjust": covariates_of(asked.formula, asked.classify)}
     study = read_folder(folder.absolute())
     overwrite = OutputOptions.of(options).overwrite
     require_free(output, [_asked(structure, options) for structure in each_study(study)], overwrite)
@@ -79,7 +70,7 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
             questions.classify(study, asked.classify, **ClassifierOptions.of(options).record())
         )
     if asked.reliability:
-        answers.append(questions.reliability(study, **TableOptions.of(options).record()))
+        answers.append(questions.reliability(study, **SampleOptions.of(options).record()))
     report = save_statistics(output, *answers, overwrite=overwrite)
     for section in sections(answers):
         lead = f"{section.structure}: " if section.structure else ""
@@ -91,16 +82,41 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
                     f"{lead}{counted(count, 'case')} left out of the {kind}: {reason}", "note"
                 )
             console.say(lead + result.summary())
-            for line in result.contrast_summaries() if isinstance(result, Analysis) else ():
+            for line in result.details():
                 console.say(f"{lead}  {line}")
     console.say(f"open {output / report.name}")
     console.finished(folder=str(report.parent))
     return 0
 
 
+def _completed(options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """With what goes without saying. An option of a question that is not asked is refused."""
+    from ..analysis.formula import covariates_of
+
+    if QuestionOptions.of(options) == QuestionOptions():
+        if not options.get("asymmetry"):
+            raise InputError("give --formula, --classify, --reliability or --asymmetry")
+        options = {**options, "formula": "1"}
+    asked = QuestionOptions.of(options)
+    if options.get("test") and not asked.formula:
+        raise InputError("a term can be tested only in a formula", "formula")
+    if options.get("adjust") and not asked.classify:
+        raise InputError(
+            "only a classification is adjusted so; a model's covariates go in its formula", "adjust"
+        )
+    if options.get("validate_by") and not asked.classify:
+        raise InputError("only a classification can be validated so", "classify")
+    for name in ("carried", "power", "correction"):
+        if options.get(name) not in (None, getattr(ModelOptions, name)) and not asked.formula:
+            raise InputError(f"--{name} belongs to a model, so it needs a formula", "formula")
+    if asked.formula and asked.classify and not options.get("adjust"):
+        return {**options, "adjust": covariates_of(asked.formula, asked.classify)}
+    return options
+
+
 def _asked(study: Study, options: Mapping[str, Any]) -> Asked:
     from ..analysis.formula import what_is_tested
-    from ..report.statistics.sections import Asked
+    from ..report.statistics.sections import Asked, variations_of
 
     asked = QuestionOptions.of(options)
     model = ModelOptions.of(options)
@@ -114,4 +130,5 @@ def _asked(study: Study, options: Mapping[str, Any]) -> Asked:
         adjusted=ClassifierOptions.of(options).adjust,
         reliability=asked.reliability,
         tables=[model.table for kind in kinds if kind],
+        variations=variations_of([model, ClassifierOptions.of(options)]),
     )

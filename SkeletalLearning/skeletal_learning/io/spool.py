@@ -104,6 +104,7 @@ class Stack:
         waiting = iter(rows)
         self._blocks = []
         self._count = 0
+        self._last = -1, np.zeros(0)
         while block := list(islice(waiting, ROWS_IN_A_BLOCK)):
             self._blocks.append(spool.keep({"rows": np.array(block)}))
             self._count += len(block)
@@ -113,6 +114,13 @@ class Stack:
 
     def __iter__(self) -> Iterator[Array]:
         return chain.from_iterable(self.blocks)
+
+    def __getitem__(self, row: int) -> Array:
+        """One row. Its block is kept, so rows that are near each other are read once."""
+        number, place = divmod(row, ROWS_IN_A_BLOCK)
+        if self._last[0] != number:
+            self._last = number, self._blocks[number]["rows"]
+        return self._last[1][place]
 
     @property
     def blocks(self) -> Iterable[Array]:

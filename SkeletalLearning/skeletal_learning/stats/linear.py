@@ -27,7 +27,7 @@ class Design:
 
     Attributes:
         tested: The columns of the term that is tested, (rows, k).
-        nuisance: Those that are adjusted for, with the intercept.
+        nuisance: Those that are adjusted for, with the intercept unless that is tested.
         clusters: Which rows belong together.
         compared: What the term compares between clusters, (rows,): ones for their levels, and the
             times for their slopes. It is zero in a cluster that cannot be exchanged with others.
@@ -96,7 +96,8 @@ class LinearModel:
         self._groups = design.groups
         self._whitening = whitening
         self._compared = whitening @ design.compared
-        self._nuisance = linalg.orth(_unit_columns(whitening @ design.nuisance))
+        nuisance = _unit_columns(whitening @ design.nuisance)
+        self._nuisance = linalg.orth(nuisance) if nuisance.size else nuisance
         self._tested, triangle = np.linalg.qr(self.null_residuals(design.tested))
         self._to_effect = 1 / triangle[-1, -1]
         self.basis = np.hstack([self._nuisance, self._tested])

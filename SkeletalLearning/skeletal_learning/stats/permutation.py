@@ -59,14 +59,17 @@ class RearrangedModel:
             of_flipped = field.with_weights(cluster_sums[~model.exchangeable])
             self._flipped_variances += _squared(of_flipped).sum(0)
 
-    def statistics(self, rearrangements: Rearrangements) -> Iterator[Array]:
-        """The sandwich F (rearrangements, points), a few rearrangements at a time."""
+    def statistics(self, rearrangements: Rearrangements) -> Iterator[tuple[Array, Array]]:
+        """The sandwich F (rearrangements, points), a few rearrangements at a time.
+
+        With each comes the projection on the last tested column, for its sign.
+        """
         widest = max(self._moving.points, len(self._moving.weights))
         step = max(ENTRIES_AT_ONCE // (len(self._staying_sums) * widest), LEAST_AT_ONCE)
         for start in range(0, len(rearrangements), step):
             yield self._statistics(rearrangements, slice(start, start + step))
 
-    def _statistics(self, rearrangements: Rearrangements, ways: slice) -> Array:
+    def _statistics(self, rearrangements: Rearrangements, ways: slice) -> tuple[Array, Array]:
         weights = []
         null_variances = self._flipped_variances
         if len(self._flipped_numbers):
@@ -86,7 +89,8 @@ class RearrangedModel:
         variances += null_variances
         np.maximum(variances, LEAST_VARIANCE * null_variances, out=variances)
         tested = projections[-self._columns :]
-        return np.divide(np.einsum("kfp,kfp->fp", tested, tested), variances, out=variances)
+        explained = np.einsum("kfp,kfp->fp", tested, tested)
+        return np.divide(explained, variances, out=variances), tested[-1]
 
 
 def _squared(field: Field) -> Array:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from ...analysis.results import Analysis, Classification, Reliability
-from ...analysis.sample import Sample
+from ...analysis.results import Analysis, Answer, Classification, Reliability
+from ...analysis.subsets import in_words
 from ...errors import counted
 from ...stats import classification
+from ...stats.enhancement import STEPS
 from ...stats.inference import Resampling
+from ...stats.power import CONFIDENCE
 from ...version import __version__
 from ..study import method
 from .sections import Section
@@ -15,14 +17,27 @@ DISPLACEMENT = "Displacement is a boundary point's offset from the mean, along i
 SIZE_REMOVED = (
     "The maps are those of the scaled shapes; the whole-shape measures keep each case's own size."
 )
+CORRECTIONS = {
+    "max": "the maximum statistic",
+    "tfce": "the maximum of threshold-free cluster enhancement (TFCE), with extent as area, "
+    f"E = 1, H = 2 and {STEPS} steps",
+}
+ASYMMETRY = (
+    "For asymmetry, the left and the right side of each scan were paired. A map was left less "
+    "right in mm, and a measure or a profile was left less right in percent of their mean."
+)
 
 
 def methods(section: Section) -> list[str]:
     """A paragraph for the shapes, and one for each question."""
     size = f" {SIZE_REMOVED}" if section.study.settings.scale else ""
     paragraphs = [f"{method(section.study)} {DISPLACEMENT}{size}"]
+    if section.pairs:
+        paragraphs.append(ASYMMETRY)
     if section.analysis:
         paragraphs.append(_of_model(section.analysis))
+    if section.analysis and section.analysis.plans:
+        paragraphs.append(_of_power(section.analysis))
     if section.classification:
         paragraphs.append(_of_classification(section.classification))
     if section.reliability:
@@ -30,11 +45,16 @@ def methods(section: Section) -> list[str]:
     return [*paragraphs, f"The statistics were computed with SkeletalLearning {__version__}."]
 
 
-def _cases(sample: Sample) -> str:
+def _cases(answer: Answer) -> str:
+    sample, where = answer.sample, answer.options.where
+    cases = counted(len(sample.ids), "pair" if sample.is_paired else "case")
+    chosen = f" whose {in_words(where)}" if where else ""
     subjects = f" of {counted(len(sample.subjects), 'subject')}" if sample.subjects.repeat else ""
     families = f" from {len(sample.clusters):,} families" if sample.has_families else ""
-    left_out = f" ({len(sample.left_out)} more left out)" if sample.left_out else ""
-    return f"{counted(len(sample.ids), 'case')}{subjects}{families}{left_out}"
+    left_out = (
+        f" ({counted(len(sample.left_out), 'other case')} left out)" if sample.left_out else ""
+    )
+    return f"{cases}{subjects}{families}{chosen}{left_out}"
 
 
 def _of_model(analysis: Analysis) -> str:
@@ -50,8 +70,11 @@ def _of_model(analysis: Analysis) -> str:
     tested = f"The contrast {model.pair} of the term" if model.pair else "The term"
     together = f" in all {analysis.structures} structures" if analysis.structures > 1 else ""
     measures = "corrected for the structures, but not" if together else "not corrected"
+    quantities = (
+        "thickness, width and cross-sectional area" if len(analysis.profiles) > 1 else "widths"
+    )
     sentences = [
-        f"In {_cases(analysis.sample)}, the linear model “{model.formula}” was fitted by "
+        f"In {_cases(analysis)}, the linear model “{model.formula}” was fitted by "
         f"{fitting}, to {' and '.join(analysis.maps)} at {points:,} boundary points and to each "
         "whole-shape measure.",
         *(
@@ -63,17 +86,40 @@ def _of_model(analysis: Analysis) -> str:
         f"variances, by {_resampled(analysis.resampling, analysis.options.seed)} of each "
         f"{cluster}'s residuals under the null model (Freedman and Lane's method).",
         "It was estimated from the change within subjects alone." if model.is_change else "",
-        f"Each map's p-values were corrected for all of its points{together} by the maximum "
-        f"statistic, and regions are reported at p ≤ {analysis.options.alpha:g}.",
+        f"Each map's p-values were corrected for all of its points{together} by "
+        f"{CORRECTIONS[analysis.options.correction]}, and regions are reported at "
+        f"p ≤ {analysis.options.alpha:g}.",
+        "The shape as a whole was tested by the mean of F over the surface, weighted by area"
+        f"{' and averaged over both maps' if len(analysis.maps) > 1 else ''}, in the same "
+        f"rearrangements{', and was corrected for the structures' if together else ''}.",
+        f"The {quantities} at {analysis.sample.study.representation.spine_methods}, in each "
+        "case's own mm, were tested in the same way, and corrected together by the maximum "
+        "statistic.",
+        f"So were the {len(analysis.carried)} measures of the landmarks or regions that had been "
+        "carried to every case by the correspondence."
+        if analysis.carried
+        else "",
         f"Beside the overall F, each of the {len(model.contrasts)} contrasts was tested alone, and "
         "their p-values were corrected over all of them in the same way."
         if analysis.has_several_contrasts
         else "",
-        f"The measures' p-values were {measures} for each other.",
-        "The 95 % intervals are corrected as the p-values are. Where Student's t with "
+        f"The whole-shape measures' p-values were {measures} for each other.",
+        "The 95 % intervals are corrected by the maximum statistic. Where Student's t with "
         "Satterthwaite's degrees of freedom gave a larger p or a wider interval, that was used.",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _of_power(analysis: Analysis) -> str:
+    return (
+        f"Power was calculated from the noncentral t distribution for {analysis.options.power:.0%} "
+        f"of the effect, at a two-sided level of {analysis.options.alpha:g}, in a new study with "
+        "this one's design and proportions. To allow for overestimation, the effect was taken at "
+        f"its lower {CONFIDENCE:.0%} confidence limit. For a map, power is the chance that some "
+        "point passes the threshold of the maximum statistic. It was simulated from the pattern "
+        "that was seen and the rearrangements' noise, and the limit allows for the choice of the "
+        "strongest point."
+    )
 
 
 def _resampled(resampling: Resampling, seed: int) -> str:
@@ -90,6 +136,19 @@ def _of_classification(result: Classification) -> str:
     folds = min(classification.FOLDS, len(clusters))
     repeats = classification.repeats_for(clusters)
     averaged = f", averaged over {repeats} repeats" if repeats > 1 else ""
+    site = result.options.validate_by
+    held_out = (
+        f"Each {site} was held out in turn, with every {cluster} that had a case there,"
+        if site
+        else f"Scores were held out in {folds} folds that kept each {cluster} together{averaged},"
+    )
+    each_site = (
+        f" Each {site} has its own AUC, whose variance is not doubled and whose p is its "
+        "interval's. The overall AUC is their mean with van Elteren's weights, and labels were "
+        f"permuted within each {site}."
+        if site
+        else ""
+    )
     adjusted = (
         f"The linear effects of {', '.join(result.adjusted_for)} were estimated in each training "
         "set and removed from the features."
@@ -97,17 +156,19 @@ def _of_classification(result: Classification) -> str:
         else "No covariate was adjusted for."
     )
     return (
-        f"In {_cases(result.sample)}, {result.classes[1]} ({result.labels.sum()}) "
+        f"In {_cases(result)}, {result.classes[1]} ({result.labels.sum()}) "
         f"was told from {result.classes[0]} ({(~result.labels).sum()}) "
         f"by ridge regression on {result.sample.study.representation.feature_methods}, "
         f"and on {result.size} alone. {adjusted} "
-        f"Scores were held out in {folds} folds that kept each {cluster} together{averaged}, "
-        "and the penalty was chosen by generalised cross-validation within each training set. "
+        f"{held_out} and the penalty was chosen by generalised cross-validation within each "
+        "training set. "
         "The AUC's 95 % interval is a score interval on Hanley and McNeil's variance, which counts "
         f"each {cluster} once and, for shape, is doubled to allow for training. "
         f"Its p is from {result.options.permutations:,} permutations of the {several}' labels with "
         f"retraining (seed {result.options.seed}), "
-        "or is the interval's own if that is larger."
+        f"or is the interval's own if that is larger.{each_site} "
+        f"Shape was tested against {result.size} on the same folds by DeLong's method, with each "
+        f"{cluster} counted once and the variance doubled to allow for training."
     )
 
 
@@ -116,7 +177,7 @@ def _of_reliability(reliability: Reliability) -> str:
     sides = ", after each side's mean was removed" if len(sample.sides) > 1 else ""
     once = f" Its interval counts each {sample.cluster_names[0]} once."
     return (
-        f"In {_cases(sample)}, reliability was measured as the one-way intraclass correlation, "
-        f"ICC(1,1), of repeated scans{sides}. Any true change between scans counts as error."
+        f"In {_cases(reliability)}, reliability was measured as the one-way intraclass "
+        f"correlation, ICC(1,1), of repeated scans{sides}. Any true change between scans counts as error."
         f"{once if len(sample.clusters) < len(sample.series) else ''}"
     )

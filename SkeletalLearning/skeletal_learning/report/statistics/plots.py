@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...analysis.results import Analysis, Classification
+from ...analysis.sample import Sample
 from ...geometry.arrays import Scalars
 from ...measures import title
 from ...stats.roc import roc_curve
@@ -20,6 +22,7 @@ from .surface_figures import PAGE_WIDTH
 
 HEIGHT = 2.4  # inches
 MOST_LEVELS = 12
+GUIDE: dict[str, Any] = {"color": "0.6", "linewidth": 0.8, "linestyle": ":"}
 
 
 def case_plots(analysis: Analysis) -> Figure:
@@ -28,7 +31,7 @@ def case_plots(analysis: Analysis) -> Figure:
     frame = model.frame
     times = [model.clock] if model.clock else []
     numeric = [name for name in [*model.variables, *times] if name in frame.select_dtypes("number")]
-    groups = _groups(frame[[name for name in model.variables if name not in numeric]])
+    groups = groups_of(frame[[name for name in model.variables if name not in numeric]])
 
     figure = Figure((PAGE_WIDTH, HEIGHT), layout="constrained")
     panels = figure.subplots(1, 1 + len(analysis.maps))
@@ -51,7 +54,7 @@ def case_plots(analysis: Analysis) -> Figure:
     return figure
 
 
-def _groups(categories: pd.DataFrame) -> dict[str, Scalars]:
+def groups_of(categories: pd.DataFrame) -> dict[str, Scalars]:
     """The rows of each combination of levels, in the levels' order."""
     if not len(categories.columns):
         return {"": np.arange(len(categories))}
@@ -59,11 +62,14 @@ def _groups(categories: pd.DataFrame) -> dict[str, Scalars]:
     return {", ".join(levels): rows.index.to_numpy() for levels, rows in combinations}
 
 
+def axis_title(measure: str, width: int = 34) -> str:
+    """A measure's title, on lines of at most so many letters."""
+    return fill(title(measure).replace("mm3", "mm³").replace("mm2", "mm²"), width)
+
+
 def _plotted(analysis: Analysis) -> Iterator[tuple[str, Scalars]]:
     sample = analysis.sample
-    size = sample.study.data.size_measure
-    label = title(size).replace("mm3", "mm³").replace("mm2", "mm²")
-    yield label, sample.field(size).values()[:, 0]
+    yield axis_title(sample.size_measure), sample.measures[sample.size_measure]
     areas = sample.study.data.mean.boundary.vertex_areas
     for name in analysis.maps:
         of_map = [
@@ -73,7 +79,10 @@ def _plotted(analysis: Analysis) -> Iterator[tuple[str, Scalars]]:
         ]
         where = f"region {of_map[0][0]}" if of_map else "whole surface"
         weights = areas * np.isin(np.arange(len(areas)), of_map[0][1].vertices) if of_map else areas
-        yield f"{name.capitalize()}, {where} (mm)", sample.field(name).mean(weights)
+        yield (
+            fill(f"{sample.title(name).capitalize()}, {where} (mm)", 34),
+            sample.map(name).mean(weights),
+        )
 
 
 def _by_group(axes: Axes, values: Scalars, groups: dict[str, Scalars]) -> None:
@@ -151,7 +160,7 @@ def roc_plot(classified: Classification) -> Figure:
     """The held-out curves of shape and of volume alone."""
     figure = Figure((PAGE_WIDTH / 2, 3.2), layout="constrained")
     axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], ":", color="0.6", linewidth=0.8)
+    axes.plot([0, 1], [0, 1], **GUIDE)
     for name, classifier in (
         ("Shape", classified.shape),
         (classified.size.capitalize(), classified.volume),
@@ -167,4 +176,42 @@ def roc_plot(classified: Classification) -> Figure:
         aspect=1,
     )
     axes.legend(frameon=False, loc="lower right")
+    return figure
+
+
+def site_plot(classified: Classification) -> Figure:
+    """Each held-out site's AUCs and their mean, with their intervals."""
+    rows = {
+        f"{name} ({site.counts})": (site.shape, site.volume)
+        for name, site in classified.sites.items()
+    }
+    rows["Weighted mean"] = classified.shape, classified.volume
+    figure = Figure((0.7 * PAGE_WIDTH, 0.9 + 0.35 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    for kind, name in enumerate(("shape", classified.size)):
+        places = np.arange(len(rows)) + 0.24 * kind - 0.12
+        classifiers = [pair[kind] for pair in rows.values()]
+        lows, highs = np.transpose([each.interval for each in classifiers])
+        axes.hlines(places, lows, highs, f"C{kind}")
+        areas = [each.auc for each in classifiers]
+        axes.plot(areas, places, f"C{kind}o", label=name.capitalize(), clip_on=False)
+    axes.axvline(0.5, **GUIDE)
+    axes.set_yticks(range(len(rows)), list(rows))
+    axes.set(xlabel="Held-out AUC", xlim=(None, 1), ylim=(len(rows) - 0.5, -0.5))
+    figure.legend(frameon=False, loc="outside upper center", ncols=2)
+    return figure
+
+
+def asymmetry_plot(sample: Sample) -> Figure:
+    """Each pair's index of each measure."""
+    figure = Figure((0.7 * PAGE_WIDTH, 0.8 + 0.35 * len(sample.measures)), layout="constrained")
+    axes = figure.subplots()
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(sample.ids))
+    for place, values in enumerate(sample.measures.values()):
+        axes.scatter(values, place + jitter, color="C0", **_dots(len(values)))
+        axes.vlines(np.median(values), place - 0.35, place + 0.35, color="0.15")
+    axes.axvline(0, **GUIDE)
+    names = [title(name).rpartition(",")[0] for name in sample.measures]
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="Left less right (% of their mean)", ylim=(len(names) - 0.5, -0.5))
     return figure

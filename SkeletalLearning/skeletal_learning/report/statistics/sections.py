@@ -10,13 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from ...analysis.formula import what_is_tested
+from ...analysis.pairs import Pairs
 from ...analysis.results import Analysis, Answer, Classification, Reliability
 from ...errors import InputError
 from ...io.names import safe_name
+from ...options import Options
 from ...roster.cases import Structure
 from ...study.finished.model import Study
 
 KINDS = ("model", "classification", "reliability")
+VARIATIONS = ("where", "asymmetry", "correction", "validate-by")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Asked:
         adjusted: The covariates of that classification, if any.
         reliability: Whether that is asked for.
         tables: Each question's further table.
+        variations: The options that make it another question, as `variations_of` gives them.
     """
 
     structure: Structure
@@ -42,6 +46,7 @@ class Asked:
     adjusted: str | None
     reliability: bool
     tables: list[str | None]
+    variations: list[str]
 
     @property
     def kinds(self) -> list[str]:
@@ -55,8 +60,14 @@ class Asked:
     def record(self) -> dict[str, Any]:
         """What tells these results from those that a user would not expect them to replace."""
         record = vars(self) | {"study": os.path.abspath(self.study)}
-        unsaid = ["structure"] if self.adjusted else ["structure", "adjusted"]
+        unsaid = ["structure", *(name for name in ("adjusted", "variations") if not record[name])]
         return {name: value for name, value in record.items() if name not in unsaid}
+
+
+def variations_of(options: Iterable[Options]) -> list[str]:
+    """Those of the `VARIATIONS` that any of these sets has given, with their values."""
+    given = (argument.lstrip("-") for each in options for argument in each.arguments())
+    return sorted({argument for argument in given if argument.partition("=")[0] in VARIATIONS})
 
 
 @dataclass(eq=False)
@@ -76,6 +87,12 @@ class Section:
         return {kind: answer for kind, answer in zip(KINDS, answers) if answer}
 
     @property
+    def pairs(self) -> Pairs | None:
+        """The sample of the first answer that is about asymmetry, if any is."""
+        samples = (answer.sample for answer in self.answers.values())
+        return next((sample for sample in samples if isinstance(sample, Pairs)), None)
+
+    @property
     def asked(self) -> Asked:
         analysis = self.analysis
         return Asked(
@@ -89,6 +106,7 @@ class Section:
             adjusted=self.classification.options.adjust if self.classification else None,
             reliability=bool(self.reliability),
             tables=[answer.options.table for answer in self.answers.values()],
+            variations=variations_of(answer.options for answer in self.answers.values()),
         )
 
 

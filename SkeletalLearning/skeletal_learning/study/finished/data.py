@@ -13,10 +13,12 @@ from ...geometry.arrays import Affine, Array, Edges, Points, Scalars, norm
 from ...geometry.mesh import Mesh
 from ...geometry.spaces import transform_points
 from ...io.spool import Stack
+from ...stats.enhancement import Extent
 from ...stats.fields import Field
 from ..seam.fit import Fit, Shape
 from ..seam.procrustes import MIRROR
 from ..seam.protocols import Representation
+from .profiles import Profiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,3 +122,15 @@ class StudyData:
         """The thickness at each vertex of the aligned boundaries."""
         aligned = self._scales[:, None] * self.thickness.values
         return PointData(self.representation.boundary_thickness(aligned), self.mean.boundary)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        """Thickness, width and cross-sectional area along the shapes' length."""
+        cases = zip(self._fits, self.shapes, self._scales)
+        return Profiles.of(self.representation, self.mean_points, cases)
+
+    def extent(self, name: str) -> Extent:
+        """Where a map's points are. The two ends of one thickness are neighbours too."""
+        boundary = self.mean.boundary
+        through = [self.representation.opposites()] * (name == "thickness")
+        return Extent(np.vstack([boundary.edges, *through]), boundary.vertex_areas)

@@ -14,6 +14,7 @@ import numpy as np
 from ...errors import InputError, counted
 from ...findings import VERDICTS, Finding, Verdict
 from ...geometry.arrays import Affine, Points
+from ...io.storage import digest
 from ...roster.cases import Case, Structure
 from ...roster.decisions import Decisions
 from ...sides import Side
@@ -158,6 +159,11 @@ class Study:
     def weights(self) -> str:
         """The start of the digest of the weights that it was fitted with."""
         return self.provenance["weights"].rpartition(" ")[2]
+
+    @property
+    def fits_digest(self) -> str:
+        """A name for exactly these fits, with these cases included."""
+        return digest([(result.case.id, result.key) for result in self.included])
 
     @property
     def has_visits(self) -> bool:

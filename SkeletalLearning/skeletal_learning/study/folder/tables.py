@@ -11,6 +11,8 @@ from ..finished.change import changes
 from ..finished.model import CaseResult, Study
 from ..seam.protocols import Rows
 
+HEADINGS = {"asymmetry": "spoke_imbalance"}  # in a study, asymmetry is between left and right
+
 
 def measure_names(study: Study) -> list[str]:
     """The measures that every fit has, and then any case's regional ones."""
@@ -68,7 +70,7 @@ def _outcome(names: Iterable[str], quality: Iterable[str], result: CaseResult) -
     return {
         "verdict": result.verdict,
         **{name: result.measures.get(name) for name in names},
-        **{name: figures.get(name) for name in quality},
+        **{HEADINGS.get(name, name): figures.get(name) for name in quality},
         "distance_to_mean_mm": result.distance_to_mean_mm,
         "outlier": result.outlier,
         "mirrored": result.mirrored,

@@ -10,7 +10,17 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from ...findings import Finding
-from ...geometry.arrays import Affine, Array, Edges, Indices, Matrix3, Points, Scalars, Vector
+from ...geometry.arrays import (
+    Affine,
+    Array,
+    Edges,
+    Indices,
+    Matrix3,
+    Points,
+    Scalars,
+    Vector,
+    Vectors,
+)
 from ...geometry.drawing import Camera
 from ...geometry.mesh import Mesh
 from ...io.storage import array_digest, digest
@@ -127,7 +137,7 @@ class Representation(Protocol):
         name: As study.json has it.
         point_names: The places at which tables give thickness.
         is_closed: Whether its shapes enclose a volume, and so have a thickness.
-        has_profiles: Whether its fits have them.
+        has_profiles: Whether its fits have them, along a spine of their own.
         measure_names: The whole-shape measures that every fit has.
         quality_names: The figures of a fit's quality that measures.csv has.
         native_files: Those of a case on its input.
@@ -137,6 +147,7 @@ class Representation(Protocol):
         list_names: The lists of cases that it can write for other programs.
         thickness_methods: The sentence that says what thickness is.
         visit_methods: What a subject's visits share, to follow the word "shared".
+        spine_methods: Where its profiles are measured.
         feature_methods: What its features are.
         view_names: The two sides and the two edges, if no anatomical direction is known.
         plural: What its shapes are called in a sentence.
@@ -155,6 +166,7 @@ class Representation(Protocol):
     list_names: Sequence[str]
     thickness_methods: str
     visit_methods: str
+    spine_methods: str
     feature_methods: str
     view_names: Sequence[str]
     plural: str
@@ -182,6 +194,9 @@ class Representation(Protocol):
 
     def axes(self, points: Points) -> Matrix3:
         """Columns along the shape's length, its width and its thickness."""
+
+    def spine(self, points: Points) -> tuple[Points, Vectors]:
+        """Corresponding places along the shape's length, and the unit tangent at each."""
 
     def stored(self, fit: Fit) -> Stored:
         """A fit's stored form."""

@@ -7,7 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ...geometry.arrays import Affine, Array, Edges, Indices, Matrix3, Vector, norm
+from ...geometry.arrays import (
+    Affine,
+    Array,
+    Edges,
+    Indices,
+    Matrix3,
+    Points,
+    Vector,
+    Vectors,
+    norm,
+    unit,
+)
 from ...geometry.drawing import Camera
 from ...geometry.mesh import Mesh
 from ...measures import title
@@ -49,6 +60,7 @@ class SReps:
     )
     thickness_methods = "Thickness is the sum of the up and down spokes' lengths."
     visit_methods = "one sheet and one set of spoke directions"
+    spine_methods = "each point of the s-rep's spine"
     feature_methods = "s-rep features made Euclidean"
     view_names: Sequence[str] = ("the up side", "the down side", "one edge", "the other edge")
     is_closed = True
@@ -95,6 +107,10 @@ class SReps:
 
     def axes(self, points: ControlPoints) -> Matrix3:
         return grid_axes(self.grid, points)
+
+    def spine(self, points: ControlPoints) -> tuple[Points, Vectors]:
+        spine = points[self.grid.sheet_index[: self.grid.lines // 2 + 1, 0]]
+        return spine, unit(np.gradient(spine, axis=0))
 
     def features(self, shapes: Cases) -> EuclideanFeatures:
         return EuclideanFeatures.of(shapes, self.grid.base_index)

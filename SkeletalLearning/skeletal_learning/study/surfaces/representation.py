@@ -19,6 +19,7 @@ from ...geometry.arrays import (
     Points,
     Scalars,
     Vector,
+    Vectors,
     dot,
     norm,
 )
@@ -46,6 +47,7 @@ from .pictures import mean_picture
 from .quality import SurfaceQuality
 from .stored import native_surface, restored, stored
 
+SECTIONS = 15
 NO_MESH = Template(
     np.zeros((0, 3)), arrays={"faces": np.zeros((0, 3), int), "centres": np.zeros(0)}
 )
@@ -73,6 +75,7 @@ class Surfaces:
     plural = "surfaces"
     quality_names: Sequence[str] = [member.name for member in fields(SurfaceQuality)][:-1]
     visit_methods = "one mesh, whose vertices moved only along its normals to reach each visit"
+    spine_methods = f"{SECTIONS} sections across the mean's first principal axis"
     feature_methods = "the vertices' coordinates, weighted by area"
     view_names: Sequence[str] = ("one side", "the opposite side", "one edge", "the other edge")
     has_profiles = False
@@ -154,7 +157,18 @@ class Surfaces:
 
     def axes(self, points: Points) -> Matrix3:
         """The template's principal axes, which the mean keeps."""
+        return self._axes
+
+    @cached_property
+    def _axes(self) -> Matrix3:
         return Pose.of(self._mesh).axes
+
+    def spine(self, points: Points) -> tuple[Points, Vectors]:
+        """The first principal axis stands in for one."""
+        along = self.axes(points)[:, 0]
+        heights = (points - points.mean(0)) @ along
+        places = heights.min() + np.ptp(heights) * (np.arange(SECTIONS) + 0.5) / SECTIONS
+        return points.mean(0) + np.outer(places, along), np.tile(along, (SECTIONS, 1))
 
     def features(self, shapes: Cases) -> AreaWeighted:
         return AreaWeighted(np.sqrt(self._mesh.vertex_areas / self._mesh.area + 1e-12)[:, None])
