@@ -28,11 +28,17 @@ if TYPE_CHECKING:
     from .loading import load
     from .local_thickness.measuring import thickness
     from .local_thickness.model import ThicknessMap
+    from .norms.assessing import assess
+    from .norms.making import make_norms
+    from .norms.model import Norms
+    from .norms.recalibrating import recalibrate
+    from .norms.results import Assessment
     from .points.fitting import fit_skeletal_points
     from .points.model import SkeletalPoints
     from .rbf.fitting import fit_rbf, fit_rbf_to_classes
     from .rbf.model import RbfShape
     from .rbf.recipe import Recipe
+    from .report.assessment.folder import save_assessment
     from .report.statistics.folder import save_statistics
     from .roster.cases import Case
     from .roster.decisions import Decisions
@@ -49,6 +55,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Analysis": "analysis.results",
+    "Assessment": "norms.results",
     "Carried": "carrying.model",
     "Case": "roster.cases",
     "CaseResult": "study.finished.model",
@@ -58,6 +65,7 @@ _HOMES = {
     "Effects": "stats.inference",
     "FittedSurface": "study.surfaces.model",
     "InputError": "errors",
+    "Norms": "norms.model",
     "Quality": "srep.quality",
     "RbfShape": "rbf.model",
     "Recipe": "rbf.recipe",
@@ -69,6 +77,7 @@ _HOMES = {
     "Study": "study.finished.model",
     "ThicknessMap": "local_thickness.model",
     "analyse": "analysis.questions",
+    "assess": "norms.assessing",
     "carry": "carrying.carry",
     "classify": "analysis.questions",
     "compare": "comparison",
@@ -81,9 +90,12 @@ _HOMES = {
     "formula_of": "analysis.formula",
     "formula_terms": "analysis.formula",
     "load": "loading",
+    "make_norms": "norms.making",
     "read_roster": "cohort",
+    "recalibrate": "norms.recalibrating",
     "reliability": "analysis.questions",
     "sample_shape": "sample",
+    "save_assessment": "report.assessment.folder",
     "save_carried": "carrying.folder",
     "save_statistics": "report.statistics.folder",
     "thickness": "local_thickness.measuring",

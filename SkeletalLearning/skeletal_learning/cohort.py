@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .io.folders import Inputs, as_paths
 from .io.storage import PathLike
 from .options import takes
 from .progress import Progress, silent
@@ -21,7 +21,7 @@ from .surface.selection import Selection
 
 @takes(Selection, CaseOptions, StudyOptions, RunOptions)
 def fit_cohort(
-    inputs: PathLike | Sequence[PathLike],
+    inputs: Inputs,
     output: PathLike,
     *,
     progress: Progress = silent,
@@ -45,11 +45,11 @@ def fit_cohort(
         InputError: A setting cannot be used, the table has mistakes, or the run would lose a
             finished case. The study in `output` is then as it was.
     """
-    return run_study(_paths(inputs), Path(os.path.abspath(output)), options, REPORTS, progress)
+    return run_study(as_paths(inputs), Path(os.path.abspath(output)), options, REPORTS, progress)
 
 
 @takes(Selection, CaseOptions, StudyOptions, RunOptions)
-def read_roster(inputs: PathLike | Sequence[PathLike], output: PathLike, **options: Any) -> Roster:
+def read_roster(inputs: Inputs, output: PathLike, **options: Any) -> Roster:
     """Who is who in the study that `fit_cohort` would make of the same arguments.
 
     Nothing is fitted. If `output` holds no study yet, the roster is written there as roster.csv.
@@ -57,8 +57,4 @@ def read_roster(inputs: PathLike | Sequence[PathLike], output: PathLike, **optio
     Raises:
         InputError: The inputs or the tables have mistakes, or could mean two things.
     """
-    return draft_roster(_paths(inputs), Path(os.path.abspath(output)), options)[0]
-
-
-def _paths(inputs: PathLike | Sequence[PathLike]) -> list[Path]:
-    return list(map(Path, [inputs] if isinstance(inputs, (str, os.PathLike)) else inputs))
+    return draft_roster(as_paths(inputs), Path(os.path.abspath(output)), options)[0]

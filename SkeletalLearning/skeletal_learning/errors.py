@@ -86,3 +86,8 @@ def listed(values: Sequence[object], most: int = 12) -> str:
 def counted(count: int, noun: str) -> str:
     """A number of things, such as "1 case" or "3 cases"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def percent(share: float) -> str:
+    """A share that is not zero, such as "21.4 %" or "less than 0.1 %"."""
+    return f"{100 * share:.1f} %" if share >= 0.001 else "less than 0.1 %"

@@ -71,6 +71,11 @@ Code = Literal[
     "model.interaction",
     "model.clock",
     "model.too_few",
+    # About norms, or one person against them.
+    "norms.fit",
+    "norms.private",
+    "norms.range",
+    "norms.side",
 ]
 
 

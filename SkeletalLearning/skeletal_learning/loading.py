@@ -8,18 +8,24 @@ from typing import TYPE_CHECKING
 
 from .errors import InputError
 from .io.storage import PathLike
+from .norms.options import NORMS_SUFFIX
 from .results import KINDS, Result, kind_of_file
 
 if TYPE_CHECKING:
+    from .norms.model import Norms
     from .study.finished.model import Studies, Study
 
 
-def load(path: PathLike) -> Result | Study | Studies:
-    """Read what a result's `save` wrote, an s-rep of SlicerSALT's, or a study's folder, in LPS."""
+def load(path: PathLike) -> Result | Study | Studies | Norms:
+    """Read what any `save` wrote, an s-rep of SlicerSALT's, or a study's folder, in LPS."""
     if os.path.isdir(path):
         from .study.folder.manifest import read_folder
 
         return read_folder(Path(path))
+    if os.fspath(path).endswith(NORMS_SUFFIX):
+        from .norms.file import read_norms
+
+        return read_norms(path)
     return load_result(path)
 
 

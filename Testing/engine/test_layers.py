@@ -42,7 +42,7 @@ LAYERS = {
         {"seam", "options"},
     ],
     "skeletal_learning.report": [
-        {"__init__", "statistics"},
+        {"__init__", "statistics", "assessment"},
         {"study"},
         {"panels"},
         {"pages", "views"},

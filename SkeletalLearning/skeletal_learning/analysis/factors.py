@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Union
@@ -90,9 +90,17 @@ def combined(categories: Sequence[pd.Categorical]) -> pd.Categorical:
 
 
 class Evaluator:
-    """Gives each case's value of an expression, from the sample's columns in `frame`."""
+    """Gives each case's value of an expression, from the sample's columns in `frame`.
 
-    def __init__(self, sample: Sample, frame: pd.DataFrame) -> None:
+    Attributes:
+        learnt: What each function takes from the values, by its call. Those that are given stand.
+    """
+
+    def __init__(
+        self, sample: Sample, frame: pd.DataFrame, learnt: Mapping[str, list[float]] | None = None
+    ) -> None:
+        self._given = learnt or {}
+        self.learnt: dict[str, list[float]] = {}
         self._sample = sample
         self._frame = frame
 
@@ -156,7 +164,7 @@ class Evaluator:
         given = [(part, _setting(call, number)) for part, number in zip(settings, numbers)]
         unnamed = [number for part, number in given if part.kind != "keyword"]
         named = {part.name: number for part, number in given if part.kind == "keyword"}
-        parameters = inspect.signature(function)
+        parameters = inspect.signature(function.learn)
         if argument.kind == "keyword":
             refuse(f"in {call}, the column must come first and have no keyword")
         values = self._numbers(argument, since_first_scan)
@@ -165,9 +173,14 @@ class Evaluator:
         except TypeError:
             refuse(f"in {call}, the arguments must be {', '.join(parameters.parameters)}")
         try:
-            return function(values, *unnamed, **named)
+            is_given = call.text in self._given
+            learnt = (
+                self._given[call.text] if is_given else function.learn(values, *unnamed, **named)
+            )
         except InputError as error:
             raise error.about(call) from None
+        self.learnt[call.text] = learnt
+        return function.apply(values, learnt)
 
     def _finite(self, expression: Expression, values: Array) -> Array:
         rows = np.nonzero(~np.isfinite(np.atleast_1d(values)))[0]

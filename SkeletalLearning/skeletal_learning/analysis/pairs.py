@@ -62,6 +62,17 @@ class Pairs(Sample):
         """Each pair's index, from values for all of the study's `data`."""
         return asymmetry_index(self.rows_of(values), self.rights.rows_of(values))
 
+    def own_measures(self, row: int) -> dict[str, float]:
+        """The index of each measure that both sides have."""
+        left, right = self.results[row].measures, self.rights.results[row].measures
+        return {
+            asymmetry_name(name): float(
+                asymmetry_index(np.array(left[name]), np.array(right[name]))
+            )
+            for name in left
+            if name in right
+        }
+
     def measure_name(self, name: str) -> str:
         """That of a measure's index."""
         return asymmetry_name(name)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Union
 
 import numpy as np
 
-from ..errors import counted
+from ..errors import counted, percent
 from ..findings import Finding
 from ..geometry.arrays import Mask, Scalars
 from ..stats.inference import Effects, Resampling
@@ -139,8 +139,8 @@ class Analysis:
     def _plan_summary(self, plan: Plan) -> str:
         outcome = self.main_outcomes[plan.outcome]
         contrast = f" ({plan.contrast})" if self.has_several_contrasts else ""
-        effect = f"{self.options.power:.0%} of the effect on {outcome}{contrast}"
-        aim = f"{USUAL_POWER:.0%} power for {effect}"
+        effect = f"{100 * (self.options.power or 0):g} % of the effect on {outcome}{contrast}"
+        aim = f"{100 * USUAL_POWER:g} % power for {effect}"
         cautious, as_seen = (each.needed(USUAL_POWER) for each in (plan.cautious, plan.as_seen))
         if cautious is None:
             return f"no sample size can be given for {aim}, since this pilot may show only chance"
@@ -159,7 +159,7 @@ class Analysis:
         outcomes = []
         for name, effects in self.maps.items():
             share = self.share(name, contrast)
-            where = f"over {100 * share:.1f} % of the surface" if share else "nowhere"
+            where = f"over {percent(share)} of the surface" if share else "nowhere"
             least_p = self.tests(effects)[contrast].p.min()
             outcomes.append(f"{self.sample.title(name)} {verb} {where} (least p = {least_p:.2g})")
         return "; ".join(outcomes)

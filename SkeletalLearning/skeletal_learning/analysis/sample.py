@@ -151,6 +151,10 @@ class Sample:
         """Each whole-shape measure, (rows,)."""
         return self.named(self.study.data.measures)
 
+    def own_measures(self, row: int) -> dict[str, float]:
+        """All of one row's measures, whether or not the study's other cases have them."""
+        return self.results[row].measures
+
     @property
     def size_measure(self) -> str:
         """Which of them is the volume or, for open surfaces, the area."""
@@ -188,17 +192,26 @@ class Sample:
         names = dict.fromkeys(name for row in rows for name, cell in row.items() if cell)
         return {name: [row.get(name, "") for row in rows] for name in names}
 
-    def column_named(self, written: str) -> str:
-        """Our name for a column, which the user may write as their own table does."""
+    def _column(self, written: str) -> str | None:
         if written in self.cells:
             return written
         key = heading_key(written)
-        for name in self.cells:
-            if key in HEADINGS.get(name, [heading_key(name)]):
-                return name
-        raise InputError(
-            f"there is no column {written!r}; the columns are {listed(list(self.cells), 60)}"
+        return next(
+            (name for name in self.cells if key in HEADINGS.get(name, [heading_key(name)])), None
         )
+
+    def column_named(self, written: str) -> str:
+        """Our name for a column, which the user may write as their own table does."""
+        name = self._column(written)
+        if name is None:
+            columns = listed(list(self.cells), 60)
+            raise InputError(f"there is no column {written!r}; the columns are {columns}")
+        return name
+
+    def has_value(self, written: str) -> bool:
+        """Whether any case has one in this column."""
+        name = self._column(written)
+        return name is not None and not all(map(is_missing, self.cells[name]))
 
     def without(self, reasons: Sequence[str]) -> Sample:
         """The sample without each case that has a reason beside it."""

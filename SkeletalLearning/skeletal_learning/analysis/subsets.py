@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..errors import InputError, listed
 from ..io.tables import is_missing
-from ..roster.cells import clashes, comparable
+from ..roster.cells import cells_that_mean
 from .sample import Sample
 
 
@@ -35,12 +35,13 @@ def chosen(sample: Sample, choices: Sequence[str], option: str) -> Sample:
     for written, levels in conditions(choices, option).items():
         column = sample.column_named(written)
         cells = sample.cells[column]
-        meanings = [comparable(column, cell) for cell in cells]
+        wanted = set()
         for level in levels:
-            if comparable(column, level) not in meanings:
+            spellings = cells_that_mean(column, level, cells)
+            if not spellings:
                 known = listed(sorted({cell for cell in cells if not is_missing(cell)}))
                 raise InputError(f"no case's {written} is {level!r}; there are {known}", option)
-        wanted = _spellings(column, levels, cells)
+            wanted |= spellings
         failure = f"its {written} is not {' or '.join(levels)}"
         reasons = [
             reason or ("" if cell in wanted else failure) for reason, cell in zip(reasons, cells)
@@ -48,14 +49,3 @@ def chosen(sample: Sample, choices: Sequence[str], option: str) -> Sample:
     if all(reasons):
         raise InputError(f"there is no case whose {in_words(choices)}", option)
     return sample.without(reasons)
-
-
-def _spellings(column: str, levels: Sequence[str], cells: Sequence[str]) -> set[str]:
-    """The cells that mean these levels. Where letter case may be the meaning, it must match."""
-    wanted = set()
-    for level in levels:
-        same = [cell for cell in cells if comparable(column, cell) == comparable(column, level)]
-        if clashes(same) and level not in same:
-            raise InputError(f"{level!r} could be any of {listed(clashes(same))}")
-        wanted |= {level} if clashes(same) else set(same)
-    return wanted

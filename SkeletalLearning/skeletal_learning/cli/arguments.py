@@ -35,9 +35,18 @@ class AddUp(argparse.Action):
 
 
 def add_command(
-    commands: Any, name: str, summary: str, details: str, run: Run, output: str | None = None
+    commands: Any,
+    name: str,
+    summary: str,
+    details: str,
+    run: Run,
+    output: str | None = None,
+    file: str = "",
 ) -> argparse.ArgumentParser:
-    """A command's parser, with `-o DIR`, which is needed unless `output` gives its default."""
+    """A command's parser, with `-o DIR`, which is needed unless `output` gives its default.
+
+    A command that writes one file has that in place of DIR.
+    """
     parser: argparse.ArgumentParser = commands.add_parser(
         name,
         help=summary,
@@ -51,10 +60,11 @@ def add_command(
         "--output",
         action=Once,
         type=Path,
-        metavar="DIR",
+        metavar=file or "DIR",
         required=not output,
         default=output,
-        help="the folder to write to" + (f" (default: {output})" if output else ""),
+        help=f"the {'file' if file else 'folder'} to write to"
+        + (f" (default: {output})" if output else ""),
     )
     parser.add_argument("--events", action="store_true", help=argparse.SUPPRESS)
     return parser

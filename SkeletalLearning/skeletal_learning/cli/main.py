@@ -8,10 +8,38 @@ import sys
 from collections.abc import Sequence
 
 from ..version import __version__
-from . import carry, cohort, compare, demo, finetune, fit, points, rbf, stats, thickness, train
+from . import (
+    assess,
+    carry,
+    cohort,
+    compare,
+    demo,
+    finetune,
+    fit,
+    norms,
+    points,
+    rbf,
+    stats,
+    thickness,
+    train,
+)
 from .console import Console, EventConsole
 
-COMMANDS = (demo, fit, cohort, stats, carry, thickness, points, rbf, compare, train, finetune)
+COMMANDS = (
+    demo,
+    fit,
+    cohort,
+    stats,
+    carry,
+    norms,
+    assess,
+    thickness,
+    points,
+    rbf,
+    compare,
+    train,
+    finetune,
+)
 
 
 def parser() -> argparse.ArgumentParser:

@@ -5,16 +5,24 @@ from __future__ import annotations
 import glob
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Union
 
 from ..errors import InputError, listed
 from ..findings import Finding
 from .detached import without_data_files
 from .foreign import foreign_format
 from .names import OUTPUT_SUFFIXES, SHAPE_SUFFIXES, suffix
+from .storage import PathLike
 
 OTHER_FORMATS = "files of other formats"
+Inputs = Union[PathLike, Sequence[PathLike]]
+
+
+def as_paths(inputs: Inputs) -> list[Path]:
+    """One path or several, as a list."""
+    return list(map(Path, [inputs] if isinstance(inputs, (str, os.PathLike)) else inputs))
 
 
 def matches(path: Path) -> list[Path]:

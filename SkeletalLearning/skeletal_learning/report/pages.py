@@ -37,7 +37,9 @@ def _environment() -> jinja2.Environment:
     )
     script = (TEMPLATES / "tables.js").read_text(encoding="utf-8")
     environment.globals.update(script=script, script_hash=_base64(sha256(script.encode()).digest()))
-    environment.filters.update(base64=_base64, digits=digits, p_value=p_value, counted=counted)
+    environment.filters.update(
+        base64=_base64, digits=digits, p_value=p_value, counted=counted, sentence=sentence
+    )
     return environment
 
 
@@ -55,3 +57,8 @@ def digits(value: float | None) -> str:
 def p_value(value: float) -> str:
     """Two significant digits."""
     return f"{value:.2g}" if value >= 1e-4 else f"{value:.1e}"
+
+
+def sentence(text: str) -> str:
+    """A message as a sentence."""
+    return f"{text[:1].upper()}{text[1:]}."

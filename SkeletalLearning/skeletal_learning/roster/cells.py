@@ -52,6 +52,13 @@ def clashes(cells: Sequence[str]) -> list[str]:
     return next((each for each in _spellings(cells) if not _are_one_word(each)), [])
 
 
+def cells_that_mean(column: str, level: str, cells: Sequence[str]) -> set[str]:
+    """The spellings of a level. Where letter case may be the meaning, it must match."""
+    meaning = comparable(column, level)
+    same = [cell for cell in dict.fromkeys(cells) if comparable(column, cell) == meaning]
+    return {level} & set(same) if clashes(same) else set(same)
+
+
 def _spellings(cells: Iterable[str]) -> list[list[str]]:
     groups = defaultdict(list)
     for cell, _ in Counter(cells).most_common():

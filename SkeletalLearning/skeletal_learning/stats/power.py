@@ -35,7 +35,7 @@ class _OfMeasure:
 
 
 class _OfMap:
-    """A test of a map's largest |t|. The effect has the pattern seen, and the noise is the null's."""
+    """A test of a map's largest |t|, with the pattern that was seen and the null's noise."""
 
     def __init__(self, seen: Scalars, null_maps: Array, freedom: float) -> None:
         order = np.argsort(-np.abs(seen))
@@ -47,8 +47,9 @@ class _OfMap:
 
     def _passing(self, critical: float, freedom: float, points: int | None) -> Scalars:
         """For each noise, the least noncentrality at which some point passes (equation 15)."""
-        spread = float(np.sqrt(1 + critical**2 / (2 * freedom)))
-        gaps = float(critical * (1 - 1 / (4 * freedom))) - spread * self._noise[:, :points]
+        threshold = float(critical * (1 - 1 / (4 * freedom)))
+        normal = -special.ndtri(max(special.stdtr(freedom, -critical), 1e-300))
+        gaps = threshold * (1 - self._noise[:, :points] / float(max(normal, 1e-9)))
         return (gaps / self._pattern[:points].astype("f4")).min(1)
 
     def chance(self, noncentrality: float, critical: float, freedom: float) -> float:

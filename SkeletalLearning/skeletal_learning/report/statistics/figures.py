@@ -95,9 +95,9 @@ def _of_model(analysis: Analysis, painter: SurfacePainter) -> Iterator[Captioned
             f"dot has corrected p ≤ {alpha:g}. At most the {MOST_CARRIED} strongest are shown."
         )
         yield "carried", carried_plot(analysis), caption
-    if analysis.plans:
+    if share := analysis.options.power:
         caption = (
-            f"The power of a new study to detect {analysis.options.power:.0%} of the effect. Plan "
+            f"The power of a new study to detect {100 * share:g} % of the effect. Plan "
             "by the solid line, which allows for this study's having overstated it."
         )
         yield "power", power_plots(analysis), caption

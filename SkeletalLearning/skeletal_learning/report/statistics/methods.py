@@ -111,11 +111,12 @@ def _of_model(analysis: Analysis) -> str:
 
 
 def _of_power(analysis: Analysis) -> str:
+    share = 100 * (analysis.options.power or 0)
     return (
-        f"Power was calculated from the noncentral t distribution for {analysis.options.power:.0%} "
+        f"Power was calculated from the noncentral t distribution for {share:g} % "
         f"of the effect, at a two-sided level of {analysis.options.alpha:g}, in a new study with "
         "this one's design and proportions. To allow for overestimation, the effect was taken at "
-        f"its lower {CONFIDENCE:.0%} confidence limit. For a map, power is the chance that some "
+        f"its lower {100 * CONFIDENCE:g} % confidence limit. For a map, power is the chance that some "
         "point passes the threshold of the maximum statistic. It was simulated from the pattern "
         "that was seen and the rearrangements' noise, and the limit allows for the choice of the "
         "strongest point."
@@ -178,6 +179,6 @@ def _of_reliability(reliability: Reliability) -> str:
     once = f" Its interval counts each {sample.cluster_names[0]} once."
     return (
         f"In {_cases(reliability)}, reliability was measured as the one-way intraclass "
-        f"correlation, ICC(1,1), of repeated scans{sides}. Any true change between scans counts as error."
-        f"{once if len(sample.clusters) < len(sample.series) else ''}"
+        f"correlation, ICC(1,1), of repeated scans{sides}. Any true change between scans counts "
+        f"as error.{once if len(sample.clusters) < len(sample.series) else ''}"
     )

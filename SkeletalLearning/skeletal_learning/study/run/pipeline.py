@@ -160,6 +160,10 @@ class Pipeline:
             if plan.template or still_there >= STILL_THERE * max(len(set(standing.sources)), 1):
                 plan.template, plan.target = standing, plan.standing.target
         fitter = plan.context.fitter
+        if plan.is_each_alone:
+            return [
+                fitter.oriented([one], plan.template, self._caches[plan])[1][0] for one in drafts
+            ]
         template, orientations, findings = fitter.oriented(
             drafts, plan.template, self._caches[plan]
         )

@@ -75,6 +75,7 @@ class Plan:
         standing: A large last study, whose template will do while its cases are still these.
         findings: What the user should hear.
         why_chosen: Why it has its representation, unless the user asked for that.
+        is_each_alone: Whether each case's pose is judged as if the study had no other.
     """
 
     folder: Path
@@ -89,6 +90,7 @@ class Plan:
     standing: Study | None = None
     findings: list[Finding] = field(default_factory=list)
     why_chosen: str = ""
+    is_each_alone: bool = False
 
     @property
     def is_undecided(self) -> bool:

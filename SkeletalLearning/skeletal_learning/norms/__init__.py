@@ -1,0 +1,1 @@
+"""Norms from a study's controls, and new people against them."""

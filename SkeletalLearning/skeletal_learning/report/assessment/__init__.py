@@ -1,0 +1,1 @@
+"""The pages, the table and the maps of an assessment."""

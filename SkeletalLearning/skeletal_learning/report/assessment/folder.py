@@ -1,0 +1,143 @@
+"""Saving an assessment in a folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...geometry.polydata import surface_polydata
+from ...io.mesh_files import write_polydata
+from ...io.outputs import ANY_NAME, Output, OutputFolder, names_of
+from ...io.overwriting import Protection, ResultFiles, locked
+from ...io.storage import PathLike, report_header, write_text
+from ...io.tables import record_rows, write_table
+from ...measures import with_unit
+from ...norms.predictors import cell_of
+from ...norms.results import Assessed, Assessment
+from ...norms.scans import sample_of
+from ..pages import page
+from .methods import methods
+from .pictures import MapPainter
+
+FORMAT_VERSION = 1
+RECORD = "assessment.json"
+LEDGER = ".assessment-written.json"
+REPORT = "report.html"
+
+
+def save_assessment(folder: PathLike, assessment: Assessment, overwrite: bool = False) -> Path:
+    """Write the table, the report, and each person's page and maps.
+
+    Args:
+        folder: Where they go.
+        assessment: What `assess` gave.
+        overwrite: Also replace an assessment of other scans, or against other norms.
+
+    Returns:
+        The report's path.
+
+    Raises:
+        InputError: Other results are in the way. Nothing has then been written.
+    """
+    folder = Path(os.path.abspath(folder))
+    cases = [case.result.case for case in assessment.cases.values()]
+    done = [(case.id, case.name) for case in cases if not assessment.cases[case.id].why_not]
+    outputs = list(_outputs(done))
+    with locked(folder):
+        protection = Protection([*assessment.inputs, *(case.path for case in cases)], overwrite)
+        files = OutputFolder(folder, LEDGER, names_of(_outputs([("", ANY_NAME)])))
+        files.require_free(outputs, protection)
+        # Any other case's page would be removed, so the cases are part of what was asked.
+        source = {
+            "norms": assessment.norms.source,
+            "cases": [[case.id, str(case.path)] for case in cases],
+        }
+        identity = ResultFiles(list(files.paths(files.own)), folder / RECORD, source)
+        identity.require_free(protection)
+        record = {
+            **report_header("assessment", FORMAT_VERSION),
+            "summaries": {name: assessment.line(case) for name, case in assessment.cases.items()},
+            "maps": {case_id: f"maps/{name}.vtk" for case_id, name in done},
+        }
+        with identity.writing(record):
+            files.write(lambda: outputs, assessment)
+    return folder / REPORT
+
+
+def _outputs(cases: Sequence[tuple[str, str]]) -> Iterator[Output[Assessment]]:
+    """For assessed cases with these IDs and names."""
+    painter = cache(MapPainter)
+    for case_id, name in cases:
+        yield Output([f"pages/{name}.html"], partial(_write_page, case_id, painter))
+        yield Output([f"maps/{name}.vtk"], partial(_write_maps, case_id))
+    yield Output(["assessment.csv"], _write_table)
+    yield Output([REPORT], _write_report)
+
+
+def _write_page(case_id: str, painter: Any, assessment: Assessment, paths: list[Path]) -> None:
+    case, norms = assessment.cases[case_id], assessment.norms
+    assert case.reference is not None
+    text = page(
+        "person.html",
+        assessment=assessment,
+        case=case,
+        covariates=_covariates(assessment, case),
+        painter=painter(norms.frame),
+        methods=methods(norms, case.reference),
+    )
+    write_text(paths[0], text)
+
+
+def _write_maps(case_id: str, assessment: Assessment, paths: list[Path]) -> None:
+    """On the case's own boundary, where its scan has it."""
+    case = assessment.cases[case_id]
+    aligned, matrix = case.result.aligned, case.result.matrix
+    assert aligned is not None
+    assert matrix is not None
+    arrays = {f"{name}_z": z for name, z in case.z.items()}
+    arrays |= {f"{name}_p": p for name, p in case.p.items()}
+    boundary = aligned.boundary.transformed(np.linalg.inv(matrix))
+    write_polydata(paths[0], surface_polydata(boundary, arrays))
+
+
+def _write_table(assessment: Assessment, paths: list[Path]) -> None:
+    measures = dict.fromkeys(
+        name for own in assessment.norms.references.values() for name in own.measures
+    )
+    names = sorted(measures, key=lambda name: name != assessment.size_measure)
+    records = [_record(assessment, case, names) for case in assessment.cases.values()]
+    write_table(paths[0], record_rows(records))
+
+
+def _record(assessment: Assessment, case: Assessed, measures: Sequence[str]) -> dict[str, Any]:
+    given = case.result.case
+    record = {
+        "id": given.id,
+        "side": given.side,
+        "verdict": case.result.verdict,
+        "not_assessed": case.why_not,
+        "warnings": "; ".join(finding.message for finding in case.findings),
+        "loss_p": case.loss_p,
+        "map_p": case.map_p,
+        "outlined_share": None if case.why_not else assessment.outlined_share(case),
+        "probability": case.probability,
+    }
+    for name in measures:
+        own = case.centiles.get(name)
+        record |= {name: own and own.value, with_unit(name, "_centile"): own and own.centile}
+    return record | {"path": str(given.path)}
+
+
+def _covariates(assessment: Assessment, case: Assessed) -> dict[str, str]:
+    assert case.reference is not None
+    person = sample_of(assessment.study, [case.result])
+    return {name: cell_of(person, name) for name in case.reference.predictors.columns}
+
+
+def _write_report(assessment: Assessment, paths: list[Path]) -> None:
+    write_text(paths[0], page("assessment.html", assessment=assessment))
