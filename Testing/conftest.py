@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 import skeletal_learning as sl
+from people import people_study
 from shapes import polydata, sample
 from skeletal_learning.cli.main import main
 
@@ -28,3 +29,8 @@ def run(capfd):
         return (code, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def people(tmp_path_factory):
+    return people_study(tmp_path_factory.mktemp("people"))

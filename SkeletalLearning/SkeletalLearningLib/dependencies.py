@@ -26,6 +26,8 @@ SLICERS_OWN = ("numpy", "scipy", "vtk")
 # Fitting a node, exporting it and opening a finished study need none of these.
 FILES = ("filelock", "jinja2", "nibabel", "openpyxl", "psutil", "pynrrd", "threadpoolctl")
 STATISTICS = (*FILES, "matplotlib", "pandas")
+NORMS = (*FILES, "pandas")
+BY_COMMAND: dict[str, tuple[str, ...]] = {"stats": STATISTICS, "norms": NORMS, "assess": NORMS}
 TORCH = ("torch",)
 TORCH_FLOOR = "torch>=2.2"
 TRAINING = ("train", "finetune")
@@ -47,7 +49,7 @@ def for_command(arguments: Sequence[str]) -> tuple[str, ...]:
     """What one of the engine's command lines needs."""
     words = [word for argument in arguments for word in argument.split("=", 1)]
     name = words[0] if words else ""
-    needs = STATISTICS if name == "stats" or (name == "demo" and "--study" in words) else FILES
+    needs = BY_COMMAND.get("stats" if name == "demo" and "--study" in words else name, FILES)
     devices = [value for flag, value in zip(words, words[1:]) if flag == "--device"]
     return (*needs, *TORCH) if name in TRAINING or any(map(for_device, devices)) else needs
 

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from skeletal_learning import CaseResult, Study
 
     from .live import LiveUpdate
+    from .person import PersonMaps
     from .study.maps import Maps
     from .study.review import Review
 
@@ -168,6 +169,24 @@ class SkeletalLearningLogic:
         update()
         return LiveUpdate(node, update)
 
+    def assess(
+        self,
+        node: Any,
+        norms: str | Path,
+        segment: Segments = None,
+        label: Labels = None,
+        **options: Any,
+    ) -> PersonMaps:
+        """Compare an object with norms, and show its map. The options are `person` and `model`."""
+        from .person import PersonMaps, assessment_arguments
+
+        outcome = run_command(
+            assessment_arguments(Source.of(node, segment, label), norms, **options)
+        )
+        maps = PersonMaps(outcome["folder"])
+        maps.show()
+        return maps
+
     def load_sample(self) -> Any:
         """Add the built-in shape as a model node."""
         return display.add_model(skeletal_learning.sample_shape(), "Sample")
@@ -205,7 +224,7 @@ class SkeletalLearningLogic:
         return show_case(case)
 
     def run_statistics(self, review: Review, formula: str, **options: Any) -> Path:
-        """Test a term with the options of the engine's `analyse`, and return its folder."""
+        """Test a term with the options of `stats`, and return its folder."""
         from .study.commands import pending_words, statistics_arguments
 
         if review.pending():

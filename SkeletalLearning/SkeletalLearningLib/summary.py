@@ -12,6 +12,9 @@ CONTROLS = {
     "steps": "Steps, under Advanced",
     "label": "Label or segment",
     "segment": "Label or segment",
+    "where": "Only, under Further questions",
+    "controls": "Controls, under Norms",
+    "person": "Person, under Against norms",
 }
 
 

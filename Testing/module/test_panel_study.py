@@ -15,9 +15,11 @@ from bones import bone_mesh, study_of
 from examples import blocks
 from host.application import CANCEL, MODULE, click, wait_for
 from host.pythonqt import unwrap
-from shapes import subject, voxelised, write_mesh, write_nifti
+from people import shape_of
+from shapes import polydata, subject, voxelised, write_mesh, write_nifti
 from skeletal_learning.geometry.distance import ClosestPoints
 from skeletal_learning.geometry.polydata import from_polydata
+from skeletal_learning.sample import dent_depths
 from SkeletalLearningLib import dependencies
 from studies import write_table
 
@@ -323,4 +325,49 @@ def test_a_study_of_surfaces_is_reviewed_and_mapped(ui, user, logic, tmp_path):
     shown = logic.open_statistics(tmp_path / "found").show("thickness", alpha=1)
     assert shown.GetPolyData().GetNumberOfPoints() == len(study.mean)
     assert len(logic.show_group_means(study, "group")) == 2
+    assert user.messages == []
+
+
+def test_further_questions_norms_and_one_person(ui, user, people, tmp_path, monkeypatch):
+    pages = []
+    monkeypatch.setattr("webbrowser.open", pages.append)
+    ui.studyOutputPath.currentPath = str(shutil.copytree(people.folder, tmp_path / "study"))
+    click(ui.openStudyButton)
+    ui.questionsSection.collapsed = ui.normsSection.collapsed = ui.personSection.collapsed = False
+    ui.formulaText.text = "group"
+    ui.asymmetryCheckBox.checked = True
+    ui.correctionChoice.currentIndex = 1
+    ui.powerSpinBox.value = 50
+    ui.classifySelector.currentText, ui.validateSelector.currentText = "group", "site"
+    click(ui.testButton)
+    wait_for(lambda: ui.testButton.enabled)
+    assert ui.mapSelector.currentText == "thickness asymmetry: patient minus control"
+    for words in ("Group in 34 pairs", "Plan on", "Site c, 3 against 8"):
+        assert words in ui.findingLabel.text
+    click(ui.reportButton)
+    assert "correction%3Dtfce" in pages[0]
+
+    ui.whereText.text, ui.controlsText.text, ui.allowForText.text = (
+        "side=left",
+        "group=control",
+        "age",
+    )
+    click(ui.normsButton)
+    wait_for(lambda: ui.normsButton.enabled)
+    assert list(sl.load(ui.normsPath.currentPath).references) == ["left"]
+
+    in_ras = shape_of(101, "left", is_patient=True).transformed(np.diag([-1, -1, 1, 1]))
+    model = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", "a patient")
+    model.SetAndObservePolyData(polydata(in_ras))
+    ui.inputSelector.setCurrentNode(model)
+    ui.personText.text = "age=60, side=left"
+    click(ui.assessButton)
+    wait_for(lambda: ui.assessButton.enabled)
+    assert ui.assessmentLabel.text.startswith("A patient: the centile of volume is")
+    ui.zMapSelector.currentText = "displacement, where p <= 0.05"
+    points = slicer.util.arrayFromModelPoints(node("Study person"))
+    z = slicer.util.arrayFromModelPointData(node("Study person"), "z")
+    assert np.linalg.norm(points[z < 0].mean(0) - in_ras.vertices[dent_depths().argmax()]) < 2
+    click(ui.pageButton)
+    assert pages[1].endswith(".html")
     assert user.messages == []

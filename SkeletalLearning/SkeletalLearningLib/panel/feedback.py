@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import qt
@@ -46,6 +48,11 @@ def offer_items(chooser: Any, items: list[str]) -> None:
     chooser.clear()
     chooser.addItems(items)
     chooser.blockSignals(False)
+
+
+def open_page(path: Path) -> None:
+    """Show a page in the user's browser."""
+    webbrowser.open(path.absolute().as_uri())
 
 
 def centre_views(node: Any) -> None:

@@ -17,6 +17,7 @@ from ..logic import SkeletalLearningLogic
 from ..record import Record
 from .advanced import show_defaults
 from .cases import CasesSection
+from .person import PersonSection
 from .results import ResultsSection
 from .runner import Runner
 from .settings import Settings
@@ -31,10 +32,11 @@ if TYPE_CHECKING:
 
 FILE_FILTERS = {
     "referencePath": "*.json",  # CTK cannot match a suffix with two dots
+    "normsPath": "*.npz",
     "srepWeightsPath": "*.npz",
     "pointsWeightsPath": "*.npz",
 }
-FOLDERS = ("exportPath", "studyOutputPath", "tuneInputPath", "tuneOutputPath")
+FOLDERS = ("carriedPath", "exportPath", "studyOutputPath", "tuneInputPath", "tuneOutputPath")
 BEFORE_THE_SELECTORS = 100.0  # an observer's priority
 
 
@@ -55,8 +57,9 @@ class Panel(VTKObservationMixin):
         show_defaults(self.ui)
         self.settings = Settings(self.ui, self._refresh)
         self.results = ResultsSection(self.ui, logic)
-        self.shape = ShapeSection(self.ui, logic, self.results.show)
         self.runner = Runner(self.ui, self._refresh)
+        self.shape = ShapeSection(self.ui, logic, self.results.show)
+        self.person = PersonSection(self.ui, self.runner, self.shape.source)
         self.study = StudySection(self.ui, logic, self.runner, self._study_opened)
         self.cases = CasesSection(self.ui)
         self.variation = VariationSection(self.ui, logic)
@@ -86,6 +89,7 @@ class Panel(VTKObservationMixin):
     def _refresh(self) -> None:
         for section in (
             self.shape,
+            self.person,
             self.results,
             self.runner,
             self.study,
@@ -106,6 +110,7 @@ class Panel(VTKObservationMixin):
     def _closing(self, *event: Any) -> None:
         self.runner.cancel()
         self.shape.stop()
+        self.person.show(None)
         self._study_opened(None, None)
         self._detach()
 

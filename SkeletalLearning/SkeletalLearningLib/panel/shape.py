@@ -81,7 +81,7 @@ class ShapeSection:
     def refresh(self) -> None:
         """Enable Apply, or say why not."""
         try:
-            self._source()
+            self.source()
             hindrance = "" if self._kinds() else _("Tick at least one result to compute.")
         except InputError as error:
             hindrance = sentence(error.message)
@@ -101,7 +101,7 @@ class ShapeSection:
             if self._node is None:
                 return
             with suppress(InputError):
-                wanted = self._source(), fit_options(self.ui, "srep")
+                wanted = self.source(), fit_options(self.ui, "srep")
         if wanted == self._followed:
             return
         self._followed = wanted
@@ -119,7 +119,8 @@ class ShapeSection:
         node = self.ui.inputSelector.currentNode()
         return bool(node and node.IsA(class_name))
 
-    def _source(self) -> Source:
+    def source(self) -> Source:
+        """The chosen object."""
         node = self.ui.inputSelector.currentNode()
         index = self.ui.labelSelector.currentIndex
         if node is None:
@@ -158,7 +159,7 @@ class ShapeSection:
 
     def _remember(self) -> Source | None:
         try:
-            source = self._source()
+            source = self.source()
         except InputError:
             return None
         self._node.SetNodeReferenceID("Input", source.node.GetID())
@@ -176,7 +177,7 @@ class ShapeSection:
             self._end_batch()
             return
         with working():
-            source = self._source()
+            source = self.source()
             kinds = {kind: fit_options(self.ui, kind) for kind in self._kinds()}
             for options in kinds.values():
                 dependencies.ensure(dependencies.for_device(options.get("device")))

@@ -13,7 +13,7 @@ from slicer.i18n import tr as _
 from skeletal_learning import InputError, formula_of, formula_terms
 
 from ..logic import SkeletalLearningLogic
-from .feedback import centre_views, offer_items, sentence, working
+from .feedback import centre_views, offer_items, open_page, sentence, working
 from .runner import Runner
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
     from ..study.maps import Maps
     from ..study.review import Review
+
+CORRECTIONS = ("max", "tfce")
 
 
 class StatisticsSection:
@@ -47,6 +49,9 @@ class StatisticsSection:
         ui.mapSelector.connect("currentIndexChanged(int)", self._show_map)
         ui.alphaBox.connect("valueChanged(double)", self._show_map)
         ui.mapButton.connect("clicked()", self._centre_on_map)
+        ui.reportButton.connect("clicked()", self._open_report)
+        ui.classifySelector.connect("currentIndexChanged(int)", lambda index: self.refresh())
+        ui.normsButton.connect("clicked()", self._make_norms)
         self.open(None)
 
     def open(self, review: Review | None, statistics: Path | None = None) -> None:
@@ -62,9 +67,26 @@ class StatisticsSection:
         self._show_structure()
 
     def refresh(self) -> None:
-        """Enable the button, or say why not."""
-        has_formula = self.ui.formulaText.text.strip()
-        self._runner.offer(self.ui.testButton, "" if has_formula else _("Choose columns first."))
+        """Enable each button, or say why not."""
+        ui = self.ui
+        is_asked = ui.formulaText.text.strip() or ui.asymmetryCheckBox.checked or self._classified
+        self._runner.offer(ui.testButton, "" if is_asked else _("Choose columns first."))
+        has_controls = ui.controlsText.text.strip()
+        self._runner.offer(ui.normsButton, "" if has_controls else _("Say who the controls are."))
+        ui.validateSelector.enabled = bool(self._classified)
+
+    @property
+    def _classified(self) -> str | None:
+        return self.ui.classifySelector.currentText or None
+
+    def _common_options(self) -> dict[str, Any]:
+        """Those that a test and norms share."""
+        ui = self.ui
+        return {
+            "missing": ui.missingText.text,
+            "where": ui.whereText.text,
+            "classify": self._classified,
+        }
 
     def _structure_chosen(self, index: int) -> None:
         with working():
@@ -81,6 +103,9 @@ class StatisticsSection:
 
             names = list(columns(study))
         offer_items(ui.columnsList, names)
+        for selector in (ui.classifySelector, ui.validateSelector):
+            offer_items(selector, ["", *names])
+        self.refresh()
         self._on_study(study)
         self._read_maps(self._folder)
 
@@ -104,12 +129,42 @@ class StatisticsSection:
         question = f"{sentence(pending)} {_('Test the study as it is?')}"
         if pending and not slicer.util.confirmOkCancelDisplay(question, textFormat=qt.Qt.PlainText):
             return
-        term = self.ui.termSelector.currentText.strip() or None
+        ui = self.ui
         with working():
             arguments = statistics_arguments(
-                self._review, self.ui.formulaText.text, test=term, missing=self.ui.missingText.text
+                self._review,
+                ui.formulaText.text,
+                test=ui.termSelector.currentText.strip() or None,
+                asymmetry=ui.asymmetryCheckBox.checked,
+                correction=CORRECTIONS[ui.correctionChoice.currentIndex],
+                carried=ui.carriedPath.currentPath or None,
+                power=ui.powerSpinBox.value / 100 or None,
+                validate_by=self._classified and (ui.validateSelector.currentText or None),
+                **self._common_options(),
             )
             self._runner.start(arguments, lambda outcome: self._read_maps(Path(outcome["folder"])))
+
+    def _make_norms(self) -> None:
+        from ..study.commands import norms_arguments
+
+        if self._review is None:
+            return
+        ui = self.ui
+        with working():
+            arguments = norms_arguments(
+                self._review.study(ui.structureSelector.currentText or None),
+                controls=ui.controlsText.text,
+                formula=ui.allowForText.text.strip() or "1",
+                **self._common_options(),
+            )
+            self._runner.start(arguments, self._offer_norms)
+
+    def _offer_norms(self, outcome: dict[str, Any]) -> None:
+        self.ui.normsPath.currentPath = outcome["path"]
+
+    def _open_report(self) -> None:
+        if self._folder:
+            open_page(self._folder / "report.html")
 
     def _read_maps(self, folder: Path | None) -> None:
         ui = self.ui
@@ -118,7 +173,9 @@ class StatisticsSection:
         ui.mapFrame.visible = False
         if folder:
             self._maps = self.logic.open_statistics(folder, ui.structureSelector.currentText)
-            ui.findingLabel.text = sentence(self._maps.summary)
+            ui.findingLabel.text = "\n".join(
+                map(sentence, [self._maps.summary, *self._maps.details])
+            )
             offer_items(ui.mapSelector, self._maps.names)
             ui.mapFrame.visible = True
             self._centre_on_map()

@@ -32,13 +32,17 @@ class Maps:
     Attributes:
         folder: That folder.
         summary: The finding, in a line.
+        details: Further lines, such as those of a classification.
         names: The maps, such as "thickness: patient minus control".
     """
 
     def __init__(self, folder: str | Path, structure: str | None = None) -> None:
         structure = structure or None
         self.folder = Path(folder)
-        self.summary = _summary(self.folder, structure)
+        answers = _answers(self.folder, structure)
+        lines = [line for each in answers for line in (each["summary"], *each.get("details", ()))]
+        self.summary, *self.details = lines
+        self._of = " asymmetry" if answers[0].get("options", {}).get("asymmetry") else ""
         lead = f"{safe_name(structure)}." if structure else ""
         self._polydata, space = read_polydata(self.folder / f"{lead}maps.boundary.vtk")
         self._mesh = from_polydata(self._polydata).transformed(conversion(space, "RAS"))
@@ -46,7 +50,7 @@ class Maps:
         data = self._polydata.GetPointData()
         arrays = map(data.GetArrayName, range(data.GetNumberOfArrays()))
         self._effects = {
-            f"{found[1]}: {contrasts[int(found[2] or 1) - 1]}": found
+            f"{found[1]}{self._of}: {contrasts[int(found[2] or 1) - 1]}": found
             for found in map(EFFECT.fullmatch, arrays)
             if found
         }
@@ -68,23 +72,24 @@ class Maps:
         arrays = {"Effect": effect, "p": p, "Significant effect": np.where(p <= alpha, effect, 0)}
         clear_case()
         model = show_only({"map": surface_polydata(self._mesh, arrays)})["map"]
-        show_scalars(model, "Significant effect", _colours().GetID())
+        show_scalars(model, "Significant effect", signed_colours().GetID())
         of_map = [own[0] for own in self._effects.values() if own[1] == found[1]]
         limit = float(
             np.abs([np.asarray(point_array(self._polydata, own)) for own in of_map]).max()
         )
         model.GetDisplayNode().SetScalarRange(-limit, limit)
         masked = f"{'p' if has_own_p else 'overall p'} <= {alpha:g}"
-        show_legend(model, f"{found[1].capitalize()} (mm), {masked}", "%.2f", 0.03)
+        show_legend(model, f"{found[1].capitalize()}{self._of} (mm), {masked}", "%.2f", 0.03)
         return model
 
 
-def _summary(folder: Path, structure: str | None) -> str:
+def _answers(folder: Path, structure: str | None) -> list[dict[str, Any]]:
+    """The records of the model and of any classification."""
     try:
         record = read_json(folder / "statistics.json")
         require_version("folder of statistics", record["format_version"], READS_VERSION)
-        models = {result["structure"] or None: result["model"] for result in record["results"]}
-        return str(models[structure]["summary"])
+        result = {result["structure"] or None: result for result in record["results"]}[structure]
+        return [result["model"], *filter(None, [result.get("classification")])]
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:
@@ -98,7 +103,8 @@ def _contrasts(folder: Path, structure: str | None) -> list[str]:
     return list(dict.fromkeys(row["contrast"] for row in rows))
 
 
-def _colours() -> Any:
+def signed_colours() -> Any:
+    """The scene's colour table from blue through grey to red."""
     table = study_node("colours", "vtkMRMLColorTableNode")
     if table.GetNumberOfColors() != SHADES:
         table.SetTypeToUser()

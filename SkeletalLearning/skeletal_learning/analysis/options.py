@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..options import (
@@ -18,6 +19,8 @@ from ..options import (
     whole,
 )
 from ..roster.options import TableOptions
+
+VARIATIONS = ("where", "asymmetry", "correction", "validate-by")  # each makes another question
 
 
 @dataclass(frozen=True)
@@ -107,3 +110,9 @@ class QuestionOptions(Options):
     reliability: bool = option(
         "reliability", False, SWITCH, "map the test-retest reliability of repeated scans"
     )
+
+
+def variations_of(options: Iterable[Options]) -> list[str]:
+    """Those of the `VARIATIONS` that any of these sets has given, with their values."""
+    given = (argument.lstrip("-") for each in options for argument in each.arguments())
+    return sorted({argument for argument in given if argument.partition("=")[0] in VARIATIONS})

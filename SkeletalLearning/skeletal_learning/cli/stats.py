@@ -8,7 +8,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..analysis.options import ClassifierOptions, ModelOptions, QuestionOptions, SampleOptions
+from ..analysis.options import (
+    ClassifierOptions,
+    ModelOptions,
+    QuestionOptions,
+    SampleOptions,
+    variations_of,
+)
 from ..errors import InputError, counted
 from ..options import OutputOptions
 from .arguments import add_command, add_options, keywords
@@ -116,7 +122,7 @@ def _completed(options: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _asked(study: Study, options: Mapping[str, Any]) -> Asked:
     from ..analysis.formula import what_is_tested
-    from ..report.statistics.sections import Asked, variations_of
+    from ..report.statistics.sections import Asked
 
     asked = QuestionOptions.of(options)
     model = ModelOptions.of(options)

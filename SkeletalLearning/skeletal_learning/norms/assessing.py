@@ -19,7 +19,6 @@ from ..io.storage import PathLike
 from ..options import takes
 from ..progress import Progress, silent
 from ..roster.options import CaseOptions
-from ..stats.normative import loss, rank_p
 from ..study.finished.model import CaseResult, Study
 from ..surface.selection import Selection
 from .file import read_norms
@@ -91,7 +90,6 @@ def _assessed(norms: Norms, study: Study, result: CaseResult) -> Assessed:
     t = reference.normal.t(row, values)[: -len(reference.measures)]
     maps = np.nan_to_num(t).reshape(len(reference.maps), -1)
     boundary = norms.frame.data.mean.boundary
-    score = loss(maps, boundary.vertex_areas / boundary.area).mean()
     if result.verdict != "good":
         findings.append(Finding("norms.fit", "check", f"look at the fit, since {result.reason}"))
     return Assessed(
@@ -99,8 +97,8 @@ def _assessed(norms: Norms, study: Study, result: CaseResult) -> Assessed:
         reference=reference,
         centiles=_centiles(reference, row, values),
         z=dict(zip(reference.maps, reference.normal.z(maps))),
-        p=dict(zip(reference.maps, rank_p(np.abs(maps), reference.peaks))),
-        loss_p=float(rank_p(score, reference.losses)),
+        p=dict(zip(reference.maps, reference.scores.map_p(maps))),
+        loss_p=reference.scores.loss_p(maps, boundary.vertex_areas / boundary.area),
         probability=odds.probability(next(person.features()), row) if odds else None,
         findings=(*findings, *[UNSIDED] * bool(result.case.side and not norms.has_sides)),
     )

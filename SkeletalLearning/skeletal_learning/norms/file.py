@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..geometry.arrays import Array
 from ..io.overwriting import Protection
 from ..io.storage import DAMAGE, PathLike, read_archive, write_archive
-from ..stats.normative import Normal
+from ..stats.normative import Normal, Scores
 from ..study.finished.model import Study
 from ..study.options import StudyOptions
 from ..study.seam.template import Template
@@ -67,7 +67,7 @@ def read_norms(path: PathLike) -> Norms:
 
 
 def _reference(record: dict[str, Any], frame: Study) -> Reference:
-    parts = {"predictors": Predictors, "normal": Normal, "odds": Odds}
+    parts = {"predictors": Predictors, "normal": Normal, "scores": Scores, "odds": Odds}
     reference = Reference(
         **record | {name: record[name] and kind(**record[name]) for name, kind in parts.items()}
     )

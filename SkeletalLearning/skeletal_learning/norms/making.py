@@ -19,7 +19,7 @@ from ..io.storage import digest, file_digest
 from ..options import takes
 from ..roster.options import TableOptions
 from ..stats.fields import Field
-from ..stats.normative import Normal, left_out_scores
+from ..stats.normative import Normal, Scores
 from ..study.finished.model import Study, releases_of
 from ..study.folder.manifest import StudyLike, one_study
 from .classifier import trained_odds, two_classes
@@ -157,10 +157,8 @@ def _reference(controls: Sample, formula: str) -> Reference:
     maps = list(map(controls.map, names))
     normal = Normal.of(basis, [*maps, Field(np.column_stack(list(controls.measures.values())))])
     boundary = data.mean.boundary
-    losses, peaks = map(
-        np.sort, left_out_scores(basis, maps, boundary.vertex_areas / boundary.area)
-    )
-    return Reference(predictors, names, list(controls.measures), normal, losses, peaks)
+    scores = Scores.of(basis, maps, boundary.vertex_areas / boundary.area)
+    return Reference(predictors, names, list(controls.measures), normal, scores)
 
 
 def _left_out(used: Sample, side: str) -> list[Finding]:

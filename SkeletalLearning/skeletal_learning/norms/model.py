@@ -13,7 +13,7 @@ from ..errors import counted
 from ..findings import Finding
 from ..geometry.arrays import Array, Scalars
 from ..io.storage import PathLike
-from ..stats.normative import Normal
+from ..stats.normative import Normal, Scores
 from ..study.finished.model import CaseResult, Study
 from .predictors import Predictors
 
@@ -61,8 +61,7 @@ class Reference:
         maps: The names of its maps,
         measures: and of its measures.
         normal: The model of all their values, in that order.
-        losses: The controls' scores of loss, sorted.
-        peaks: Their largest |t|, sorted.
+        scores: The controls' own, for their maps.
         odds: The classifier, if it has one.
     """
 
@@ -70,8 +69,7 @@ class Reference:
     maps: list[str]
     measures: list[str]
     normal: Normal
-    losses: Scalars
-    peaks: Scalars
+    scores: Scores
     odds: Odds | None = None
 
     def values(self, person: Sample) -> Scalars:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from ..options import CONDITIONS, Options, option, path, text, whole
 
 NORMS_SUFFIX = ".norms.npz"
+Z_REACH = 5  # of a map's colours. It is the same for everyone, so that maps can be compared.
 
 
 @dataclass(frozen=True)

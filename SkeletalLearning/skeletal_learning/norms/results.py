@@ -119,7 +119,9 @@ class Assessment:
             if size
             else "",
             f"for loss over the whole shape, p = {case.loss_p:.2g}",
-            f"the maps outline {percent(share)} of the surface" if share else "the maps outline no single place",
+            f"the maps outline {percent(share)} of the surface"
+            if share
+            else "the maps outline no single place",
         ]
         if case.probability is not None:
             parts.append(

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from ..geometry.arrays import Array, Edges, Indices, Scalars
 
@@ -73,9 +71,7 @@ class Extent:
             lowest[rows] = np.minimum(lowest[rows], theirs)
         above = np.where(is_positive, highest, -lowest) & (1 << bits) - 1
         is_peak = (above == own).ravel()
-        peaks = (above * np.intp(maps) + np.arange(maps)).ravel()
-        while not np.array_equal(further := peaks.take(peaks), peaks):
-            peaks = further
+        peaks = _roots((above * np.intp(maps) + np.arange(maps)).ravel())
         return (np.cumsum(is_peak, dtype=np.int32) - 1).take(peaks).reshape(points, maps)
 
     def _links(self, basins: Array, levels: Array, is_positive: Array) -> tuple[Edges, Array]:
@@ -99,12 +95,29 @@ def _cluster_sums(arriving: Array, links: Edges, link_levels: Array) -> Array:
     areas = np.zeros(count)
     terms = np.zeros(arriving.shape)
     for level in range(STEPS, 0, -1):
-        first, second = clusters[by_level[level]].T
-        are_new = first != second
-        if are_new.any():
-            joins = np.ones(are_new.sum()), (first[are_new], second[are_new])
-            graph = sparse.csr_matrix(joins, shape=(count, count))
-            clusters = connected_components(graph, directed=False)[1][clusters]
+        clusters = _joined(clusters, by_level[level])
         areas += arriving[level]
         terms[level] = np.bincount(clusters, areas)[clusters] * level**2
     return terms.cumsum(0)
+
+
+def _joined(clusters: Indices, links: Edges) -> Indices:
+    """Each basin's cluster, named by its first basin, once these links are added.
+
+    For so few links at a time, this is several times quicker than making a graph for scipy.
+    """
+    while True:
+        first, second = clusters.take(links).T
+        are_apart = first != second
+        if not are_apart.any():
+            return clusters
+        links, first, second = links[are_apart], first[are_apart], second[are_apart]
+        clusters[np.maximum(first, second)] = np.minimum(first, second)
+        clusters = _roots(clusters)
+
+
+def _roots(parents: Indices) -> Indices:
+    """Where each chain of parents ends."""
+    while ((further := parents.take(parents)) != parents).any():
+        parents = further
+    return parents

@@ -90,19 +90,45 @@ def loss(t: Array, shares: Scalars) -> Array:
     return np.minimum(t, 0) ** 2 @ shares
 
 
-def left_out_scores(
-    basis: Array, maps: Sequence[Field], shares: Scalars
-) -> tuple[Scalars, Scalars]:
-    """Each control's `loss` and largest |t| over the maps, as a new person would have them."""
-    unexplained = 1 - np.sum(basis**2, axis=1, keepdims=True)
-    losses, peaks = np.zeros((2, len(basis)))
-    for points, values in (block for field in maps for block in _blocks(field)):
-        residuals, squares = _residuals(basis, values)
-        variances = (squares - residuals**2 / unexplained) / (np.subtract(*basis.shape) - 1)
-        t = residuals / np.sqrt(np.where(variances > 0, variances, np.inf) * unexplained)
-        losses += loss(t, shares[points]) / len(maps)
-        peaks = np.maximum(peaks, np.abs(t).max(1))
-    return losses, peaks
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """What the controls scored, each against a model of the others, as a new person would.
+
+    Attributes:
+        losses: Their `loss`, averaged over the maps, sorted.
+        usual_peaks: Each map's largest |t|, on average. Thickness can jump where a wall meets a
+            thicker part, so its peaks may be far higher than those of displacement.
+        peaks: Their largest |t| in either map, in those units, sorted.
+    """
+
+    losses: Scalars
+    usual_peaks: Scalars
+    peaks: Scalars
+
+    @classmethod
+    def of(cls, basis: Array, maps: Sequence[Field], shares: Scalars) -> Scores:
+        """From the controls' rows and maps, and each point's share of the area."""
+        unexplained = 1 - np.sum(basis**2, axis=1, keepdims=True)
+        losses = np.zeros(len(basis))
+        peaks = np.zeros((len(maps), len(basis)))
+        for field, of_map in zip(maps, peaks):
+            for points, values in _blocks(field):
+                residuals, squares = _residuals(basis, values)
+                variances = (squares - residuals**2 / unexplained) / (np.subtract(*basis.shape) - 1)
+                t = residuals / np.sqrt(np.where(variances > 0, variances, np.inf) * unexplained)
+                losses += loss(t, shares[points]) / len(maps)
+                np.maximum(of_map, np.abs(t).max(1), out=of_map)
+        of_others = (peaks.sum(1, keepdims=True) - peaks) / (len(basis) - 1)
+        relative = np.max(peaks / of_others.clip(1e-300), axis=0, initial=0)
+        return cls(np.sort(losses), peaks.mean(1).clip(1e-300), np.sort(relative))
+
+    def loss_p(self, t: Array, shares: Scalars) -> float:
+        """For a new person's maps of t, (maps, points)."""
+        return float(rank_p(loss(t, shares).mean(), self.losses))
+
+    def map_p(self, t: Array) -> Array:
+        """At each of their points, corrected for all the points of all the maps."""
+        return rank_p(np.abs(t) / self.usual_peaks[:, None], self.peaks)
 
 
 def rank_p(scores: Array, of_controls: Scalars) -> Array:

@@ -44,21 +44,23 @@ class _OfMap:
         normal = -special.ndtri(special.stdtr(freedom, -sizes))
         noise = np.sign(null_maps * seen) * np.interp(np.abs(null_maps), sizes, normal)
         self._noise = noise[:, order].astype("f4")
+        self._largest = np.abs(noise).max(1)
 
     def _passing(self, critical: float, freedom: float, points: int | None) -> Scalars:
         """For each noise, the least noncentrality at which some point passes (equation 15)."""
         threshold = float(critical * (1 - 1 / (4 * freedom)))
-        normal = -special.ndtri(max(special.stdtr(freedom, -critical), 1e-300))
-        gaps = threshold * (1 - self._noise[:, :points] / float(max(normal, 1e-9)))
-        return (gaps / self._pattern[:points].astype("f4")).min(1)
+        normal = max(-float(special.ndtri(max(special.stdtr(freedom, -critical), 1e-300))), 1e-9)
+        gaps = threshold * (1 - self._noise[:, :points] / normal)
+        least = (gaps / self._pattern[:points].astype("f4")).min(1)
+        return np.where(self._largest > normal, 0, least)
 
     def chance(self, noncentrality: float, critical: float, freedom: float) -> float:
-        """That some point passes the critical value, in the effect's direction."""
+        """That some point passes the critical value."""
         return float(np.mean(self._passing(critical, freedom, STRONGEST) <= noncentrality))
 
     def least(self, seen: float, freedom: float) -> float:
         """The lower confidence limit, from the largest |t| that was seen."""
-        return max(float(np.quantile(self._passing(seen, freedom, None), 1 - CONFIDENCE)), 0.0)
+        return float(np.quantile(self._passing(seen, freedom, None), 1 - CONFIDENCE))
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ FORMAT_VERSION = 1
 RECORD = "assessment.json"
 LEDGER = ".assessment-written.json"
 REPORT = "report.html"
+PAGE = "pages/{}.html"
+MAPS = "maps/{}.vtk"
 
 
 def save_assessment(folder: PathLike, assessment: Assessment, overwrite: bool = False) -> Path:
@@ -61,20 +63,30 @@ def save_assessment(folder: PathLike, assessment: Assessment, overwrite: bool = 
         identity.require_free(protection)
         record = {
             **report_header("assessment", FORMAT_VERSION),
-            "summaries": {name: assessment.line(case) for name, case in assessment.cases.items()},
-            "maps": {case_id: f"maps/{name}.vtk" for case_id, name in done},
+            "results": [_outcome(assessment, case) for case in assessment.cases.values()],
         }
         with identity.writing(record):
             files.write(lambda: outputs, assessment)
     return folder / REPORT
 
 
+def _outcome(assessment: Assessment, case: Assessed) -> dict[str, Any]:
+    given = case.result.case
+    return {
+        "id": given.id,
+        "summary": assessment.line(case),
+        "warnings": [finding.message for finding in case.findings],
+        "page": None if case.why_not else PAGE.format(given.name),
+        "maps": None if case.why_not else MAPS.format(given.name),
+    }
+
+
 def _outputs(cases: Sequence[tuple[str, str]]) -> Iterator[Output[Assessment]]:
     """For assessed cases with these IDs and names."""
     painter = cache(MapPainter)
     for case_id, name in cases:
-        yield Output([f"pages/{name}.html"], partial(_write_page, case_id, painter))
-        yield Output([f"maps/{name}.vtk"], partial(_write_maps, case_id))
+        yield Output([PAGE.format(name)], partial(_write_page, case_id, painter))
+        yield Output([MAPS.format(name)], partial(_write_maps, case_id))
     yield Output(["assessment.csv"], _write_table)
     yield Output([REPORT], _write_report)
 

@@ -22,8 +22,9 @@ def methods(norms: Norms, reference: Reference) -> str:
         if normal.local_controls
         else "",
         "Loss is the mean square of the negative t over the maps, weighted by area. Its p, and "
-        "that of each point by the largest |t| of the maps, are ranks among the controls' "
-        f"leave-one-out scores, so none can be below {1 / (normal.controls + 1):.2g}.",
+        "that of each point by the largest |t| of the maps, each scaled by its usual largest, are "
+        "ranks among the controls' leave-one-out scores, so "
+        f"none can be below {1 / (normal.controls + 1):.2g}.",
         "Centiles assume normal residuals. They and the p-values are not corrected for each other, "
         "or for a second side.",
     ]

@@ -6,20 +6,20 @@ import numpy as np
 
 from ...geometry.arrays import Array, Scalars
 from ...geometry.drawing import SIGNED_RAMP, Camera, Raster, coloured
+from ...norms.options import Z_REACH
 from ...stats.linear import LEVEL
 from ...study.finished.model import Study
 from ..panels import Panel
 from ..views import views
 
 WIDTH = 420  # pixels, of a view
-REACH = 5  # of the colours. It is the same for everyone, so that pages can be compared.
 
 
 class MapPainter:
     """Casts the rays once, for everyone's maps."""
 
     ramp = SIGNED_RAMP
-    reach = REACH
+    reach = Z_REACH
 
     def __init__(self, frame: Study) -> None:
         boundary = frame.data.mean.boundary
@@ -33,7 +33,7 @@ class MapPainter:
 
     def panels(self, z: Scalars, p: Scalars) -> list[Panel]:
         """One map from each view, with the points of corrected p at most 0.05 outlined."""
-        colours = coloured(z, -REACH, REACH, SIGNED_RAMP)
+        colours = coloured(z, -Z_REACH, Z_REACH, SIGNED_RAMP)
         panels = []
         for view, raster in zip(self._views, self._rasters):
             image = raster.painted(colours, shading=0.45)

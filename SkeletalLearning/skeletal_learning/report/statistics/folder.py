@@ -158,6 +158,7 @@ def _outcome(section: Section) -> dict[str, Any]:
     answers = {
         kind: {
             "summary": answer.summary(),
+            "details": answer.details(),
             "options": answer.options.record(),
             "table_sha256": answer.options.table and file_digest(Path(answer.options.table)),
             "cases": len(answer.sample.ids),

@@ -116,10 +116,10 @@ def _of_power(analysis: Analysis) -> str:
         f"Power was calculated from the noncentral t distribution for {share:g} % "
         f"of the effect, at a two-sided level of {analysis.options.alpha:g}, in a new study with "
         "this one's design and proportions. To allow for overestimation, the effect was taken at "
-        f"its lower {100 * CONFIDENCE:g} % confidence limit. For a map, power is the chance that some "
-        "point passes the threshold of the maximum statistic. It was simulated from the pattern "
-        "that was seen and the rearrangements' noise, and the limit allows for the choice of the "
-        "strongest point."
+        f"its lower {100 * CONFIDENCE:g} % confidence limit. For a map, power is the chance that "
+        "some point passes the threshold of the maximum statistic. It was simulated from the "
+        "pattern that was seen and the rearrangements' noise, and the limit allows for the choice "
+        "of the strongest point."
     )
 
 

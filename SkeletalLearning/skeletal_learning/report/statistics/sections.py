@@ -10,16 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from ...analysis.formula import what_is_tested
+from ...analysis.options import variations_of
 from ...analysis.pairs import Pairs
 from ...analysis.results import Analysis, Answer, Classification, Reliability
 from ...errors import InputError
 from ...io.names import safe_name
-from ...options import Options
 from ...roster.cases import Structure
 from ...study.finished.model import Study
 
 KINDS = ("model", "classification", "reliability")
-VARIATIONS = ("where", "asymmetry", "correction", "validate-by")
 
 
 @dataclass(frozen=True)
@@ -62,12 +61,6 @@ class Asked:
         record = vars(self) | {"study": os.path.abspath(self.study)}
         unsaid = ["structure", *(name for name in ("adjusted", "variations") if not record[name])]
         return {name: value for name, value in record.items() if name not in unsaid}
-
-
-def variations_of(options: Iterable[Options]) -> list[str]:
-    """Those of the `VARIATIONS` that any of these sets has given, with their values."""
-    given = (argument.lstrip("-") for each in options for argument in each.arguments())
-    return sorted({argument for argument in given if argument.partition("=")[0] in VARIATIONS})
 
 
 @dataclass(eq=False)
