@@ -81,8 +81,9 @@ def test_the_files_of_a_fit_and_of_a_study_give_those_measures(run, tmp_path):
         assert {name: float(measures[name]) for name in known} == pytest.approx(known, rel=0.012)
     assert float(row["surface_volume_mm3"]) == pytest.approx(4 / 3 * np.pi * A * B * C, rel=0.005)
     quality = sl.load(tmp_path / "study").results[0].fit.quality
-    for name in ("mean_distance_mm", "max_distance_mm", "spoke_angle_deg", "asymmetry"):
+    for name in ("mean_distance_mm", "max_distance_mm", "spoke_angle_deg"):
         assert float(row[name]) == pytest.approx(getattr(quality, name))
+    assert float(row["spoke_imbalance"]) == pytest.approx(quality.asymmetry)
 
 
 def test_an_exact_srep_is_faultless():

@@ -90,7 +90,7 @@ def test_the_measures_are_those_of_the_bone(study):
         assert result.measures["length_mm"] == pytest.approx(78.5 * stretches[1], rel=0.015)
         assert result.measures["width_mm"] == pytest.approx(43 * stretches[0], rel=0.04)
         alone = sl.thickness(result.case.path).measures()["mean_mm"]
-        assert result.measures["mean_thickness_mm"] == pytest.approx(alone, rel=0.02)
+        assert 0.95 * alone < result.measures["mean_thickness_mm"] < alone  # its edges count less
         x, y, _ = origins(result.native.boundary.vertices, seed, POSES[seed]).T
         blade = result.native.thickness[np.hypot(x, y - 24) < 10]
         assert blade == pytest.approx(6 * stretches[2], rel=0.03)
@@ -161,6 +161,7 @@ def test_the_dent_is_found_where_it_is_and_as_deep(study, run, tmp_path):
     effects = sl.analyse(study, "group").maps["thickness"]
     x, y, _ = origins(study.results[0].native.boundary.vertices, 0, POSES[0]).T
     assert effects.effect[np.hypot(x, y - 20) < 2] == pytest.approx(-1.45, abs=0.25)
+    assert effects.effect.max() < 0.8  # the thinner blade is not taken for the neck
     assert np.abs(effects.effect[y < -25]).mean() < 0.25
     assert (
         run("stats", study.folder, "--formula", "group", "--classify", "group", "-o", tmp_path)[0]

@@ -30,7 +30,8 @@ SAMPLE_COUNTS = (2500, 300_000)
 SLICE = 0.05  # of the faces
 FEWEST_BALLS = 9
 LEAST_OPPOSITION = -0.3  # a stop that faces more like its foot has a tangent plane that says little
-STEEPEST = 0.35  # radii that grow faster than this with distance are those of an edge
+STEEPEST = 0.35  # radii that grow faster than this with distance are those of an edge,
+SQUARE = 0.75  # or, if the change is to be gradual, are wholly so only from here
 REACHES = (1.2, 1.8)  # in radii: how far a ball looks for those of its edges, first and then
 PINHOLES = Finding("input.pinholes", "note", "measured as if pinholes and narrow pits were filled")
 
@@ -47,8 +48,15 @@ def clean_samples(
     return smoothed(closed, staircase), findings + staircase_findings(staircase)
 
 
-def local_thickness(mesh: Mesh, depth: float, samples: Samples, at: Mesh) -> Scalars:
-    """Of a closed mesh, from its `clean_samples`, at the vertices of itself or of a mesh on it."""
+def local_thickness(
+    mesh: Mesh, depth: float, samples: Samples, at: Mesh, gradual: bool = False
+) -> Scalars:
+    """Of a closed mesh, from its `clean_samples`, at the vertices of itself or of a mesh on it.
+
+    A ball in an edge takes the size of the larger one that it leads to. Where shapes are compared,
+    that must be `gradual`: a wall that thins beside a thick part would otherwise jump to that
+    part's thickness, and a loss would read as a gain.
+    """
     points = samples.points
     normals = samples.normals
     # A stout shape takes its thickness from few balls, which closer feet find better.
@@ -67,7 +75,10 @@ def local_thickness(mesh: Mesh, depth: float, samples: Samples, at: Mesh) -> Sca
         raise InputError("the shape is too thin for its thickness to be measured")
     feet = feet[inside]
     outward = outward[inside]
-    radii = _past_edges(centres[inside], radii[inside], mesh)
+    centres = centres[inside]
+    radii = radii[inside]
+    following = _past_edges(centres, radii, mesh)
+    radii = _raised(centres, radii, following) if gradual else radii[chain_ends(following)]
     spacing = np.sqrt(mesh.area / is_foot.sum())
     return 2 * at_vertices(at, feet, outward, radii, spacing)
 
@@ -97,14 +108,25 @@ def _radii(
     return np.where(opposition > LEAST_OPPOSITION, np.minimum(radii, to_plane), radii), inside
 
 
-def _past_edges(centres: Points, radii: Scalars, mesh: Mesh) -> Scalars:
-    """Each ball's radius or, if it sits in an edge or a bump, that of the ball it leads to."""
+def _past_edges(centres: Points, radii: Scalars, mesh: Mesh) -> Indices:
+    """Each ball itself or, if it sits in an edge or a bump, the larger one that it leads to."""
     following = np.arange(len(radii))
     for reach in REACHES:
         own = np.flatnonzero(following == np.arange(len(radii)))
         larger = _larger_balls(centres[own], radii[own], reach, mesh)
         following[own] = own[larger]
-    return radii[chain_ends(following)]
+    return following
+
+
+def _raised(centres: Points, radii: Scalars, following: Indices) -> Scalars:
+    """Each radius, taken further towards the next ball's the more steeply the radii grow."""
+    slopes = (radii[following] - radii) / norm(centres[following] - centres).clip(1e-12)
+    shares = np.clip((slopes - STEEPEST) / (SQUARE - STEEPEST), 0, 1)
+    raised = radii
+    # Every step leads to a larger ball, so this ends.
+    while ((further := radii + shares * (raised[following] - radii)) != raised).any():
+        raised = further
+    return raised
 
 
 def _larger_balls(centres: Points, radii: Scalars, reach: float, mesh: Mesh) -> Indices:

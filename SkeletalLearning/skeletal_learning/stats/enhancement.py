@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.arrays import Array, Edges, Indices, Scalars
+from ..geometry.arrays import Array, Edges, Indices, Scalars, chain_ends
 
 STEPS = 100  # of height, from zero to a map's greatest
 FINER = 16  # times as many heights tell which way is up
@@ -71,7 +71,7 @@ class Extent:
             lowest[rows] = np.minimum(lowest[rows], theirs)
         above = np.where(is_positive, highest, -lowest) & (1 << bits) - 1
         is_peak = (above == own).ravel()
-        peaks = _roots((above * np.intp(maps) + np.arange(maps)).ravel())
+        peaks = chain_ends((above * np.intp(maps) + np.arange(maps)).ravel())
         return (np.cumsum(is_peak, dtype=np.int32) - 1).take(peaks).reshape(points, maps)
 
     def _links(self, basins: Array, levels: Array, is_positive: Array) -> tuple[Edges, Array]:
@@ -113,11 +113,4 @@ def _joined(clusters: Indices, links: Edges) -> Indices:
             return clusters
         links, first, second = links[are_apart], first[are_apart], second[are_apart]
         clusters[np.maximum(first, second)] = np.minimum(first, second)
-        clusters = _roots(clusters)
-
-
-def _roots(parents: Indices) -> Indices:
-    """Where each chain of parents ends."""
-    while ((further := parents.take(parents)) != parents).any():
-        parents = further
-    return parents
+        clusters = chain_ends(clusters)

@@ -11,7 +11,13 @@ import numpy as np
 
 from ...findings import Finding
 from ...geometry.arrays import Cloud
+from ...geometry.mesh import Mesh
+from ...geometry.neighbours import tree
+from ...geometry.polydata import from_polydata
 from ...geometry.remeshing import even_mesh
+from ...geometry.spaces import conversion
+from ...io.mesh_files import read_polydata
+from ...io.names import MESH_SUFFIXES, suffix
 from ...io.storage import file_digest
 from ...network.weights_file import weights_path
 from ...surface.loading import Accepted, load_surface
@@ -46,6 +52,8 @@ class SurfaceFitter:
         mesh = load_surface(path, **asdict(self.accepted)).mesh
         if not OWN_VERTICES[0] <= len(mesh.vertices) <= OWN_VERTICES[1]:
             mesh = even_mesh(mesh, vertex_count(mesh))
+        elif suffix(path) in MESH_SUFFIXES:
+            mesh = _in_order_of(path, mesh)
         return with_mesh(Template(mesh.vertices), mesh)
 
     def oriented(
@@ -70,3 +78,13 @@ class SurfaceFitter:
 
     def finished(self, cases: Sequence[OrientedCase], template: Template) -> list[Fit]:
         return finish_cases(cases, template)
+
+
+def _in_order_of(path: Path, clean: Mesh) -> Mesh:
+    """Cleaning sorts a mesh's vertices. If it kept them all, they get the file's order again."""
+    polydata, space = read_polydata(path)
+    given = from_polydata(polydata).transformed(conversion(space, "LPS")).vertices
+    order = tree(clean.vertices).query(given)[1]
+    if not np.array_equal(np.sort(order), np.arange(len(clean.vertices))):
+        return clean
+    return Mesh(clean.vertices[order], np.argsort(order)[clean.faces])

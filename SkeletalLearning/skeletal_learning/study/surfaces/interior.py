@@ -33,7 +33,7 @@ class Interior:
         mesh = pose.local_mesh(surface)
         depth = surface.volume / surface.area / pose.scale
         samples, findings = clean_samples(mesh, depth, SAMPLES_A_VERTEX * len(fit.vertices))
-        thickness = local_thickness(mesh, depth, samples, pose.local_mesh(fit))
+        thickness = local_thickness(mesh, depth, samples, pose.local_mesh(fit), gradual=True)
 
         feet, faces = closest(centres)
         outward = unit(surface.area_vectors[faces])
