@@ -13,7 +13,9 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from shapes import DATA
+from shapes import DATA, write_mesh
+from skeletal_learning.geometry.mesh import Mesh
+from studies import write_table
 
 
 def arguments(description, **more):
@@ -60,3 +62,18 @@ def watched(*words):
         time.sleep(0.1)
     assert process.returncode == 0
     return os.times().children_user + os.times().children_system - start, round(peak / 1e6)
+
+
+def epilepsy_table(data, folder, rows=slice(None), inward=0.0):
+    """Some of the hippocampi, as meshes that are moved so many mm inward, with a column of noise."""
+    shapes = np.load(data / "epilepsy/hippocampi.npz")
+    vertices, faces, diseased = (shapes[name] for name in ("vertices", "faces", "diseased"))
+    noise = np.random.default_rng(0).normal(size=len(diseased))
+    folder.mkdir(exist_ok=True)
+    lines = []
+    for row in np.arange(len(diseased))[rows]:
+        mesh = Mesh(vertices[row], faces.astype(int))
+        moved = mesh.vertices - inward * np.sign(mesh.volume) * mesh.vertex_normals
+        path = write_mesh(folder / f"c{row:03}.vtk", Mesh(moved, mesh.faces))
+        lines.append([path, ("control", "epilepsy")[int(diseased[row])], noise[row]])
+    return write_table(folder / "cases.csv", ["path", "group", "noise"], *lines)

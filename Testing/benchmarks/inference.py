@@ -3,32 +3,17 @@
 import tempfile
 from pathlib import Path
 
-import numpy as np
-from common import arguments, table, timed
+from common import arguments, epilepsy_table, table, timed
 from nilearn.mass_univariate import permuted_ols
 
 import skeletal_learning as sl
-from shapes import write_mesh
-from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.parallel.threads import one_thread
-from studies import write_table
 
-data = np.load(arguments(__doc__).data / "epilepsy/hippocampi.npz")
-rng = np.random.default_rng(0)
+data = arguments(__doc__).data
 
 
 def rows(scratch):
-    lines = [
-        [
-            write_mesh(scratch / f"{index:03}.vtk", Mesh(vertices, data["faces"].astype(int))),
-            ("control", "epilepsy")[int(diseased)],
-            rng.normal(),
-        ]
-        for index, (vertices, diseased) in enumerate(zip(data["vertices"], data["diseased"]))
-    ]
-    study = sl.fit_cohort(
-        write_table(scratch / "cases.csv", ["path", "group", "noise"], *lines), scratch / "study"
-    )
+    study = sl.fit_cohort(epilepsy_table(data, scratch), scratch / "study")
     with one_thread():
         result, _, ours = timed(lambda: sl.analyse(study, "group + noise"), 3)
         design = result.model.design

@@ -124,8 +124,13 @@ def test_a_result_does_not_depend_on_who_else_is_assessed(norms, table, assessed
     ]
     assert alone[columns].tolist() == together[columns].tolist()
     before = snapshot(tmp_path)
-    assert "--overwrite" in run("assess", table, "--norms", norms, "-o", tmp_path)[2]
+    another = read_csv(table).path[0]
+    assert (
+        "--overwrite"
+        in run("assess", another, "--norms", norms, "--person", person, "-o", tmp_path)[2]
+    )
     assert snapshot(tmp_path) == before
+    assert sl.save_assessment(tmp_path, assessed).exists()  # it has that person too
 
 
 def test_a_new_case_is_measured_just_as_the_studys_own_were(people, norms):
@@ -168,7 +173,7 @@ def test_what_cannot_be_judged_is_refused_or_flagged(norms, table, tmp_path):
     assert "other units" in cases["months"].why_not
     assert "the norms know only" in cases["coded"].why_not
     assert cases["blank"].why_not == "it has no value for age"
-    assert "not assessed" in cases["stranger"].why_not
+    assert "another structure" in cases["stranger"].why_not
     with pytest.raises(sl.InputError, match="need each scan's age and side"):
         sl.assess(path, norms, person="sex=m")
     with pytest.raises(sl.InputError, match="several scans"):

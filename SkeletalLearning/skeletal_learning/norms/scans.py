@@ -83,7 +83,7 @@ def sample_of(study: Study, results: list[CaseResult]) -> Sample:
 def reference_name(norms: Norms, result: CaseResult) -> str:
     """The side whose norms a fitted case is compared with."""
     if result.why_left_out:
-        raise InputError(result.why_left_out.replace("left out of the statistics", "not assessed"))
+        raise InputError(result.why_left_out.replace("left out of the statistics", "held back"))
     if norms.has_sides and not result.case.side:
         raise InputError("it has no value for side")
     side = (

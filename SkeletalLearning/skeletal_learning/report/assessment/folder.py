@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from ...geometry.polydata import surface_polydata
 from ...io.mesh_files import write_polydata
 from ...io.outputs import ANY_NAME, Output, OutputFolder, names_of
 from ...io.overwriting import Protection, ResultFiles, locked
-from ...io.storage import PathLike, report_header, write_text
+from ...io.storage import PathLike, read_json, report_header, write_text
 from ...io.tables import record_rows, write_table
 from ...measures import with_unit
 from ...norms.predictors import cell_of
@@ -48,19 +50,16 @@ def save_assessment(folder: PathLike, assessment: Assessment, overwrite: bool = 
     """
     folder = Path(os.path.abspath(folder))
     cases = [case.result.case for case in assessment.cases.values()]
-    done = [(case.id, case.name) for case in cases if not assessment.cases[case.id].why_not]
-    outputs = list(_outputs(done))
+    done = [case for case in cases if not assessment.cases[case.id].why_not]
+    outputs = list(_outputs([(case.id, case.name) for case in done]))
     with locked(folder):
         protection = Protection([*assessment.inputs, *(case.path for case in cases)], overwrite)
         files = OutputFolder(folder, LEDGER, names_of(_outputs([("", ANY_NAME)])))
         files.require_free(outputs, protection)
-        # Any other case's page would be removed, so the cases are part of what was asked.
-        source = {
-            "norms": assessment.norms.source,
-            "cases": [[case.id, str(case.path)] for case in cases],
-        }
+        scans = [[case.id, str(case.path), case.selection.describe(), case.side] for case in done]
+        source = {"norms": assessment.norms.source, "scans": scans}
         identity = ResultFiles(list(files.paths(files.own)), folder / RECORD, source)
-        identity.require_free(protection)
+        replace(identity, source=_replaceable(identity)).require_free(protection)
         record = {
             **report_header("assessment", FORMAT_VERSION),
             "results": [_outcome(assessment, case) for case in assessment.cases.values()],
@@ -68,6 +67,15 @@ def save_assessment(folder: PathLike, assessment: Assessment, overwrite: bool = 
         with identity.writing(record):
             files.write(lambda: outputs, assessment)
     return folder / REPORT
+
+
+def _replaceable(identity: ResultFiles) -> Mapping[str, Any]:
+    """The source of an earlier assessment that this one holds the whole of, or else its own."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        earlier = read_json(identity.report)["scans"]
+        if set(map(tuple, earlier)) <= set(map(tuple, identity.source["scans"])):
+            return {**identity.source, "scans": earlier}
+    return identity.source
 
 
 def _outcome(assessment: Assessment, case: Assessed) -> dict[str, Any]:

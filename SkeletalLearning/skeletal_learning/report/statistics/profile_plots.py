@@ -26,11 +26,14 @@ def profile_plots(analysis: Analysis) -> Figure:
     ends = (sample.study.anatomy.name(sign * profiles.direction, most=1) for sign in (-1, 1))
     way = " to ".join(filter(None, ends))
 
-    figure = Figure((PAGE_WIDTH, 1.7 * HEIGHT), layout="constrained")
+    figure = Figure((PAGE_WIDTH, 1.7 * HEIGHT))
+    legend_rows = -(-(len(groups) + min(len(analysis.model.contrasts), MOST_CONTRASTS)) // 3)
+    # Finding a layout for six plots would take longer than drawing them.
+    figure.subplots_adjust(0.11, 0.11, 0.99, 0.96 - 0.04 * legend_rows, wspace=0.48, hspace=0.1)
     panels = figure.subplots(2, len(analysis.profiles), sharex=True, squeeze=False)
     for (above, below), (name, values) in zip(panels.T, sample.named(profiles.values).items()):
         for level, rows in groups.items():
-            label = f"{level or 'All'} (n = {len(rows)})"
+            label = f"{level or 'all'} (n = {len(rows)})"
             above.plot(profiles.positions, values[rows].mean(0), label=label)
         for number, (contrast, effects) in enumerate(_contrasts(analysis, analysis.profiles[name])):
             colour = f"C{len(groups) + number}"
@@ -38,11 +41,13 @@ def profile_plots(analysis: Analysis) -> Figure:
         above.set_ylabel(axis_title(name, 24))
         below.axhline(0, **GUIDE)
         below.set_ylabel("Effect")
+        for axes in (above, below):
+            axes.locator_params(nbins=4)
     figure.supxlabel(f"Position along the shape{', ' * bool(way)}{way} (mm)", fontsize="medium")
     figure.legend(
         handles=[line for axes in panels[:, 0] for line in axes.get_legend_handles_labels()[0]],
         frameon=False,
-        loc="outside upper center",
+        loc="upper center",
         ncols=3,
     )
     return figure
@@ -56,7 +61,7 @@ def _contrasts(analysis: Analysis, of_term: Effects) -> list[tuple[str, Effects]
 def _band(axes: Axes, x: Scalars, effects: Effects, alpha: float, name: str, colour: str) -> None:
     found = effects.p <= alpha
     axes.fill_between(x, effects.low, effects.high, color=colour, alpha=0.15, linewidth=0)
-    axes.plot(x, effects.effect, color=colour, linewidth=1, label=name[:1].upper() + name[1:])
+    axes.plot(x, effects.effect, color=colour, linewidth=1, label=name)
     axes.scatter(x[found], effects.effect[found], s=14, color=colour)
 
 

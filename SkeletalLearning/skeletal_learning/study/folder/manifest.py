@@ -25,7 +25,7 @@ from ...io.storage import (
 from ...records import from_fields
 from ...roster.cases import Case
 from ...roster.structures import folder_of
-from ..finished.model import CaseResult, Studies, Study
+from ..finished.model import CaseResult, Studies, Study, each_study
 from ..options import StudyOptions
 from ..representations import representation_of
 from ..seam.template import Template
@@ -124,11 +124,11 @@ def opened(study: StudyLike) -> Study | Studies:
 
 def one_study(study: StudyLike) -> Study:
     """The same, for what takes one structure at a time."""
-    whole = opened(study)
-    if isinstance(whole, Studies):
-        folders = listed([str(each.folder) for each in whole.values()], 3)
+    first, *others = each_study(opened(study))
+    if others:
+        folders = listed([str(each.folder) for each in (first, *others)], 3)
         raise InputError(f"the study has several structures; give the folder of one: {folders}")
-    return whole
+    return first
 
 
 def last_study(folder: Path) -> Study | None:
