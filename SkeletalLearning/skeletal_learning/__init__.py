@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .local_thickness.measuring import thickness
     from .local_thickness.model import ThicknessMap
     from .norms.assessing import assess
+    from .norms.file import save_norms
     from .norms.making import make_norms
     from .norms.model import Norms
     from .norms.recalibrating import recalibrate
@@ -97,6 +98,7 @@ _HOMES = {
     "sample_shape": "sample",
     "save_assessment": "report.assessment.folder",
     "save_carried": "carrying.folder",
+    "save_norms": "norms.file",
     "save_statistics": "report.statistics.folder",
     "thickness": "local_thickness.measuring",
 }

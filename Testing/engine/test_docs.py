@@ -33,7 +33,8 @@ def workspace(tmp_path, monkeypatch, shape):
 
 @pytest.mark.usefixtures("workspace")
 @pytest.mark.parametrize(
-    "page", ["files.md", "norms.md", "reference.md", "roster.md", "study.md", "surfaces.md", "tutorial.md"]
+    "page",
+    ["files.md", "norms.md", "reference.md", "roster.md", "study.md", "surfaces.md", "tutorial.md"],
 )
 def test_every_example_runs(run, page):
     commands = [shlex.split(line) for block in blocks(page, "sh") for line in block.splitlines()]

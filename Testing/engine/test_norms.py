@@ -28,7 +28,7 @@ from studies import snapshot, write_table
 @pytest.fixture(scope="module")
 def norms(people, tmp_path_factory):
     made = sl.make_norms(people, formula="age + sex", controls="group=control", classify="group")
-    return made.save(tmp_path_factory.mktemp("norms") / "a.norms.npz")
+    return sl.save_norms(tmp_path_factory.mktemp("norms") / "a.norms.npz", made)
 
 
 @pytest.fixture(scope="module")
@@ -222,7 +222,7 @@ def test_a_formula_means_for_one_person_what_it_did_for_the_controls(people, our
 def test_local_controls_undo_a_sites_way_of_segmenting(people, run, tmp_path):
     """The norms know the sites a, b and c, and this one segments 0.8 mm further in."""
     norms = sl.make_norms(people, formula="site", controls="group=control", where="side=left")
-    norms.save(tmp_path / "a.norms.npz")
+    sl.save_norms(tmp_path / "a.norms.npz", norms)
     lines = [
         [*row[:-1], "new"] for row in rows_of(tmp_path, range(200, 212), sides=["left"], inward=0.8)
     ]
@@ -321,7 +321,7 @@ def test_a_bone_against_norms_of_surfaces(tmp_path):
         coarse.faces,
     )
     path = write_mesh(tmp_path / "new.vtk", bone_mesh(50, motion(1), dented))
-    assessment = sl.assess(path, norms.save(tmp_path / "a.norms.npz"))
+    assessment = sl.assess(path, sl.save_norms(tmp_path / "a.norms.npz", norms))
     case = assessment.cases["new"]
     outlined = coarse.vertices[case.p["thickness"] <= 0.05]
     assert np.linalg.norm(outlined.mean(0) - [0, 20, 0]) < 2

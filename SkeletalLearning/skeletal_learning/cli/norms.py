@@ -42,7 +42,7 @@ def register(commands: Any) -> None:
 
 def run(args: argparse.Namespace, console: Console) -> int:
     """Make or recalibrate the norms, and save them."""
-    from ..norms.file import require_free
+    from ..norms.file import require_free, save_norms
     from ..norms.making import make_norms
     from ..norms.recalibrating import recalibrate
 
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace, console: Console) -> int:
         raise InputError("norms are made from one study's folder")
     else:
         norms = make_norms(args.inputs[0], **_only(args, NormsOptions, TableOptions))
-    path = norms.save(args.output, args.overwrite)
+    path = save_norms(args.output, norms, args.overwrite)
     console.findings(norms.findings)
     console.say(norms.summary())
     console.say(f"wrote {args.output}")

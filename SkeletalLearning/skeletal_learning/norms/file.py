@@ -38,8 +38,9 @@ def require_free(path: Path, source: str | None, overwrite: bool) -> None:
     Protection(overwrite=overwrite).require_free([path])
 
 
-def write_norms(path: Path, norms: Norms, overwrite: bool) -> Path:
-    """Write them, with their arrays beside a header that has all else."""
+def save_norms(path: PathLike, norms: Norms, overwrite: bool = False) -> Path:
+    """Write a file whose name ends in .norms.npz. Other norms that are there need `overwrite`."""
+    path = Path(path)
     require_free(path, norms.source, overwrite)
     arrays: dict[str, Array] = {}
     content = {
@@ -53,7 +54,7 @@ def write_norms(path: Path, norms: Norms, overwrite: bool) -> Path:
 
 
 def read_norms(path: PathLike) -> Norms:
-    """Read a file that `write_norms` wrote."""
+    """Read a file that `save_norms` wrote."""
     header, arrays = read_archive(path, FORMAT, FORMAT_VERSION)
     try:
         content = _unpacked(header, arrays)

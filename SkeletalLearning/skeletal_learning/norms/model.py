@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 from scipy import special
@@ -12,7 +11,6 @@ from ..analysis.sample import Sample
 from ..errors import counted
 from ..findings import Finding
 from ..geometry.arrays import Array, Scalars
-from ..io.storage import PathLike
 from ..stats.normative import Normal, Scores
 from ..study.finished.model import CaseResult, Study
 from .predictors import Predictors
@@ -131,12 +129,6 @@ class Norms:
             parts.append(text)
         allowing = f"for {self.formula}" if self.formula.strip() != "1" else "with no covariate"
         return f"norms {allowing}; {'; '.join(parts)}"
-
-    def save(self, path: PathLike, overwrite: bool = False) -> Path:
-        """Write a file whose name ends in .norms.npz. Other norms there need `overwrite`."""
-        from .file import write_norms
-
-        return write_norms(Path(path), self, overwrite)
 
 
 def side_of(result: CaseResult) -> str:
