@@ -24,7 +24,7 @@ MODULE_FOLDER = Path(__file__).resolve().parent.parent
 ENGINE = MODULE_FOLDER / "skeletal_learning"
 SLICERS_OWN = ("numpy", "scipy", "vtk")
 # Fitting a node, exporting it and opening a finished study need none of these.
-FILES = ("filelock", "jinja2", "nibabel", "openpyxl", "psutil", "pynrrd", "threadpoolctl")
+FILES = ("filelock", "jinja2", "nibabel", "openpyxl", "plotly", "psutil", "pynrrd", "threadpoolctl")
 STATISTICS = (*FILES, "matplotlib", "pandas")
 NORMS = (*FILES, "pandas")
 BY_COMMAND: dict[str, tuple[str, ...]] = {"stats": STATISTICS, "norms": NORMS, "assess": NORMS}

@@ -44,8 +44,9 @@ LAYERS = {
     "skeletal_learning.report": [
         {"__init__", "statistics", "assessment"},
         {"study"},
-        {"panels"},
-        {"pages", "views"},
+        {"panels", "viewing"},
+        {"maps"},
+        {"advice", "methods", "pages", "views"},
     ],
 }
 

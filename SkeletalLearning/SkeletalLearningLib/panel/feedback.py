@@ -19,7 +19,7 @@ from ..summary import error_words
 
 def sentence(text: str) -> str:
     """An engine's message, with a capital and a full stop."""
-    return text[:1].upper() + text[1:].rstrip(".") + "."
+    return text[:1].upper() + text[1:].rstrip(".") + "." * (not text.endswith(":"))
 
 
 def may_overwrite(loss: str) -> bool:

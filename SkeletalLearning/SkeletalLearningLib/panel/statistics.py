@@ -173,9 +173,7 @@ class StatisticsSection:
         ui.mapFrame.visible = False
         if folder:
             self._maps = self.logic.open_statistics(folder, ui.structureSelector.currentText)
-            ui.findingLabel.text = "\n".join(
-                map(sentence, [self._maps.summary, *self._maps.details])
-            )
+            ui.findingLabel.text = "\n".join(map(sentence, self._maps.lines))
             offer_items(ui.mapSelector, self._maps.names)
             ui.mapFrame.visible = True
             self._centre_on_map()

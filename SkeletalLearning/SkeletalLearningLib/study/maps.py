@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from skeletal_learning.errors import InputError, listed
+from skeletal_learning.geometry.drawing import SIGNED_RAMP, coloured
 from skeletal_learning.geometry.polydata import from_polydata, point_array, surface_polydata
 from skeletal_learning.geometry.spaces import conversion
 from skeletal_learning.io.mesh_files import read_polydata
@@ -22,7 +23,6 @@ from .stage import show_only, study_node
 
 READS_VERSION = 2  # of statistics.json
 EFFECT = re.compile(r"(thickness|displacement)_effect(?:_(\d+))?")
-BLUE_GREY_RED = np.array([[0.13, 0.3, 0.8], [0.85, 0.85, 0.85], [0.8, 0.1, 0.1]])
 SHADES = 255  # odd, so that no effect is exactly grey
 
 
@@ -32,7 +32,7 @@ class Maps:
     Attributes:
         folder: That folder.
         summary: The finding, in a line.
-        details: Further lines, such as those of a classification.
+        lines: The same at more length, with any classification.
         names: The maps, such as "thickness: patient minus control".
     """
 
@@ -40,8 +40,8 @@ class Maps:
         structure = structure or None
         self.folder = Path(folder)
         answers = _answers(self.folder, structure)
-        lines = [line for each in answers for line in (each["summary"], *each.get("details", ()))]
-        self.summary, *self.details = lines
+        self.summary = answers[0]["summary"]
+        self.lines = [line for each in answers for line in each.get("lines", [each["summary"]])]
         self._of = " asymmetry" if answers[0].get("options", {}).get("asymmetry") else ""
         lead = f"{safe_name(structure)}." if structure else ""
         self._polydata, space = read_polydata(self.folder / f"{lead}maps.boundary.vtk")
@@ -109,7 +109,6 @@ def signed_colours() -> Any:
     if table.GetNumberOfColors() != SHADES:
         table.SetTypeToUser()
         table.SetNumberOfColors(SHADES)
-        for index, place in enumerate(np.linspace(0, 2, SHADES)):
-            colour = [np.interp(place, range(3), channel) for channel in BLUE_GREY_RED.T]
-            table.SetColor(index, str(index), *colour, 1)
+        for index, colour in enumerate(coloured(np.arange(SHADES), 0, SHADES - 1, SIGNED_RAMP)):
+            table.SetColor(index, str(index), *colour / 255, 1)
     return table

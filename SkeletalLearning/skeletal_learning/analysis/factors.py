@@ -31,11 +31,13 @@ class Factor:
         columns: (rows, k).
         contrasts: The weights (k,) of their coefficients in each effect, by what it means.
         levels: A category's, if the columns compare each later level with the first.
+        subject: What it is a factor of.
     """
 
     columns: Array
     contrasts: dict[str, Array]
     levels: tuple[str, ...] = ()
+    subject: Expression = Expression.column("")
 
     @classmethod
     def of_numbers(cls, name: str, values: Array) -> Factor:

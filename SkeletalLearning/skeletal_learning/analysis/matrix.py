@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -102,13 +103,17 @@ class ModelMatrix:
             if factor not in categories:
                 meaning = self._meanings[factor]
                 name = meaning if meaning.calls("first") else factor
-                coded.append(Factor.of_numbers(str(name), self.values(factor)))
+                coded.append(
+                    replace(Factor.of_numbers(str(name), self.values(factor)), subject=name)
+                )
             elif factor not in together:
-                coded.append(Factor.of_differences(self.values(factor)))
+                coded.append(replace(Factor.of_differences(self.values(factor)), subject=factor))
             elif factor == together[0]:
                 has_margin = term.without(together) in model
                 code = Factor.of_differences if has_margin else Factor.of_each_level
-                coded.append(code(combined(list(map(self.values, together)))))
+                coded.append(
+                    replace(code(combined(list(map(self.values, together)))), subject=factor)
+                )
         return coded
 
     def _add_if_new(self, factor: Expression) -> None:

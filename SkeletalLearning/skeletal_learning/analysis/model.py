@@ -19,6 +19,7 @@ from .formula import MEAN_ASYMMETRY, Term, default_term, named_term, terms_of
 from .matrix import ModelMatrix, are_new, row_products
 from .options import ModelOptions
 from .sample import Sample
+from .wording import LEFT_AGAINST_RIGHT, Meaning, Part, spoken
 
 SPARE_CLUSTERS = 2  # beyond the tested columns
 
@@ -32,8 +33,11 @@ class Model:
         sample: The cases that have every value.
         frame: Their values of the formula's columns.
         term: The one that is tested.
+        term_words: The same in words.
+        factors: Its factors, with their columns.
         variables: The columns in that term.
         contrasts: What each of its effects means, in words.
+        meanings: Each of those, in the words of a title or of a sentence.
         weights: Those contrasts as weights (contrasts, k) of the design's tested columns.
         design: The matrices.
         pair: The two levels that were named to be tested alone, if any were.
@@ -46,8 +50,11 @@ class Model:
     sample: Sample
     frame: pd.DataFrame
     term: str
+    term_words: str
+    factors: list[Factor]
     variables: list[str]
     contrasts: list[str]
+    meanings: dict[str, Meaning]
     weights: Array
     design: Design
     pair: str
@@ -57,7 +64,7 @@ class Model:
 
     @property
     def title(self) -> str:
-        return f"{self.term} ({self.pair})" if self.pair else self.term
+        return f"{self.term_words} ({self.pair})" if self.pair else self.term_words
 
 
 def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
@@ -81,8 +88,11 @@ def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
         sample=matrix.sample,
         frame=matrix.frame,
         term=str(tested),
+        term_words=" by ".join(map(spoken, tested.factors)),
+        factors=factors,
         variables=tested.columns,
         contrasts=list(map(", ".join, product(*contrasts))),
+        meanings={", ".join(names): _meaning(factors, names) for names in product(*contrasts)},
         weights=reduce(np.kron, [np.array(list(of_factor.values())) for of_factor in contrasts]),
         design=design,
         pair=pair.name if pair else "",
@@ -94,6 +104,12 @@ def build_model(sample: Sample, formula: str, options: ModelOptions) -> Model:
             *_conditions(matrix, tested, terms),
             *_mixtures(matrix, tested),
         ),
+    )
+
+
+def _meaning(factors: Sequence[Factor], names: Sequence[str]) -> Meaning:
+    return Meaning(
+        [Part.of(name, own.subject, bool(own.levels)) for own, name in zip(factors, names)]
     )
 
 
@@ -110,8 +126,11 @@ def _mean_asymmetry(sample: Sample, formula: str) -> Model:
         sample=sample,
         frame=pd.DataFrame(index=range(rows)),
         term=MEAN_ASYMMETRY,
+        term_words=MEAN_ASYMMETRY,
+        factors=[],
         variables=[],
-        contrasts=["left minus right"],
+        contrasts=[LEFT_AGAINST_RIGHT.title],
+        meanings={LEFT_AGAINST_RIGHT.title: LEFT_AGAINST_RIGHT},
         weights=np.ones((1, 1)),
         design=Design(np.ones((rows, 1)), np.ones((rows, 0)), sample.clusters, zeros * 1.0, zeros),
         pair="",

@@ -8,7 +8,7 @@ from typing import NamedTuple, Union
 
 import numpy as np
 
-from ..errors import counted, percent
+from ..errors import counted
 from ..findings import Finding
 from ..geometry.arrays import Mask, Scalars
 from ..stats.inference import Effects, Resampling
@@ -18,6 +18,7 @@ from .model import Model
 from .options import ClassifierOptions, ModelOptions, SampleOptions
 from .regions import Region, regions
 from .sample import Sample
+from .statements import Statements
 from .subsets import in_words
 
 USUAL_POWER = 0.8
@@ -99,11 +100,11 @@ class Analysis:
         ]
 
     def share(self, name: str, contrast: str | None = None) -> float:
-        """Of the boundary's area, where this map is significant for a contrast, or for the term."""
-        wanted = name, contrast or next(iter(self.tests(self.maps[name])))
-        return sum(
-            region.share for region in self.regions if (region.map, region.contrast) == wanted
-        )
+        """The significant part of the area where a map is measured, for a contrast or the term."""
+        tests = self.tests(self.maps[name])
+        p = tests[contrast or next(iter(tests))].p
+        mesh, vertices, _ = self.sample.study.data.surface_of(name)
+        return float(mesh.vertex_areas @ (p[vertices] <= self.options.alpha) / mesh.area)
 
     @property
     def main_outcomes(self) -> dict[str, str]:
@@ -123,22 +124,41 @@ class Analysis:
             if share and contrast != OVERALL
         ]
 
-    def summary(self) -> str:
-        """The finding, in a line."""
+    @property
+    def heading(self) -> str:
+        """What was tested, and in whom."""
         overall = ", overall" if self.has_several_contrasts else ""
         within = ", from change within subjects" if self.model.is_change else ""
-        cases = f"{self.model.title} in {_cases(self.sample, self.options)}{within}{overall}"
-        outcomes = self._outcomes(OVERALL if overall else self.model.contrasts[0])
-        return f"{cases}: {outcomes}; for the shape as a whole, p = {self.global_p:.2g}"
+        effect = f"the effect of {self.model.title}" if self.model.variables else self.model.title
+        return f"{effect} in {_cases(self.sample, self.options)}{within}{overall}"
 
-    def details(self) -> list[str]:
-        """Further lines: for each contrast if there are several, and for a new study's size."""
+    def statements(self, contrast: str | None = None) -> list[str]:
+        """The findings for a contrast, or for the term. Those that are significant come first."""
+        chosen = contrast or (OVERALL if self.has_several_contrasts else self.model.contrasts[0])
+        maps = {name: self.tests(own)[chosen] for name, own in self.maps.items()}
+        measures = {name: self.tests(own)[chosen] for name, own in self.measures.items()}
+        lines = Statements(self.model, chosen, self.options.alpha).of(maps, measures)
+        return lines if contrast else [*lines, f"for the shape as a whole, p = {self.global_p:.2g}"]
+
+    def summary(self) -> str:
+        """The finding, in a line."""
+        return f"{self.heading}: {'; '.join(self.statements())}"
+
+    def lines(self) -> list[str]:
+        """A heading, and under it each finding and any sample sizes."""
         plans = [plan for plan in self.plans if plan.outcome in self.main_outcomes]
-        return [*self.contrast_summaries(), *map(self._plan_summary, plans)]
+        return [
+            f"{self.heading}:",
+            *self.statements(),
+            *self.contrast_summaries(),
+            *map(self._plan_summary, plans),
+        ]
 
     def _plan_summary(self, plan: Plan) -> str:
         outcome = self.main_outcomes[plan.outcome]
-        contrast = f" ({plan.contrast})" if self.has_several_contrasts else ""
+        contrast = (
+            f" ({self.model.meanings[plan.contrast].title})" if self.has_several_contrasts else ""
+        )
         effect = f"{100 * (self.options.power or 0):g} % of the effect on {outcome}{contrast}"
         aim = f"{100 * USUAL_POWER:g} % power for {effect}"
         cautious, as_seen = (each.needed(USUAL_POWER) for each in (plan.cautious, plan.as_seen))
@@ -152,17 +172,10 @@ class Analysis:
     def contrast_summaries(self) -> list[str]:
         """The same for each contrast, if the term has several."""
         contrasts = self.model.contrasts if self.has_several_contrasts else []
-        return [f"{contrast}: {self._outcomes(contrast)}" for contrast in contrasts]
-
-    def _outcomes(self, contrast: str) -> str:
-        verb = "differs" if self.model.variables else "is found"
-        outcomes = []
-        for name, effects in self.maps.items():
-            share = self.share(name, contrast)
-            where = f"over {percent(share)} of the surface" if share else "nowhere"
-            least_p = self.tests(effects)[contrast].p.min()
-            outcomes.append(f"{self.sample.title(name)} {verb} {where} (least p = {least_p:.2g})")
-        return "; ".join(outcomes)
+        return [
+            f"for {self.model.meanings[contrast].title}: {'; '.join(self.statements(contrast))}"
+            for contrast in contrasts
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -267,15 +280,16 @@ class Classification:
         lead = f"with each {column} held out in turn, the mean AUC is" if column else "held-out AUC"
         spread = f"; the AUCs run from {min(areas):.2f} to {max(areas):.2f}" if areas[1:] else ""
         outcome = self._outcome(self.shape, self.volume, self.advantage)
-        classes = f"{self.classes[1]} against {self.classes[0]}"
+        classes = f"telling {self.classes[1]} from {self.classes[0]}"
         return f"{classes} in {cases}, {adjusted}: {lead} {outcome}{spread}"
 
-    def details(self) -> list[str]:
-        """A line for each site that was held out."""
-        return [
-            f"{self.options.validate_by} {name}, {site.counts}: AUC {self._outcome(*site[1:])}"
+    def lines(self) -> list[str]:
+        """The summary, and under it a line for each site that was held out."""
+        sites = [
+            f"in {self.options.validate_by} {name}, {site.counts}: AUC {self._outcome(*site[1:])}"
             for name, site in self.sites.items()
         ]
+        return [self.summary(), *sites]
 
     def _outcome(self, shape: Classifier, volume: Classifier, advantage: Advantage) -> str:
         low, high = shape.interval
@@ -318,9 +332,9 @@ class Reliability:
         scans = f"{len(self.sample.ids)} repeated scans{where}"
         return f"{scans}: the median ICC is {' and '.join(medians)}"
 
-    def details(self) -> list[str]:
-        """It has no further lines."""
-        return []
+    def lines(self) -> list[str]:
+        """The summary alone."""
+        return [self.summary()]
 
 
 Answer = Union[Analysis, Classification, Reliability]

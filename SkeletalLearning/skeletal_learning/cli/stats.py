@@ -17,6 +17,7 @@ from ..analysis.options import (
 )
 from ..errors import InputError, counted
 from ..options import OutputOptions
+from ..report.statistics.options import FigureOptions
 from .arguments import add_command, add_options, keywords
 from .console import Console
 
@@ -47,6 +48,7 @@ def register(commands: Any) -> None:
     parser.add_argument("study", type=Path, metavar="STUDY", help="a folder that `cohort` wrote")
     add_options(parser, "what to ask", QuestionOptions)
     add_options(parser, "how", ModelOptions, ClassifierOptions)
+    add_options(parser, "the figures", FigureOptions)
     add_options(parser, "replacing files", OutputOptions)
 
 
@@ -60,6 +62,7 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
     from ..analysis import questions
     from ..report.statistics.folder import require_free, save_statistics
     from ..report.statistics.sections import sections
+    from ..report.views import views
     from ..study.finished.model import each_study
     from ..study.folder.manifest import read_folder
 
@@ -68,6 +71,9 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
     study = read_folder(folder.absolute())
     overwrite = OutputOptions.of(options).overwrite
     require_free(output, [_asked(structure, options) for structure in each_study(study)], overwrite)
+    drawing = FigureOptions.of(options)
+    for structure in each_study(study) if drawing.views else ():
+        views(structure, structure.data.mean_points, drawing.views)  # a mistake costs no waiting
     answers: list[Any] = []
     if asked.formula:
         answers.append(questions.analyse(study, asked.formula, **ModelOptions.of(options).record()))
@@ -77,7 +83,7 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
         )
     if asked.reliability:
         answers.append(questions.reliability(study, **SampleOptions.of(options).record()))
-    report = save_statistics(output, *answers, overwrite=overwrite)
+    report = save_statistics(output, *answers, overwrite=overwrite, **drawing.record())
     for section in sections(answers):
         lead = f"{section.structure}: " if section.structure else ""
         for kind, result in section.answers.items():
@@ -87,9 +93,9 @@ def answer(folder: Path, output: Path, options: Mapping[str, Any], console: Cons
                 console.say(
                     f"{lead}{counted(count, 'case')} left out of the {kind}: {reason}", "note"
                 )
-            console.say(lead + result.summary())
-            for line in result.details():
-                console.say(f"{lead}  {line}")
+            first, *others = result.lines()
+            for line in [first, *(f"  {other}" for other in others)]:
+                console.say(lead + line)
     console.say(f"open {output / report.name}")
     console.finished(folder=str(report.parent))
     return 0

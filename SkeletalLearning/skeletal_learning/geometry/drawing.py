@@ -85,6 +85,12 @@ class Raster:
         image[self._pixels] = colours * (1 - shading * (1 - self._light[:, None]))
         return image
 
+    def shaded(self, flat: Array, shading: float, image: Array | None = None) -> Array:
+        """The same, from an image of the mesh that was painted with no shading."""
+        image = self.camera.blank() if image is None else image
+        image[self._pixels] = flat[self._pixels] * (1 - shading * (1 - self._light[:, None]))
+        return image
+
 
 def coloured(values: Array, low: float, high: float, ramp: Sequence[Sequence[int]]) -> Array:
     """Each value's colour on a ramp from `low` to `high`."""

@@ -22,11 +22,11 @@ from ..geometry.drawing import (
 )
 from ..study.finished.model import Study
 from ..study.finished.modes import ENDS
-from .views import View, views
+from .views import View, cameras, views
 
 MEAN_SIZE = (480, 260)
 KEY_SIZE = (720, 400)
-MODE_SIZE = (220, 130)
+MODE_SIZE = (220, 220)  # at most
 LABEL_GAP = 16  # pixels
 MOST_LABELS = 24
 
@@ -123,16 +123,14 @@ class ModePanels:
         self.reach = max(float(np.abs(list(offsets.values())).max()), 1e-3)
         from_up, _, edge_on, _ = views(study, modes.points(1, 0))
         every_vertex = np.concatenate([shape.vertices for shape in shapes.values()])
-        cameras = [
-            Camera.framing(every_vertex, view.rotation, MODE_SIZE) for view in (edge_on, from_up)
-        ]
+        both = cameras(every_vertex, [edge_on, from_up], *MODE_SIZE)
 
         is_closed = study.representation.is_closed
 
         def column(key: tuple[int, int]) -> Array:
             colours = coloured(offsets[key], -self.reach, self.reach, self.ramp)
             return np.vstack(
-                [Raster(camera, shapes[key], is_closed).painted(colours, 0.5) for camera in cameras]
+                [Raster(camera, shapes[key], is_closed).painted(colours, 0.5) for camera in both]
             )
 
         self.panels = [

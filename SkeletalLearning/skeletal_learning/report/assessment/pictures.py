@@ -4,43 +4,42 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...geometry.arrays import Array, Scalars
-from ...geometry.drawing import SIGNED_RAMP, Camera, Raster, coloured
+from ...geometry.arrays import Array
 from ...norms.options import Z_REACH
+from ...norms.results import Assessed
 from ...stats.linear import LEVEL
 from ...study.finished.model import Study
+from ..maps import MapImages, SurfaceMap
 from ..panels import Panel
 from ..views import views
 
-WIDTH = 420  # pixels, of a view
+WIDTH = 420  # pixels, of a view,
+MOST_HEIGHT = 300  # which lets the page print on one sheet
 
 
 class MapPainter:
     """Casts the rays once, for everyone's maps."""
 
-    ramp = SIGNED_RAMP
-    reach = Z_REACH
-
     def __init__(self, frame: Study) -> None:
-        boundary = frame.data.mean.boundary
-        self._views = views(frame, frame.data.mean_points)
-        extents = np.ptp(boundary.vertices @ self._views[0].rotation.T, axis=0)
-        size = WIDTH, int(WIDTH * extents[1:].max() / extents[0]) + 2
-        cameras = [Camera.framing(boundary.vertices, view.rotation, size) for view in self._views]
-        self._rasters = [
-            Raster(camera, boundary, frame.representation.is_closed) for camera in cameras
-        ]
+        self._images = MapImages(frame, views(frame, frame.data.mean_points), WIDTH, MOST_HEIGHT)
 
-    def panels(self, z: Scalars, p: Scalars) -> list[Panel]:
-        """One map from each view, with the points of corrected p at most 0.05 outlined."""
-        colours = coloured(z, -Z_REACH, Z_REACH, SIGNED_RAMP)
-        panels = []
-        for view, raster in zip(self._views, self._rasters):
-            image = raster.painted(colours, shading=0.45)
-            if p.min() <= LEVEL:
-                image[_rim(raster.values(1.0 * (p <= LEVEL)) > 0.5)] = 0
-            panels.append(Panel.of(view.title, image, view))
-        return panels
+    def panels(self, case: Assessed) -> dict[SurfaceMap, list[Panel]]:
+        """Each map from each view, with the points of corrected p at most 0.05 outlined."""
+        limits = -Z_REACH, Z_REACH
+        maps = [
+            SurfaceMap(name, f"{name.capitalize()}, as z", "", z, limits, case.p[name], LEVEL)
+            for name, z in case.z.items()
+        ]
+        return {shown: self._panels(shown) for shown in maps}
+
+    def _panels(self, shown: SurfaceMap) -> list[Panel]:
+        images = self._images.of(shown, fades=False)
+        for image, margins in zip(images, self._images.margins(shown)):
+            assert margins is not None
+            image[_rim(margins > 0)] = 0
+        return [
+            Panel.of(view.title, image, view) for view, image in zip(self._images.views, images)
+        ]
 
 
 def _rim(inside: Array) -> Array:

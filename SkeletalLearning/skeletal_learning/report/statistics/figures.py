@@ -5,20 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Any
+from typing import Any, Union
 
 import matplotlib.style
-import numpy as np
 from cycler import cycler
 from matplotlib.figure import Figure
 
 from ...analysis.results import Analysis, Classification
+from ...analysis.sample import Sample
 from ...study.finished.modes import LEAST_CASES
+from ..maps import SurfaceMap, about_zero
+from .lettering import make_legible
+from .options import FigureOptions
 from .plots import asymmetry_plot, case_plots, roc_plot, scree_plot, site_plot
 from .power_plots import power_plots
 from .profile_plots import MOST_CARRIED, MOST_CONTRASTS, carried_plot, profile_plots
 from .sections import Section
-from .surface_figures import PAGE_WIDTH, SurfaceMap, SurfacePainter
+from .surface_figures import PAGE_WIDTH, SurfacePainter
 
 FIGURE_FORMATS = ("png", "pdf")
 FIGURES = {  # and the kind of answer that each needs
@@ -44,29 +47,35 @@ STYLE: dict[str, Any] = {
     "savefig.dpi": 300,
     "text.parse_math": False,  # a user's $ is a dollar
 }
-Captioned = tuple[str, Figure, str]  # a name, its figure and its caption
+MOST_NUMBERED = 12  # regions of one map
+Drawing = Union[Figure, list[SurfaceMap]]
+Captioned = tuple[str, Drawing, str]  # a name, what to draw, and its caption
 
 
 @dataclass(frozen=True)
 class Printed:
-    """A figure's caption, its share of a page's width, and its content in each format."""
+    """A figure's caption, its share of a page's width, its content in each format, and its maps."""
 
     caption: str
     width: float
     files: dict[str, bytes]
+    maps: list[SurfaceMap]
 
 
-def printed_figures(section: Section) -> dict[str, Printed]:
+def printed_figures(section: Section, options: FigureOptions) -> dict[str, Printed]:
     """Each of a section's figures, by its name."""
+    printed = {}
     with matplotlib.style.context(STYLE, after_reset=True):
-        return {
-            name: Printed(
-                caption,
-                figure.get_figwidth() / PAGE_WIDTH,
-                {kind: _saved(figure, kind) for kind in FIGURE_FORMATS},
-            )
-            for name, figure, caption in _figures(section)
-        }
+        painter = SurfacePainter(section.study, options.views)
+        for name, drawing, caption in _figures(section, options):
+            maps = drawing if isinstance(drawing, list) else []
+            figure = drawing if isinstance(drawing, Figure) else painter.figure(maps)
+            if any(section.study.data.surface_of(shown.name).is_inner for shown in maps):
+                caption += " Thickness is drawn on the sheet, where it is measured."
+            caption += make_legible(figure)
+            files = {kind: _saved(figure, kind) for kind in FIGURE_FORMATS}
+            printed[name] = Printed(caption, figure.get_figwidth() / PAGE_WIDTH, files, maps)
+    return printed
 
 
 def _saved(figure: Figure, kind: str) -> bytes:
@@ -76,13 +85,15 @@ def _saved(figure: Figure, kind: str) -> bytes:
     return buffer.getvalue()
 
 
-def _of_model(analysis: Analysis, painter: SurfacePainter) -> Iterator[Captioned]:
+def _of_model(analysis: Analysis, options: FigureOptions) -> Iterator[Captioned]:
     alpha = analysis.options.alpha
-    yield "effects", painter.figure(list(_effect_maps(analysis))), _effects_caption(analysis)
-    caption = (
-        "Each case's values, not adjusted for other terms. A region was chosen by this same test, "
-        "so its plot describes the effect and overstates its size."
-    )
+    yield "effects", list(_effect_maps(analysis, options)), _effects_caption(analysis)
+    caption = "Each case's values, not adjusted for other terms."
+    if analysis.regions:
+        caption += (
+            " A region was chosen by this same test, so its plot describes the effect and "
+            "overstates its size."
+        )
     yield "cases", case_plots(analysis), caption
     caption = (
         "Above are the means along the shape, not adjusted for other terms. Below is the effect "
@@ -103,7 +114,7 @@ def _of_model(analysis: Analysis, painter: SurfacePainter) -> Iterator[Captioned
         yield "power", power_plots(analysis), caption
 
 
-def _of_classification(classified: Classification, painter: SurfacePainter) -> Iterator[Captioned]:
+def _of_classification(classified: Classification) -> Iterator[Captioned]:
     baseline, other = classified.classes
     telling = f"Telling {other} from {baseline}"
     if classified.sites:
@@ -113,7 +124,11 @@ def _of_classification(classified: Classification, painter: SurfacePainter) -> I
         yield "roc", roc_plot(classified), f"{telling}, on held-out subjects."
     rows = [
         SurfaceMap(
-            f"{classified.sample.title(name).capitalize()}, towards {other}", "mm per SD", values
+            name,
+            _title(classified.sample, name, f"towards {other}"),
+            "mm per SD",
+            values,
+            about_zero(values),
         )
         for name, values in classified.patterns.items()
     ]
@@ -121,32 +136,31 @@ def _of_classification(classified: Classification, painter: SurfacePainter) -> I
         "What tells them apart: how the shape changes with one standard deviation of the "
         "held-out score."
     )
-    yield "pattern", painter.figure(rows), caption
+    yield "pattern", rows, caption
 
 
-def _figures(section: Section) -> Iterator[Captioned]:
-    painter = SurfacePainter(section.study)
+def _figures(section: Section, options: FigureOptions) -> Iterator[Captioned]:
     if section.analysis:
-        yield from _of_model(section.analysis, painter)
+        yield from _of_model(section.analysis, options)
     if section.classification:
-        yield from _of_classification(section.classification, painter)
+        yield from _of_classification(section.classification)
     if section.pairs:
         caption = (
             "Each pair's asymmetry index, and the median. A positive one is larger on the left."
         )
         yield "asymmetry", asymmetry_plot(section.pairs), caption
     if section.reliability:
-        maps = section.reliability.maps
         rows = [
             SurfaceMap(
-                f"Reliability of {section.reliability.sample.title(name)}",
+                name,
+                _title(section.reliability.sample, name, "reliability"),
                 "ICC",
-                maps[name].icc,
-                limits=(0, 1),
+                own.icc,
+                (0, 1),
             )
-            for name in maps
+            for name, own in section.reliability.maps.items()
         ]
-        yield "reliability", painter.figure(rows), "The intraclass correlation of repeated scans."
+        yield "reliability", rows, "The intraclass correlation of repeated scans."
     if len(section.study.data.ids) >= LEAST_CASES:
         yield (
             "scree",
@@ -155,40 +169,52 @@ def _figures(section: Section) -> Iterator[Captioned]:
         )
 
 
+def _title(sample: Sample, name: str, words: str) -> str:
+    return f"{sample.title(name).capitalize()}: {words} (n = {len(sample.ids):,})"
+
+
 def _effects_caption(analysis: Analysis) -> str:
     thinner = ", and negative thickness is thinner" if "thickness" in analysis.maps else ""
     on_the_left = ", on the left against the right" if analysis.sample.is_paired else ""
-    by_tfce = (
-        " by TFCE, which says that each outlined region holds an effect but not where in it"
-        if analysis.options.correction == "tfce"
-        else ""
-    )
+    is_tfce = analysis.options.correction == "tfce"
+    level = f"corrected p ≤ {analysis.options.alpha:g}{' by TFCE' * is_tfce}"
     sentences = [
         f"The effect of {analysis.model.title} on the mean shape.",
         f"Negative displacement is inward{thinner}{on_the_left}.",
-        f"The outline holds the points with corrected p ≤ {analysis.options.alpha:g}{by_tfce}.",
+        f"Points with {level} are outlined and in full colour, and the rest are faded. The "
+        "numbers are those of the table of regions."
+        if analysis.regions
+        else f"No point has {level}, so all are faded.",
     ]
+    if analysis.regions and is_tfce:
+        sentences.append("TFCE says that a region holds an effect, but not where in it.")
     if len(analysis.model.contrasts) > MOST_CONTRASTS:
         sentences[1] = "This is the overall test. Each contrast's map is in vertices.csv."
     elif analysis.has_several_contrasts:
         sentences.append(
-            "The overall test says only that some contrast is not zero. Each contrast is outlined "
-            "by its own p, corrected over all of them, and they share one colour scale."
+            "The overall test says only that some contrast is not zero. Each contrast has its own "
+            "p, corrected over all of them, and they share one colour scale."
         )
     return " ".join(sentences)
 
 
-def _effect_maps(analysis: Analysis) -> Iterator[SurfaceMap]:
+def _effect_maps(analysis: Analysis, options: FigureOptions) -> Iterator[SurfaceMap]:
     """The F of any overall test, and each contrast's effect unless there are too many."""
+    model, alpha = analysis.model, analysis.options.alpha
     for name, of_term in analysis.maps.items():
-        shown = analysis.sample.title(name).capitalize()
-        reach = max(float(np.abs(of_term.effect).max()), 1e-9)
+        measured = analysis.sample.study.data.surface_of(name).vertices
         for contrast, effects in analysis.tests(of_term).items():
-            outline = np.log(analysis.options.alpha / effects.p) + 1e-9
+            numbered = [
+                (number, region.vertices)
+                for number, region in enumerate(analysis.regions, 1)
+                if (region.map, region.contrast) == (name, contrast)
+            ]
+            tested = effects.p, alpha, dict(numbered[:MOST_NUMBERED])
             if effects.contrasts:
-                title = f"{shown}: the overall test of {analysis.model.title}"
-                limits = 0, max(float(effects.robust_f.max()), 1e-9)
-                yield SurfaceMap(title, "F", effects.robust_f, outline, limits)
+                title = _title(model.sample, name, f"the overall test of {model.title}")
+                limits = 0.0, about_zero(effects.robust_f[measured])[1]
+                yield SurfaceMap(name, title, "F", effects.robust_f, limits, *tested)
             elif len(of_term.contrasts) <= MOST_CONTRASTS:
-                title = f"{shown}: {contrast}"
-                yield SurfaceMap(title, "mm", effects.effect, outline, (-reach, reach))
+                title = _title(model.sample, name, model.meanings[contrast].title)
+                limits = about_zero(of_term.effect[..., measured], options.reach(name))
+                yield SurfaceMap(name, title, "mm", effects.effect, limits, *tested)

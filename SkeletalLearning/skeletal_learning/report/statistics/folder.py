@@ -24,12 +24,15 @@ from ...io.storage import (
     write_text,
 )
 from ...io.tables import write_table
+from ...options import takes
 from ...study.finished.model import Study
 from ..pages import page
+from ..viewing import scene
 from . import tables
 from .arrays import MESHES
 from .figures import FIGURE_FORMATS, FIGURES, Printed, printed_figures
 from .methods import methods
+from .options import FigureOptions
 from .sections import KINDS, Asked, Section, sections
 
 FORMAT = "statistics"
@@ -47,8 +50,12 @@ class _Content(NamedTuple):
     tables: dict[str, list[list[Any]]]
 
 
+@takes(FigureOptions)
 def save_statistics(
-    folder: PathLike, *answers: Answer | Mapping[str, Answer], overwrite: bool = False
+    folder: PathLike,
+    *answers: Answer | Mapping[str, Answer],
+    overwrite: bool = False,
+    **options: Any,
 ) -> Path:
     """Write the tables, the mean's meshes with the maps, the figures and the report.
 
@@ -56,6 +63,7 @@ def save_statistics(
         folder: Where they go.
         *answers: What `analyse`, `classify` and `reliability` gave for one study.
         overwrite: Also replace the results of another study or another question.
+        **options: Those below.
 
     Returns:
         The report's path.
@@ -69,7 +77,10 @@ def save_statistics(
     require_free(folder, questions, overwrite)
     content = _Content(
         {section.asked.prefix: section for section in parts},
-        {section.asked.prefix: printed_figures(section) for section in parts},
+        {
+            section.asked.prefix: printed_figures(section, FigureOptions.of(options))
+            for section in parts
+        },
         tables.tables(parts),
     )
     record = {**report_header(FORMAT, FORMAT_VERSION), "results": list(map(_outcome, parts))}
@@ -136,7 +147,12 @@ def _figure(prefix: str, name: str) -> Output[_Content]:
 
 def _write_report(content: _Content, paths: list[Path]) -> None:
     figures = dict(zip(content.sections.values(), content.figures.values()))
-    write_text(paths[0], page("statistics.html", figures=figures, tables=tables, methods=methods))
+    scenes = [
+        scene(section.study, [shown for figure in own.values() for shown in figure.maps])
+        for section, own in figures.items()
+    ]
+    parts = {"figures": figures, "scenes": scenes, "tables": tables, "methods": methods}
+    write_text(paths[0], page("statistics.html", has_viewer=True, **parts))
 
 
 def _listed_by_version_1(folder: Path) -> list[str]:
@@ -158,7 +174,7 @@ def _outcome(section: Section) -> dict[str, Any]:
     answers = {
         kind: {
             "summary": answer.summary(),
-            "details": answer.details(),
+            "lines": answer.lines(),
             "options": answer.options.record(),
             "table_sha256": answer.options.table and file_digest(Path(answer.options.table)),
             "cases": len(answer.sample.ids),

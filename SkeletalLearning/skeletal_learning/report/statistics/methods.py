@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from ...analysis.model import Model
 from ...analysis.results import Analysis, Answer, Classification, Reliability
+from ...analysis.sample import Sample
 from ...analysis.subsets import in_words
 from ...errors import counted
 from ...stats import classification
@@ -10,9 +14,10 @@ from ...stats.enhancement import STEPS
 from ...stats.inference import Resampling
 from ...stats.power import CONFIDENCE
 from ...version import __version__
-from ..study import method
+from ..methods import shape_methods
 from .sections import Section
 
+MOST_LISTED = 12  # levels of a category
 DISPLACEMENT = "Displacement is a boundary point's offset from the mean, along its outward normal."
 SIZE_REMOVED = (
     "The maps are those of the scaled shapes; the whole-shape measures keep each case's own size."
@@ -31,7 +36,9 @@ ASYMMETRY = (
 def methods(section: Section) -> list[str]:
     """A paragraph for the shapes, and one for each question."""
     size = f" {SIZE_REMOVED}" if section.study.settings.scale else ""
-    paragraphs = [f"{method(section.study)} {DISPLACEMENT}{size}"]
+    left_out = [answer.sample.left_out for answer in section.answers.values()]
+    used = [own for own in section.study.results if any(own.case.id not in ids for ids in left_out)]
+    paragraphs = [f"{shape_methods(section.study, used)} {DISPLACEMENT}{size}"]
     if section.pairs:
         paragraphs.append(ASYMMETRY)
     if section.analysis:
@@ -51,10 +58,41 @@ def _cases(answer: Answer) -> str:
     chosen = f" whose {in_words(where)}" if where else ""
     subjects = f" of {counted(len(sample.subjects), 'subject')}" if sample.subjects.repeat else ""
     families = f" from {len(sample.clusters):,} families" if sample.has_families else ""
-    left_out = (
-        f" ({counted(len(sample.left_out), 'other case')} left out)" if sample.left_out else ""
+    return f"{cases}{subjects}{families}{chosen}{_left_out(sample)}"
+
+
+def _left_out(sample: Sample) -> str:
+    """The study's other cases, and the subjects who thereby have none."""
+    if not sample.left_out:
+        return ""
+    cases = [result.case for result in sample.study.results]
+    people = {case.person for case in cases}
+    lost = people - {case.person for case in cases if case.id not in sample.left_out}
+    whole = (
+        f", which left out {counted(len(lost), 'subject')} wholly"
+        if len(people) < len(cases)
+        else ""
     )
-    return f"{cases}{subjects}{families}{chosen}{left_out}"
+    return f" ({counted(len(sample.left_out), 'other case')} left out{whole})"
+
+
+def _levels(model: Model) -> Iterator[str]:
+    """A sentence for each category: how many it has of each level, and which is the baseline."""
+    subjects = model.sample.subjects
+    for name, column in model.frame.select_dtypes("category").items():
+        levels = column.cat.categories
+        if len(levels) <= MOST_LISTED:
+            sizes = []
+            for level in levels:
+                rows = (column == level).to_numpy()
+                people = len(set(subjects.of_row[rows]))
+                of_people = f" of {counted(people, 'subject')}" if people < rows.sum() else ""
+                cases = counted(int(rows.sum()), "pair" if model.sample.is_paired else "case")
+                sizes.append(f"{level} in {cases}{of_people}")
+            described = f"was {', '.join(sizes[:-1])} and {sizes[-1]}"
+        else:
+            described = f"had {len(levels)} levels"
+        yield f"The column {name} {described}, with {levels[0]} as the baseline."
 
 
 def _of_model(analysis: Analysis) -> str:
@@ -77,6 +115,7 @@ def _of_model(analysis: Analysis) -> str:
         f"In {_cases(analysis)}, the linear model “{model.formula}” was fitted by "
         f"{fitting}, to {' and '.join(analysis.maps)} at {points:,} boundary points and to each "
         "whole-shape measure.",
+        *_levels(model),
         *(
             f"In that model, {finding.message}."
             for finding in model.findings

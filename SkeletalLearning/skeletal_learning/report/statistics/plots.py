@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from textwrap import fill
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from ...analysis.expressions import Expression
+from ...analysis.model import Model
 from ...analysis.results import Analysis, Classification
 from ...analysis.sample import Sample
-from ...geometry.arrays import Scalars
+from ...analysis.wording import spoken
+from ...geometry.arrays import Array, Indices, Scalars
 from ...measures import title
+from ...stats.clusters import Clusters
 from ...stats.roc import roc_curve
 from ...study.finished.modes import Modes
 from .surface_figures import PAGE_WIDTH
@@ -29,32 +33,78 @@ def case_plots(analysis: Analysis) -> Figure:
     """Volume, and each map in its largest significant region, against the tested columns."""
     model = analysis.model
     frame = model.frame
-    times = [model.clock] if model.clock else []
-    numeric = [name for name in [*model.variables, *times] if name in frame.select_dtypes("number")]
-    groups = groups_of(frame[[name for name in model.variables if name not in numeric]])
+    numbers = frame.select_dtypes("number")
+    groups = groups_of(frame[[name for name in model.variables if name not in numbers]])
+    along = _along(model)
 
-    figure = Figure((PAGE_WIDTH, HEIGHT), layout="constrained")
+    tallest = max(len(_label(name, rows).splitlines()) for name, rows in groups.items())
+    figure = Figure((PAGE_WIDTH, HEIGHT + 0.13 * tallest), layout="constrained")
     panels = figure.subplots(1, 1 + len(analysis.maps))
     for axes, (label, values) in zip(panels, _plotted(analysis)):
-        if numeric:
-            is_followed = model.is_change or numeric[0] in times
-            series = analysis.sample.series.of_row if is_followed else None
-            column = frame[numeric[0]]
-            if is_followed and analysis.sample.has_series:
-                change = analysis.sample.since_first_scan(column.to_numpy())
-                column = pd.Series(change, name=f"{column.name}, since the first scan")
-            _against(axes, column, values, groups, series)
+        if along:
+            _against(axes, along, values, groups)
         else:
             _by_group(axes, values, groups)
         axes.set_ylabel(label)
-    if numeric and 1 < len(groups) <= MOST_LEVELS:
+    if along and len(groups) <= MOST_LEVELS:
+        names = [legend_label(name, rows) for name, rows in groups.items()]
         figure.legend(
-            panels[0].collections, list(groups), frameon=False, loc="outside upper center", ncols=6
+            panels[0].collections, names, frameon=False, loc="outside upper center", ncols=3
         )
     return figure
 
 
-def groups_of(categories: pd.DataFrame) -> dict[str, Scalars]:
+class _Along(NamedTuple):
+    """What cases are plotted against, the model's columns of it, and any series to follow."""
+
+    title: str
+    places: Scalars
+    columns: Array
+    series: Indices | None
+
+
+def _along(model: Model) -> _Along | None:
+    """The tested term's first factor of numbers, or else any clock."""
+    sample, numbers = model.sample, model.frame.select_dtypes("number")
+    tested = [
+        own for own in model.factors if own.subject.columns()[0] in numbers and not own.levels
+    ]
+    if not (tested or model.clock):
+        return None
+    subject = tested[0].subject if tested else Expression.column(model.clock)
+    name, *others = subject.columns()
+    places = numbers[name].to_numpy()
+    if (
+        sample.has_series
+        and (model.is_change or name == model.clock)
+        and not subject.calls("first")
+    ):
+        elapsed = sample.since_first_scan(places)
+        is_plain = not tested or subject.kind == "column" or tested[0].columns.shape[1] > 1
+        if is_plain:
+            return _Along(
+                f"{name}, since the first scan", elapsed, elapsed[:, None], sample.series.of_row
+            )
+        columns = tested[0].columns
+        return _Along(
+            f"{spoken(subject)}, since the first scan", columns[:, 0], columns, sample.series.of_row
+        )
+    columns = tested[0].columns if tested else places[:, None]
+    if others or subject.calls("first"):
+        return _Along(spoken(subject), columns[:, 0], columns, None)
+    return _Along(spoken(Expression.column(name)), places, columns, None)
+
+
+def legend_label(name: str, rows: Indices) -> str:
+    """A group's name and size."""
+    return fill(f"{name or 'all'} (n = {len(rows):,})", 38)
+
+
+def _label(name: str, rows: Indices) -> str:
+    return f"{fill(name, 16, max_lines=5, placeholder='…')}\nn = {len(rows):,}".strip()
+
+
+def groups_of(categories: pd.DataFrame) -> dict[str, Indices]:
     """The rows of each combination of levels, in the levels' order."""
     if not len(categories.columns):
         return {"": np.arange(len(categories))}
@@ -70,8 +120,9 @@ def axis_title(measure: str, width: int = 34) -> str:
 def _plotted(analysis: Analysis) -> Iterator[tuple[str, Scalars]]:
     sample = analysis.sample
     yield axis_title(sample.size_measure), sample.measures[sample.size_measure]
-    areas = sample.study.data.mean.boundary.vertex_areas
     for name in analysis.maps:
+        mesh, vertices, _ = sample.study.data.surface_of(name)
+        areas = np.bincount(vertices, mesh.vertex_areas, len(analysis.maps[name].p))
         of_map = [
             (number, region)
             for number, region in enumerate(analysis.regions, 1)
@@ -85,7 +136,7 @@ def _plotted(analysis: Analysis) -> Iterator[tuple[str, Scalars]]:
         )
 
 
-def _by_group(axes: Axes, values: Scalars, groups: dict[str, Scalars]) -> None:
+def _by_group(axes: Axes, values: Scalars, groups: dict[str, Indices]) -> None:
     jitter = np.random.default_rng(0).uniform(-0.18, 0.18, len(values))
     for place, rows in enumerate(groups.values()):
         axes.scatter(place + jitter[rows], values[rows], **_dots(len(values)))
@@ -101,41 +152,27 @@ def _by_group(axes: Axes, values: Scalars, groups: dict[str, Scalars]) -> None:
         whiskerprops=line,
         medianprops=line,
     )
-    is_crowded = sum(map(len, groups)) > 22
-    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if is_crowded else {}
-    axes.set_xticks(range(len(groups)), list(groups), **slant)
+    labels = [_label(name, rows) for name, rows in groups.items()]
+    is_crowded = len(labels) * max(len(line) for own in labels for line in own.splitlines()) > 32
+    axes.set_xticks(range(len(groups)), labels, rotation=90 * is_crowded)
 
 
-def _against(
-    axes: Axes,
-    column: pd.Series,
-    values: Scalars,
-    groups: dict[str, Scalars],
-    series: Scalars | None,
-) -> None:
-    """Dots, each series' trajectory, and a line through each group."""
-    x = column.to_numpy()
+def _against(axes: Axes, along: _Along, values: Scalars, groups: dict[str, Indices]) -> None:
+    """Dots, each series' trajectory, and the model's own kind of curve through each group."""
     for number, rows in enumerate(groups.values()):
         colour = f"C{number}"
-        axes.scatter(x[rows], values[rows], color=colour, **_dots(len(values)))
-        points = pd.DataFrame(
-            {"x": x[rows], "y": values[rows], "series": 0 if series is None else series[rows]}
-        )
-        if series is not None:
-            breaks = pd.DataFrame({"series": points["series"].unique()})
-            path = pd.concat([points, breaks]).sort_values(["series", "x"])
-            axes.plot(path["x"], path["y"], color=colour, linewidth=0.5, alpha=0.4)
-        offsets = points[["x", "y"]] - points.groupby("series")[["x", "y"]].transform("mean")
-        if offsets["x"].any():
-            slope = offsets["x"] @ offsets["y"] / (offsets["x"] @ offsets["x"])
-            ends = np.array([x[rows].min(), x[rows].max()])
-            axes.plot(
-                ends,
-                values[rows].mean() + slope * (ends - x[rows].mean()),
-                color=colour,
-                linewidth=2,
-            )
-    axes.set_xlabel(str(column.name))
+        rows = rows[np.argsort(along.places[rows], kind="stable")]
+        x, y, columns = along.places[rows], values[rows], along.columns[rows]
+        axes.scatter(x, y, color=colour, **_dots(len(values)))
+        series = Clusters(np.zeros(len(rows), int) if along.series is None else along.series[rows])
+        if along.series is not None:
+            for block in series.blocks():
+                axes.plot(x[block].T, y[block].T, color=colour, linewidth=0.5, alpha=0.4)
+        slopes = np.linalg.lstsq(columns - series.means(columns), y - series.means(y), rcond=1e-9)[
+            0
+        ]
+        axes.plot(x, y.mean() + (columns - columns.mean(0)) @ slopes, color=colour, linewidth=2)
+    axes.set_xlabel(fill(along.title, 34))
 
 
 def _dots(count: int) -> dict[str, Any]:
@@ -149,7 +186,9 @@ def scree_plot(modes: Modes) -> Figure:
     numbers = np.arange(len(modes)) + 1
     axes.bar(numbers, modes.explained, label="Each mode")
     axes.plot(numbers, modes.explained.cumsum(), ".-", color="C1", label="Cumulative")
-    axes.set(xlabel="Mode", ylabel="Variance explained", ylim=(0, 1.02))
+    axes.set(
+        xlabel="Mode", ylabel="Variance explained", title=f"n = {len(modes.ids):,}", ylim=(0, 1.02)
+    )
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False, loc="center right")
@@ -170,7 +209,8 @@ def roc_plot(classified: Classification) -> Figure:
         axes.plot(*roc_curve(classifier.scores, classified.labels), label=label, clip_on=False)
     axes.set(
         xlabel="1 - specificity",
-        ylabel=f"Sensitivity for {classified.classes[1]}",
+        ylabel=fill(f"Sensitivity for {classified.classes[1]}", 44),
+        title=f"n = {classified.labels.sum():,} against {(~classified.labels).sum():,}",
         xlim=(0, 1),
         ylim=(0, 1),
         aspect=1,
@@ -182,7 +222,7 @@ def roc_plot(classified: Classification) -> Figure:
 def site_plot(classified: Classification) -> Figure:
     """Each held-out site's AUCs and their mean, with their intervals."""
     rows = {
-        f"{name} ({site.counts})": (site.shape, site.volume)
+        fill(f"{name} ({site.counts})", 30): (site.shape, site.volume)
         for name, site in classified.sites.items()
     }
     rows["Weighted mean"] = classified.shape, classified.volume
@@ -213,5 +253,8 @@ def asymmetry_plot(sample: Sample) -> Figure:
     axes.axvline(0, **GUIDE)
     names = [title(name).rpartition(",")[0] for name in sample.measures]
     axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel="Left less right (% of their mean)", ylim=(len(names) - 0.5, -0.5))
+    axes.set(
+        xlabel=f"Left less right (% of their mean; n = {len(sample.ids):,})",
+        ylim=(len(names) - 0.5, -0.5),
+    )
     return figure

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from textwrap import fill
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter, ScalarFormatter
@@ -25,9 +27,14 @@ def power_plots(analysis: Analysis) -> Figure:
         for number, plan in enumerate(plans):
             for curve, kind, line in zip(plan[2:], ("as seen", "cautious"), ("--", "-")):
                 powers = list(map(curve.power, sizes))
-                axes.plot(sizes, powers, f"C{number}{line}", label=f"{plan.contrast}, {kind}")
+                axes.plot(
+                    sizes,
+                    powers,
+                    f"C{number}{line}",
+                    label=fill(f"{analysis.model.meanings[plan.contrast].title}, {kind}", 55),
+                )
         axes.axhline(USUAL_POWER, **GUIDE)
-        axes.set(title=title.capitalize(), xscale="log", ylim=(0, 1.02))
+        axes.set(title=fill(title.capitalize(), 28), xscale="log", ylim=(0, 1.02))
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
         axes.set_xlabel(f"{sample.cluster_names[1].capitalize()} in all")
     panels[0].set_ylabel("Power")

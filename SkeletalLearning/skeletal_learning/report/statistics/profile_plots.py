@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from textwrap import fill
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -9,7 +11,7 @@ from matplotlib.figure import Figure
 from ...analysis.results import OVERALL, Analysis
 from ...geometry.arrays import Scalars
 from ...stats.inference import Effects
-from .plots import GUIDE, HEIGHT, MOST_LEVELS, axis_title, groups_of
+from .plots import GUIDE, HEIGHT, MOST_LEVELS, axis_title, groups_of, legend_label
 from .surface_figures import PAGE_WIDTH
 
 MOST_CONTRASTS = 6
@@ -27,13 +29,10 @@ def profile_plots(analysis: Analysis) -> Figure:
     way = " to ".join(filter(None, ends))
 
     figure = Figure((PAGE_WIDTH, 1.7 * HEIGHT))
-    legend_rows = -(-(len(groups) + min(len(analysis.model.contrasts), MOST_CONTRASTS)) // 3)
-    # Finding a layout for six plots would take longer than drawing them.
-    figure.subplots_adjust(0.11, 0.11, 0.99, 0.96 - 0.04 * legend_rows, wspace=0.48, hspace=0.1)
     panels = figure.subplots(2, len(analysis.profiles), sharex=True, squeeze=False)
     for (above, below), (name, values) in zip(panels.T, sample.named(profiles.values).items()):
         for level, rows in groups.items():
-            label = f"{level or 'all'} (n = {len(rows)})"
+            label = legend_label(level, rows)
             above.plot(profiles.positions, values[rows].mean(0), label=label)
         for number, (contrast, effects) in enumerate(_contrasts(analysis, analysis.profiles[name])):
             colour = f"C{len(groups) + number}"
@@ -44,24 +43,26 @@ def profile_plots(analysis: Analysis) -> Figure:
         for axes in (above, below):
             axes.locator_params(nbins=4)
     figure.supxlabel(f"Position along the shape{', ' * bool(way)}{way} (mm)", fontsize="medium")
-    figure.legend(
-        handles=[line for axes in panels[:, 0] for line in axes.get_legend_handles_labels()[0]],
-        frameon=False,
-        loc="upper center",
-        ncols=3,
+    handles = [line for axes in panels[:, 0] for line in axes.get_legend_handles_labels()[0]]
+    legend = figure.legend(handles=handles, frameon=False, loc="upper center", ncols=3)
+    lines = max(text.get_text().count("\n") + 1 for text in legend.get_texts()) * -(
+        -len(handles) // 3
     )
+    # Finding a layout for six plots would take longer than drawing them.
+    figure.subplots_adjust(0.11, 0.11, 0.99, max(0.96 - 0.04 * lines, 0.4), wspace=0.48, hspace=0.1)
     return figure
 
 
 def _contrasts(analysis: Analysis, of_term: Effects) -> list[tuple[str, Effects]]:
     tests = analysis.tests(of_term).items()
-    return [(name, effects) for name, effects in tests if name != OVERALL][:MOST_CONTRASTS]
+    titles = analysis.model.meanings
+    return [(titles[name].title, own) for name, own in tests if name != OVERALL][:MOST_CONTRASTS]
 
 
 def _band(axes: Axes, x: Scalars, effects: Effects, alpha: float, name: str, colour: str) -> None:
     found = effects.p <= alpha
     axes.fill_between(x, effects.low, effects.high, color=colour, alpha=0.15, linewidth=0)
-    axes.plot(x, effects.effect, color=colour, linewidth=1, label=name)
+    axes.plot(x, effects.effect, color=colour, linewidth=1, label=fill(name, 38))
     axes.scatter(x[found], effects.effect[found], s=14, color=colour)
 
 
@@ -89,6 +90,7 @@ def carried_plot(analysis: Analysis) -> Figure:
     axes.axvline(0, **GUIDE)
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.5, -0.5)
-    effect = "Effect" if analysis.has_several_contrasts else analysis.model.contrasts[0]
-    axes.set_xlabel(f"{effect} ({'asymmetry, %' if sample.is_paired else '% of the mean'})")
+    effect = "Effect" if analysis.has_several_contrasts else rows[0][1]
+    unit = "asymmetry, %" if sample.is_paired else "% of the mean"
+    axes.set_xlabel(fill(f"{effect} ({unit}; n = {len(sample.ids):,})", 60))
     return figure

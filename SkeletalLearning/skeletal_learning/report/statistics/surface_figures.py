@@ -1,104 +1,115 @@
-"""Maps on the mean shape, from four sides, at print quality."""
+"""Maps on the mean shape, from several sides, at print quality."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from textwrap import wrap
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+from scipy.ndimage import distance_transform_edt
 
 from ...geometry.arrays import Scalars
-from ...geometry.drawing import FILL, Camera, Raster
 from ...study.finished.model import Study
+from ..maps import MapImages, SurfaceMap
 from ..views import View, views
 
-PAGE_WIDTH = 7.1  # inches: two columns of a journal
-PIXELS = 520  # across a view
-VIEW_WIDTH = 1.55  # inches,
-TITLES = 0.38  # and the room above a view,
-COMPASS = 0.56  # and below the last
+# In inches.
+PAGE_WIDTH = 7.1  # two columns of a journal
+VIEWS_WIDTH = 6.2
+MOST_HEIGHT = 2.3  # of a view
+LINE = 0.14  # of a title
+TITLES = 0.24  # and the further room above a view,
+COMPASS = 0.56  # and that below the last
 
-
-@dataclass(frozen=True, eq=False)
-class SurfaceMap:
-    """One row of a figure.
-
-    Attributes:
-        title: Over the row.
-        label: Of its colour bar.
-        values: At the vertices of the mean's boundary.
-        outline: Positive inside the region to outline, if there is one.
-        limits: Of the colours, which are signed if the lower is negative. Without limits, they
-            are centred on zero and reach the largest value.
-    """
-
-    title: str
-    label: str
-    values: Scalars
-    outline: Scalars | None = None
-    limits: tuple[float, float] | None = None
+PIXELS = 330  # in an inch
+TITLE_LETTERS = 95
 
 
 class SurfacePainter:
-    """Casts the rays once for all of a study's maps. Every view has the same scale."""
+    """Draws all of a study's maps from the same views."""
 
-    def __init__(self, study: Study) -> None:
-        boundary = study.data.mean.boundary
-        self._views = views(study, study.data.mean_points)
-        extents = np.ptp(boundary.vertices @ self._views[0].rotation.T, axis=0)
-        size = PIXELS, int(PIXELS * extents[1:].max() / extents[0]) + 2
-        self._inches_in_a_mm = FILL * VIEW_WIDTH / extents[0]
-        is_closed = study.representation.is_closed
-        self._rasters = [
-            Raster(Camera.framing(boundary.vertices, view.rotation, size), boundary, is_closed)
-            for view in self._views
-        ]
-        self._height = VIEW_WIDTH * size[1] / size[0]
+    def __init__(self, study: Study, chosen: Sequence[str]) -> None:
+        shown = views(study, study.data.mean_points, chosen)
+        self._data = study.data
+        self._width = VIEWS_WIDTH / len(shown)
+        self._images = MapImages(study, shown, int(PIXELS * self._width), int(PIXELS * MOST_HEIGHT))
+        camera = self._images.cameras[0]
+        self._height = camera.size[1] / PIXELS
+        self._inches_in_a_mm = float(np.linalg.norm(camera.to_pixels[0, :3])) / PIXELS
 
     def figure(self, maps: Sequence[SurfaceMap]) -> Figure:
         """A row of views for each map, and under the last the anatomical axes and a scale."""
-        row_height = self._height + TITLES
-        figure = Figure((PAGE_WIDTH, COMPASS + len(maps) * row_height))
-        for row, shown in enumerate(reversed(maps)):
-            self._paint(figure, COMPASS + row * row_height, shown)
+        titles = [wrap(shown.title, TITLE_LETTERS) for shown in maps]
+        tops = COMPASS + np.cumsum(
+            [self._height + TITLES + LINE * len(own) for own in titles[::-1]]
+        )
+        figure = Figure((PAGE_WIDTH, tops[-1]))
+        for shown, lines, top, bottom in zip(maps[::-1], titles[::-1], tops, [COMPASS, *tops]):
+            self._paint(figure, bottom, shown)
+            inches = figure.dpi_scale_trans
+            figure.text(
+                0.04, top - 0.06, "\n".join(lines), transform=inches, weight="bold", va="top"
+            )
         footer = _placed(figure, 0, 0, PAGE_WIDTH, COMPASS)
         footer.set(xlim=(0, PAGE_WIDTH), ylim=(0, COMPASS))
         footer.set_axis_off()
-        for column, view in enumerate(self._views):
-            _compass(footer, np.array([(column + 0.55) * VIEW_WIDTH, COMPASS / 2]), view)
+        for column, view in enumerate(self._images.views):
+            _compass(footer, np.array([(column + 0.5) * self._width, COMPASS / 2]), view)
         self._scale_bar(footer)
         return figure
 
     def _paint(self, figure: Figure, bottom: float, shown: SurfaceMap) -> None:
-        reach = max(float(np.abs(shown.values).max()), 1e-9)
-        low, high = shown.limits or (-reach, reach)
-        unsigned = "viridis" if shown.outline is None else "YlGn"  # a black outline must show
-        ramp = matplotlib.colormaps["RdBu_r" if low < 0 else unsigned]
-        scale = ScalarMappable(Normalize(low, high), ramp)
-        colours = 255 * scale.to_rgba(shown.values)[:, :3]
-        for column, (view, raster) in enumerate(zip(self._views, self._rasters)):
-            axes = _placed(figure, column * VIEW_WIDTH, bottom, VIEW_WIDTH, self._height)
-            axes.imshow(raster.painted(colours, shading=0.45).astype(np.uint8), origin="lower")
-            inside = None if shown.outline is None else raster.values(shown.outline)
-            if inside is not None and np.nanmin(inside) < 0 < np.nanmax(inside):
-                axes.contour(inside, [0], colors="black", linewidths=0.8)
+        panels: list[Axes] = []
+        for view, image, margins in zip(
+            self._images.views, self._images.of(shown), self._images.margins(shown)
+        ):
+            axes = _placed(figure, len(panels) * self._width, bottom, self._width, self._height)
+            axes.imshow(image.astype(np.uint8), origin="lower")
+            if margins is not None and np.any(margins < 0) and np.any(margins > 0):
+                axes.contour(margins, [0], colors="black", linewidths=0.6)
             axes.set_title(view.title, fontsize="small", pad=2)
             axes.set_axis_off()
-        top = bottom + self._height
-        figure.text(0.04, top + 0.2, shown.title, transform=figure.dpi_scale_trans, weight="bold")
+            panels.append(axes)
+        self._number(panels, shown)
+        ramp = LinearSegmentedColormap.from_list("", np.array(shown.ramp) / 255)
         bar = _placed(
-            figure, len(self._views) * VIEW_WIDTH + 0.08, bottom + 0.03, 0.08, self._height + 0.15
+            figure, VIEWS_WIDTH + 0.08, bottom + 0.03, 0.08, min(self._height + 0.15, 1.3)
         )
-        figure.colorbar(scale, bar, label=shown.label)
+        values = shown.values[self._data.surface_of(shown.name).vertices]
+        passes = values.min() < shown.limits[0] or values.max() > shown.limits[1]
+        scale = ScalarMappable(Normalize(*shown.limits), ramp)
+        figure.colorbar(scale, bar, label=shown.unit, extend="both" if passes else "neither")
+
+    def _number(self, panels: Sequence[Axes], shown: SurfaceMap) -> None:
+        """Each region's number goes deepest inside it, in the view that shows most of it."""
+        for number, vertices in shown.regions.items():
+            members = 1.0 * np.isin(np.arange(len(shown.values)), vertices)
+            seen = [image > 0.5 for image in self._images.seen(shown.name, members)]
+            best = int(np.argmax([inside.sum() for inside in seen]))
+            depths = distance_transform_edt(seen[best])
+            if depths.any():
+                row, column = np.unravel_index(depths.argmax(), depths.shape)
+                is_small = depths.max() < 0.06 * PIXELS
+                panels[best].annotate(
+                    str(number),
+                    (float(column), float(row)),
+                    (5 * is_small, 5 * is_small),
+                    textcoords="offset points",
+                    ha="center",
+                    va="center",
+                    weight="bold",
+                    fontsize="small",
+                    path_effects=[withStroke(linewidth=2, foreground="white")],
+                )
 
     def _scale_bar(self, footer: Axes) -> None:
-        length = 10 ** np.floor(np.log10(0.5 * VIEW_WIDTH / self._inches_in_a_mm))
-        left = len(self._views) * VIEW_WIDTH + 0.08
+        length = 10 ** np.floor(np.log10(0.75 / self._inches_in_a_mm))
+        left = VIEWS_WIDTH + 0.08
         footer.plot([left, left + length * self._inches_in_a_mm], [COMPASS / 2] * 2, color="black")
         footer.text(left, COMPASS / 2 - 0.04, f"{length:g} mm", va="top", fontsize="small")
 

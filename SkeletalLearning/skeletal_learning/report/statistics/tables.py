@@ -120,6 +120,7 @@ def region_records(section: Section) -> Iterator[Record]:
             "area_mm2": region.area_mm2,
             "share": region.share,
             "place": region.place,
+            "mean_effect": region.mean_effect,
             "grid_point": region.grid_point,
             "peak_vertex": region.peak,
             "contrast": region.contrast,

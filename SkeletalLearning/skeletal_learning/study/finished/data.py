@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import InputError
-from ...geometry.arrays import Affine, Array, Edges, Points, Scalars, norm
+from ...geometry.arrays import Affine, Array, Edges, Indices, Points, Scalars, norm
 from ...geometry.mesh import Mesh
 from ...geometry.spaces import transform_points
 from ...io.spool import Stack
@@ -47,6 +48,20 @@ class PointData:
     def neighbours(self) -> Edges:
         """Each pair of neighbouring points, once."""
         return self.mesh.edges
+
+
+class MapSurface(NamedTuple):
+    """Where a map is measured: the mean's boundary, or a sheet inside it.
+
+    Attributes:
+        mesh: That surface.
+        vertices: For each of its own, the boundary's vertex that has its value.
+        is_inner: Whether it is a sheet.
+    """
+
+    mesh: Mesh
+    vertices: Indices
+    is_inner: bool
 
 
 class StudyData:
@@ -134,3 +149,14 @@ class StudyData:
         boundary = self.mean.boundary
         through = [self.representation.opposites()] * (name == "thickness")
         return Extent(np.vstack([boundary.edges, *through]), boundary.vertex_areas)
+
+    def surface_of(self, name: str) -> MapSurface:
+        """That of the map with this name."""
+        if name == "thickness" and self._inner:
+            return MapSurface(*self._inner, is_inner=True)
+        boundary = self.mean.boundary
+        return MapSurface(boundary, np.arange(len(boundary.vertices)), is_inner=False)
+
+    @cached_property
+    def _inner(self) -> tuple[Mesh, Indices] | None:
+        return self.representation.inner_surface(self.mean_points)

@@ -66,6 +66,21 @@ class CaseResult:
             return self.fit.quality.reason
         return self.error.message if self.error else ""
 
+    def notes_of(self, topic: str) -> list[str]:
+        """What was changed in its "input", or inferred about it as a "case" of the study."""
+        findings = self.fit.quality.findings if self.fit else ()
+        return [
+            finding.message
+            for finding in findings
+            if finding.topic == topic and finding.code != "case.shared_sheet"
+            if topic == "input" or finding.severity == "note"
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """Those of both topics."""
+        return [*self.notes_of("input"), *self.notes_of("case")]
+
     @property
     def finished(self) -> bool:
         return self.verdict != "failed"

@@ -7,13 +7,14 @@ from itertools import chain, product
 from pathlib import Path
 
 from ...io.outputs import ANY_NAME, Output, OutputFolder, names_of
-from ...io.storage import array_digest
+from ...io.storage import array_digest, write_text
 from ...io.tables import write_table
 from ..finished.model import Study
 from ..finished.modes import ENDS, SHOWN_MODES
 from ..seam.protocols import FileSet, Representation, Rows
 from . import tables
 from .upgrade import had_file
+from .views import VIEW, view_script
 
 LEDGER = ".written.json"
 REPORT = "report.html"
@@ -50,6 +51,7 @@ def study_outputs(representation: Representation, names: Sequence[str]) -> Itera
     for name in names:
         yield _case_output(representation.native_files, name, is_aligned=False)
         yield _case_output(representation.aligned_files, name, is_aligned=True)
+        yield _view_output(name)
     mean = representation.mean_files
     yield Output(
         mean.names("mean"),
@@ -84,6 +86,19 @@ def _case_output(files: FileSet, name: str, is_aligned: bool) -> Output[Study]:
     return Output(
         files.names(name), write, lambda study: study.by_name[name].finished, name, source
     )
+
+
+def _view_output(name: str) -> Output[Study]:
+    """A failed fit has one too, so that the user can see why it failed."""
+
+    def write(study: Study, paths: list[Path]) -> None:
+        write_text(paths[0], view_script(study, study.by_name[name]))
+
+    def source(study: Study) -> object:
+        result = study.by_name[name]
+        return result.key, None if result.matrix is None else array_digest(result.matrix)
+
+    return Output([VIEW.format(name)], write, lambda study: study.by_name[name].fit, name, source)
 
 
 def _table(

@@ -76,7 +76,7 @@ def _outcome(names: Iterable[str], quality: Iterable[str], result: CaseResult) -
         "mirrored": result.mirrored,
         "included": result.included,
         "reason": result.reason,
-        "notes": "; ".join(result.fit.quality.notes) if result.fit else "",
+        "notes": "; ".join(result.notes),
         "release": result.release,
         "name": result.case.name,
         "path": str(result.case.path),

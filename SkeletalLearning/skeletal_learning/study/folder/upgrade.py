@@ -47,6 +47,8 @@ def with_visits_aligned(study: Study) -> Study:
 
 def had_file(version: int | None, name: str) -> bool:
     """Whether a study of this version wrote the file, if a study of the newest would."""
+    if name.startswith("views/"):
+        return version not in range(1, 5)
     return version != 1 or not name.startswith(("profiles.csv", "modes/"))
 
 

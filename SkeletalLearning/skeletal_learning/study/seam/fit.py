@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+
 from ...findings import Finding, Verdict
 from ...geometry.arrays import Affine, Array, Points, Scalars
 from ...geometry.mesh import Mesh
@@ -24,6 +26,10 @@ class Shape(Protocol):
     @property
     def thickness(self) -> Array | None:
         """Its thickness at each place, in mm, if it has one."""
+
+    @property
+    def boundary_thickness(self) -> Scalars | None:
+        """The same at each vertex of its surface."""
 
     def to_space(self: Self, space: Space) -> Self:
         """The same in "LPS" or "RAS" coordinates."""
@@ -90,6 +96,14 @@ class Fit:
     def picture(self) -> bytes:
         """A JPEG of the fit on its input."""
         return self.arrays["picture"].tobytes()
+
+    @property
+    def missed(self) -> Array:
+        """Places where it and its input lie apart, in the space of `points`, and how far.
+
+        Releases before 0.2.3 kept none.
+        """
+        return self.arrays.get("missed", np.zeros((0, 4)))
 
     @property
     def doubts(self) -> list[Finding]:

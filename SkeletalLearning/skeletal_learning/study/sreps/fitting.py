@@ -20,7 +20,7 @@ from ..seam.fit import Fit
 from ..seam.orientation import STRANGER
 from ..seam.procrustes import MIRROR, alignment, degrees_between
 from ..seam.template import OrientedCase
-from .pictures import case_picture
+from .pictures import case_picture, misses_of
 from .registration import TemplateRegistration
 from .stored import as_fit
 from .template import grid_axes, mirrored
@@ -122,11 +122,14 @@ class _CaseFitter:
         to_template = alignment(srep.control_points, self.template, scale=False)[:3, :3]
         from_up = grid_axes(self.grid, self.template).T @ to_template
         scale = SRep.of(self.grid, self.template).thickness
-        picture = case_picture(self.posed.surface.mesh, srep, from_up, scale)
+        misses = misses_of(self.posed.surface.mesh, srep)
+        picture = case_picture(misses, srep, from_up, scale)
         srep = srep.with_findings(self.orientation.findings)
         mirrors = self.orientation.mirrors
         native = srep.transformed(MIRROR) if mirrors else srep
-        return as_fit(native, picture, mirrors, {})
+        return as_fit(
+            native, picture, np.column_stack([misses.points, misses.distances]), mirrors, {}
+        )
 
 
 @lru_cache(maxsize=16)

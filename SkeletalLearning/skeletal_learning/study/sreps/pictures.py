@@ -7,7 +7,6 @@ import numpy as np
 from ...geometry.arrays import Array, Matrix3
 from ...geometry.drawing import (
     CASE_SIZE,
-    ERROR_RAMP,
     FROM_EDGE,
     GREY,
     THICKNESS_RAMP,
@@ -19,6 +18,7 @@ from ...geometry.drawing import (
 from ...geometry.mesh import Mesh
 from ...srep.meshes import smooth_sheet
 from ...srep.model import SRep
+from ..seam.misses import Misses
 
 ERROR_RANGE = 0.25  # of the mean thickness
 
@@ -31,12 +31,15 @@ def sheet_in(surface: Mesh, srep: SRep, camera: Camera, scale: Array) -> Array:
     return Raster(camera, sheet, closed=False).painted(colours, shading=0.15, image=image)
 
 
-def case_picture(surface: Mesh, srep: SRep, from_up: Matrix3, scale: Array) -> bytes:
-    """The sheet in its input from two sides, and the boundary coloured by its error."""
-    assert srep.distances is not None
+def misses_of(surface: Mesh, srep: SRep) -> Misses:
+    """Where an s-rep and its input lie apart."""
+    return Misses.of(surface, srep.boundary, srep.distances, ERROR_RANGE * srep.mean_thickness)
+
+
+def case_picture(misses: Misses, srep: SRep, from_up: Matrix3, scale: Array) -> bytes:
+    """The sheet in its input from two sides, and the input coloured where it is missed."""
+    surface = misses.surface
     above = Camera.framing(surface.vertices, from_up, CASE_SIZE)
     edge_on = Camera.framing(surface.vertices, FROM_EDGE @ from_up, CASE_SIZE)
-    errors = coloured(srep.distances, 0, ERROR_RANGE * srep.mean_thickness, ERROR_RAMP)
     images = [sheet_in(surface, srep, camera, scale) for camera in (above, edge_on)]
-    images.append(Raster(above, srep.boundary).painted(errors, shading=0.6))
-    return jpeg(np.hstack(images), quality=78)
+    return jpeg(np.hstack([*images, misses.picture(from_up, closed=True)]), quality=78)

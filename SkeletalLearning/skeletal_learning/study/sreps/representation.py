@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -126,8 +127,12 @@ class SReps:
 
     def boundary_thickness(self, thickness: Array) -> Field:
         """The crest takes that of the sheet's edge."""
+        return Field(thickness, self._thickness_basis)
+
+    @cached_property
+    def _thickness_basis(self) -> Array:
         of_spokes = np.eye(self.grid.sheet_size)[self.grid.base_index]
-        return Field(thickness, (boundary_basis(self.grid, self._density) @ of_spokes).T)
+        return (boundary_basis(self.grid, self._density) @ of_spokes).T
 
     def thickness_mesh(self, mean: ControlPoints) -> Mesh:
         return Mesh(mean[self._sheet], self.grid.sheet_faces)

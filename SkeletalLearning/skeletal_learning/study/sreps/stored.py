@@ -17,10 +17,12 @@ from ..seam.fit import Fit
 from ..seam.protocols import Stored
 from .template import mirrored
 
-STORED_ARRAYS = ("bases", "tips", "distances", "picture")
+STORED_ARRAYS = ("bases", "tips", "distances", "picture", "missed")
 
 
-def as_fit(srep: SRep, picture: bytes, is_mirrored: bool, known: Mapping[str, Any]) -> Fit:
+def as_fit(
+    srep: SRep, picture: bytes, missed: Array, is_mirrored: bool, known: Mapping[str, Any]
+) -> Fit:
     """From an s-rep in its native space. Its measures and profiles are found unless `known`."""
     assert srep.quality is not None
     assert srep.distances is not None
@@ -33,6 +35,7 @@ def as_fit(srep: SRep, picture: bytes, is_mirrored: bool, known: Mapping[str, An
         "tips": srep.tips,
         "distances": srep.distances.astype(np.float32),
         "picture": np.frombuffer(picture, np.uint8),
+        "missed": missed.astype(np.float32),
         "points": mirrored(grid, srep.control_points) if is_mirrored else srep.control_points,
         "thickness": distinct(thickness, grid.sheet_index),
     }
@@ -72,7 +75,8 @@ def restored(header: dict[str, Any], arrays: dict[str, Array]) -> Fit:
         arrays["distances"],
         regional_thickness=header.get("regional_thickness", {}),
     )
-    return as_fit(srep, arrays["picture"].tobytes(), header["mirrored"], header)
+    missed = arrays.get("missed", np.zeros((0, 4)))
+    return as_fit(srep, arrays["picture"].tobytes(), missed, header["mirrored"], header)
 
 
 def _regional(fit: Fit) -> dict[str, float]:

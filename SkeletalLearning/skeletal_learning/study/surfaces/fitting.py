@@ -20,6 +20,7 @@ from ...io.storage import array_digest
 from ...surface.model import PosedSurface
 from ...surface.parts import MOST_PATCHED, hole_findings
 from ..seam.fit import Fit
+from ..seam.misses import Misses
 from ..seam.procrustes import MIRROR
 from ..seam.template import OrientedCase, Template
 from ..seam.visits import shared_shapes
@@ -28,10 +29,11 @@ from .interior import Interior
 from .laying import Layer
 from .measures import measures
 from .pictures import case_picture, pattern
-from .quality import SurfaceQuality, judged
+from .quality import MISSED, SurfaceQuality, judged
 from .registration import LANDING_FACING
 from .stored import native_surface
 
+FULLY_MISSED = 1.5 * MISSED  # is drawn in full red
 RIGID_POINTS = 50  # of the shared mesh are kept, by which the visits are aligned as one
 REACHING_ROUNDS = 3
 LEAST_COSINE = 0.5  # between a vertex's line and the surface's normal, in a step along that line
@@ -142,10 +144,13 @@ class _CaseFitter:
         turn = kabsch_rotation(template.mesh.vertices, self._fit.vertices)
         axes = turn.T @ template.principal_axes
         colours = pattern(template.mesh.vertices @ template.principal_axes)
-        picture = case_picture(case.mesh, self._fit, colours, axes.T, self._is_closed)
+        misses = Misses.of(case.mesh, self._fit, None, FULLY_MISSED)
+        missed = case.to_world(misses.points) @ self._flip[:3, :3], case.size * misses.distances
+        picture = case_picture(misses, self._fit, colours, axes.T, self._is_closed)
         arrays = {
             "points": self.points,
             "picture": np.frombuffer(picture, np.uint8),
+            "missed": np.column_stack(missed).astype(np.float32),
             **self._shared,
         }
         if self._is_closed:

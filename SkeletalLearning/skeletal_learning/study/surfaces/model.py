@@ -33,6 +33,11 @@ class FittedSurface(InSpace):
     def __repr__(self) -> str:
         return f"<FittedSurface: {len(self.boundary.vertices):,} vertices in {self.space}>"
 
+    @property
+    def boundary_thickness(self) -> Scalars | None:
+        """The same as `thickness`, under the name that an s-rep has for it."""
+        return self.thickness
+
     def transformed(self, matrix: Affine) -> FittedSurface:
         """The same under a 4 x 4 matrix that is rigid, or scales evenly."""
         matrix = np.asarray(matrix, dtype=float)

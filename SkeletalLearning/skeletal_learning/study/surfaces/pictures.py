@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...geometry.arrays import Array, Matrix3, Points, Scalars, dot, norm
+from ...geometry.arrays import Array, Matrix3, Points
 from ...geometry.drawing import (
     CASE_SIZE,
-    ERROR_RAMP,
     FROM_EDGE,
     GREY,
     THICKNESS_RAMP,
@@ -17,9 +16,8 @@ from ...geometry.drawing import (
     jpeg,
 )
 from ...geometry.mesh import Mesh
-from ...geometry.neighbours import tree
+from ..seam.misses import Misses
 from .model import FittedSurface
-from .quality import MISSED
 
 SQUARE = 0.4  # of the pattern, in root mean square radii
 
@@ -40,19 +38,11 @@ def pattern(points: Points) -> Array:
     return tint * (1 - 0.25 * is_dark[:, None])
 
 
-def case_picture(surface: Mesh, fit: Mesh, colours: Array, from_up: Matrix3, closed: bool) -> bytes:
+def case_picture(
+    misses: Misses, fit: Mesh, colours: Array, from_up: Matrix3, closed: bool
+) -> bytes:
     """The fit in the mean's pattern from two sides, and the input coloured where it is missed."""
-    above = Camera.framing(surface.vertices, from_up, CASE_SIZE)
-    edge_on = Camera.framing(surface.vertices, FROM_EDGE @ from_up, CASE_SIZE)
+    above = Camera.framing(misses.surface.vertices, from_up, CASE_SIZE)
+    edge_on = Camera.framing(misses.surface.vertices, FROM_EDGE @ from_up, CASE_SIZE)
     images = [Raster(camera, fit, closed).painted(colours, 0.6) for camera in (above, edge_on)]
-    errors = coloured(_gaps(surface.vertices, fit), 0, 1.5 * MISSED, ERROR_RAMP)
-    images.append(Raster(above, surface, closed).painted(errors, shading=0.6))
-    return jpeg(np.hstack(images), quality=78)
-
-
-def _gaps(points: Points, mesh: Mesh) -> Scalars:
-    """About how far each point is from the mesh, with each vertex taken for a small disc."""
-    nearest = tree(mesh.vertices).query(points, eps=0.5)[1]
-    offsets = points - mesh.vertices[nearest]
-    across = np.abs(dot(offsets, mesh.vertex_normals[nearest]))
-    return np.maximum(across, norm(offsets) - np.sqrt(mesh.vertex_areas[nearest]))
+    return jpeg(np.hstack([*images, misses.picture(from_up, closed)]), quality=78)
