@@ -14,6 +14,7 @@ import skeletal_learning as sl
 from examples import DOCS
 from shapes import subject, write_mesh
 from skeletal_learning.geometry.arrays import norm
+from skeletal_learning.geometry.polydata import from_polydata
 from skeletal_learning.report.statistics.figures import _effect_maps
 from studies import records, write_subjects, write_table
 
@@ -116,7 +117,7 @@ def test_each_pair_of_groups_has_its_own_result(three, tmp_path):
     assert three.model.contrasts == ["b minus a", "c minus a", "c minus b"]
     assert [three.share("thickness", pair) > 0 for pair in three.model.contrasts] == [0, 1, 1]
     assert three.share("thickness") > 0
-    assert "b minus a: displacement differs nowhere" in three.contrast_summaries()[0]
+    assert "for group b minus group a: no point shows" in three.contrast_summaries()[0]
     pairs = read_csv(tmp_path / "measures.csv", index_col=["measure", "contrast"])
     thickness = pairs.loc["mean_thickness_mm"]
     assert (thickness["p"] <= 0.05).tolist() == [False, True, True]
@@ -140,7 +141,7 @@ def test_a_pair_may_be_named_in_either_order(study, three):
     every = sl.analyse(study, formula, permutations=999).measures["width_mm"].contrasts[2]
     for words in ("b minus c", "group: B minus C"):
         one = sl.analyse(study, formula, test=words, permutations=999)
-        assert one.summary().startswith("group (b minus c) in")
+        assert one.summary().startswith("the effect of group (b minus c) in")
         assert one.measures["width_mm"].effect == pytest.approx(-every.effect)
         assert one.measures["width_mm"].p == pytest.approx(every.p_uncorrected)
     slopes = sl.analyse(study, "group * time", test="c minus b", permutations=19)
@@ -153,9 +154,10 @@ def test_the_dent_is_lateral_and_a_thickness_region_counts_its_area_once(study):
     dent = norm(boundary.vertices - boundary.centre - 1.1 * planted.DENT).argmin()
     assert found.maps["displacement"].high[dent] < -0.5
     assert study.anatomy.name(boundary.vertex_normals[dent], most=1) == "lateral"
-    thin = [region.area_mm2 for region in found.regions if region.map == "thickness"]
-    on_both_faces = boundary.vertex_areas[found.maps["thickness"].p <= 0.05].sum()
-    assert sum(thin) == pytest.approx(on_both_faces / 2) != 0
+    thin = next(region for region in found.regions if region.map == "thickness")
+    sheet = from_polydata(study.mean_shape.sheet_polydata())
+    assert thin.area_mm2 / thin.share == pytest.approx(sheet.area, rel=0.01)
+    assert thin.share <= found.share("thickness") + 1e-9
 
 
 def test_the_classifier_cannot_know_a_person_again_and_volume_is_volume(study, cases, tmp_path):

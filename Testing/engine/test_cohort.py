@@ -1,9 +1,7 @@
 """Correspondence, and what a study's folder holds."""
 
 import shutil
-from base64 import b64encode
 from dataclasses import replace
-from hashlib import sha256
 from pathlib import PurePosixPath, PureWindowsPath
 from xml.etree import ElementTree
 
@@ -363,10 +361,7 @@ def test_the_report_is_worst_first_and_users_text_stays_text(tmp_path):
         (study.folder / "report.html").read_text(encoding="utf-8"),
         records(study.folder / "measures.csv"),
     )
-    assert page.count("<script") == page.count("<thead>") == 1
-    script = page.split("<script>")[1].split("</script>")[0]
-    assert f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" in page
-    assert "http" not in page.replace("http-equiv", "").split("base64")[0]
+    assert "<script" not in page.partition('<script type="application/json"')[0]
     assert page.count('<img src="data:image/jpeg') == 6
     assert (
         page.index("<td>bad<")

@@ -138,7 +138,7 @@ def test_the_dent_is_found_along_the_spine_and_by_tfce(people, run, tmp_path):
         "-o",
         tmp_path,
     )
-    assert (code, said[:41]) == (0, "group in 34 cases whose side is L: displa")
+    assert (code, said.splitlines()[0]) == (0, "the effect of group in 34 cases whose side is L:")
     assert "threshold-free" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert read_csv(tmp_path / "global.csv").p[0] < 0.05
     tested = read_csv(tmp_path / "profiles.csv").query("profile == 'thickness_mm'")

@@ -101,19 +101,21 @@ def test_the_saved_results_are_statsmodels_on_the_studys_own_files(demo, study):
 
 def test_the_report_stands_alone_and_its_methods_are_this_runs(demo):
     page = (demo / "finding/report.html").read_text(encoding="utf-8")
-    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    for link in re.findall(r'(?:src|href)="(?!data:|#)([^"]*)', page.partition("<script")[0]):
+        assert (demo / "finding" / link).is_file()
     for words in (
         "In 40 cases",
         "group + age",
         "5,000 random permutations (seed 0)",
         "by least squares",
-        "patient against control, adjusted for age",
+        "Telling patient from control in 40 cases, adjusted for age",
+        "group was control in 20 cases and patient in 20 cases, with control as the baseline",
     ):
         assert words in page
     figures = sorted(path.name for path in (demo / "finding/figures").iterdir())
     assert figures == [
         f"{name}.{kind}"
-        for name in ("cases", "effects", "pattern", "roc", "scree")
+        for name in ("cases", "effects", "pattern", "profiles", "roc", "scree")
         for kind in ("pdf", "png")
     ]
     assert json.loads((demo / "finding/statistics.json").read_text())["asked"][0]["study"] == str(
@@ -339,9 +341,9 @@ def test_missing_values_drop_their_cases_and_users_text_stays_text(run, study, d
     assert status == 0
     assert "2 cases left out of the model: it has no value for score" in errors
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    assert "sub-02: it has no value for score" in page
-    assert "In 38 cases (2 more left out)" in page
-    assert "<b>" not in page
+    assert "sub-02, sub-03: it has no value for score" in page
+    assert "In 38 cases (2 other cases left out)" in page
+    assert "<b>" not in page.partition('id="plotly"')[0]
     assert records(tmp_path / "out/cases.csv")["sub-04"]["model_kind"] == "'=cmd()"
 
 

@@ -221,7 +221,9 @@ def test_a_doubt_stays_out_until_the_table_settles_it_and_exclude_changes_no_fit
     assert snapshot(tmp_path / "study/fits") == fits
     assert fewer.data.ids == ["e0", "e1", "e2"]
     assert fewer.mean_shape.length == pytest.approx(2 * 21, rel=0.01)
-    assert "e3: excluded: motion" in (tmp_path / "study/report.html").read_text(encoding="utf-8")
+    assert '<td class="words">motion<' in (tmp_path / "study/report.html").read_text(
+        encoding="utf-8"
+    )
     Decisions(fewer.folder).decide(fewer.results[0].case, "", exclude=True, labelling="accept")
     with pytest.raises(sl.InputError, match="decisions on 'e0' are not in the results yet"):
         sl.analyse(fewer, "length_mm")

@@ -31,7 +31,7 @@ def test_each_site_is_scored_by_the_others_alone(people, run, tmp_path):
         99,
     )
     code, said, _ = run("stats", people.folder, *arguments, "-o", tmp_path)
-    assert (code, "  site b, 3 against 8: AUC" in said) == (0, True)
+    assert (code, "  in site b, 3 against 8: AUC" in said) == (0, True)
     cases = (
         read_csv(tmp_path / "cases.csv")
         .dropna(subset="class")

@@ -26,7 +26,7 @@ def analysed(people, formula, **options):
 
 def test_a_finding_has_its_place_its_size_and_its_direction(people):
     result = analysed(people, "group")
-    (region,) = (own for own in result.regions if own.map == "displacement" and own.share > 0.02)
+    region = result.regions[0]
     values = people.data.displacement
     means = np.average(
         values.values[::2, region.vertices], axis=1, weights=values.areas[region.vertices]

@@ -342,7 +342,7 @@ def test_further_questions_norms_and_one_person(ui, user, people, tmp_path, monk
     click(ui.testButton)
     wait_for(lambda: ui.testButton.enabled)
     assert ui.mapSelector.currentText == "thickness asymmetry: patient minus control"
-    for words in ("Group in 34 pairs", "Plan on", "Site c, 3 against 8"):
+    for words in ("of group in 34 pairs", "Plan on", "In site c, 3 against 8"):
         assert words in ui.findingLabel.text
     click(ui.reportButton)
     assert "correction%3Dtfce" in pages[0]

@@ -147,9 +147,6 @@
         traces.push({ type: "scatter3d", mode: "markers", ...points, marker, hoverinfo: "none" });
         Object.assign(traces[0], { opacity: 0.75, hoverinfo: "skip" });
       }
-      if (shape.isOnSheet) {
-        traces.push(meshTrace(this.mean.vertices, this.mean.faces, { color: GREY, opacity: 0.18, hoverinfo: "skip" }));
-      }
       for (const [name, way] of this.scene.arms) {
         const ends = corner.map((own, axis) => [own, own + this.scene.armLength * way[axis]]);
         const line = { color: "#1d2330", width: 4 };
@@ -202,7 +199,7 @@
       const worst = shape.gaps?.length && `The red points are where the fit and the input lie apart, by up to about ${shape.gaps[0].toPrecision(2)} mm.`;
       this.part("remark").textContent = [
         shape.isFound && `Points with corrected p above ${shape.alpha} are faded.`,
-        shape.isOnSheet && "Thickness is shown on the sheet, where it is measured.",
+        shape.isOnSheet && "Thickness is shown on the sheet inside the shape, where it is measured.",
         worst,
         `Each black arm is ${this.scene.armLength} mm long.`,
       ].filter(Boolean).join(" ");
