@@ -148,7 +148,13 @@ def test_the_mean_turns_zooms_and_moves_along_a_mode(messy, visit):
     viewer = "body > .viewer"
     stage = drawn(page, viewer)
     (thickness,) = under_the_pointer(page, stage, viewer)
-    assert np.median(messy.mean_shape.thickness) < thickness <= messy.mean_shape.thickness.max()
+    sheet, vertices, _ = messy.data.surface_of("thickness")
+    corners = messy.mean_shape.boundary.vertices
+    offsets = (sheet.vertices - (corners.min(0) + corners.max(0)) / 2) @ messy.representation.axes(
+        messy.mean
+    )
+    middle = vertices[np.hypot(*offsets.T[:2]).argmin()]
+    assert thickness == pytest.approx(messy.mean_shape.boundary_thickness[middle], abs=0.2)
     assert state(stage, "stage.data.flatMap(own => own.text ?? []).filter(Boolean)") == [
         "anterior",
         "superior",

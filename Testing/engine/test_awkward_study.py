@@ -16,6 +16,7 @@ from shapes import subject, write_mesh
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.geometry.polydata import from_polydata
 from skeletal_learning.report.statistics.figures import _effect_maps
+from skeletal_learning.report.statistics.options import FigureOptions
 from studies import records, write_subjects, write_table
 
 
@@ -131,9 +132,9 @@ def test_each_pair_of_groups_has_its_own_result(three, tmp_path):
         assert table["t"].to_numpy() ** 2 == pytest.approx(table["f"].to_numpy())
     vertices = read_csv(tmp_path / "vertices.csv")
     assert vertices["thickness_p_1"].min() > 0.05 > vertices["thickness_p_2"].min()
-    _, same, different, _ = list(_effect_maps(three))[4:]
+    _, same, different, _ = list(_effect_maps(three, FigureOptions()))[4:]
     assert same.limits == different.limits
-    assert same.outline.max() < 0 < different.outline.max()
+    assert (same.regions, bool(different.regions)) == ({}, True)
 
 
 def test_a_pair_may_be_named_in_either_order(study, three):

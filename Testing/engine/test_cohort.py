@@ -363,12 +363,8 @@ def test_the_report_is_worst_first_and_users_text_stays_text(tmp_path):
     )
     assert "<script" not in page.partition('<script type="application/json"')[0]
     assert page.count('<img src="data:image/jpeg') == 6
-    assert (
-        page.index("<td>bad<")
-        < page.index("<td>ring<")
-        < page.index("<td>long<")
-        < page.index("<td>1<")
-    )
+    places = [page.rindex(f">{name}<") for name in ("bad", "ring", "long", "1")]
+    assert places == sorted(places)
     assert (measures[f"'{hostile}"]["site"], measures[f"'{hostile}"]["input_verdict"]) == (
         "'@SUM(A1)",
         "-1.5",

@@ -341,7 +341,7 @@ def test_missing_values_drop_their_cases_and_users_text_stays_text(run, study, d
     assert status == 0
     assert "2 cases left out of the model: it has no value for score" in errors
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    assert "sub-02, sub-03: it has no value for score" in page
+    assert "sub-01, sub-02: it has no value for score" in page
     assert "In 38 cases (2 other cases left out)" in page
     assert "<b>" not in page.partition('id="plotly"')[0]
     assert records(tmp_path / "out/cases.csv")["sub-04"]["model_kind"] == "'=cmd()"

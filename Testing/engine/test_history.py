@@ -324,10 +324,10 @@ def test_of_two_questions_that_race_for_a_folder_one_is_refused(monkeypatch):
         sl.save_statistics("race", first)
     draw = saving.printed_figures
 
-    def overtaken(section):
+    def overtaken(*arguments):
         monkeypatch.setattr(saving, "printed_figures", draw)
         sl.save_statistics("race", second)
-        return draw(section)
+        return draw(*arguments)
 
     monkeypatch.setattr(saving, "printed_figures", overtaken)
     with pytest.raises(WouldOverwrite):

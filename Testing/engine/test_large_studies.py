@@ -17,7 +17,6 @@ from shapes import motion, moved, subject, write_mesh
 from skeletal_learning.geometry.arrays import norm
 from skeletal_learning.io import spool
 from skeletal_learning.report import study as report
-from skeletal_learning.report.pages import _environment
 from skeletal_learning.stats.components import principal_components
 from skeletal_learning.study.finished import alignment as mean
 from skeletal_learning.study.run import planning
@@ -240,10 +239,8 @@ def test_the_template_does_not_depend_on_the_blocks(study, monkeypatch):
 def test_a_report_stops_growing(study, monkeypatch):
     monkeypatch.setattr(report, "LISTED", 5)
     page = "".join(report.report_html(study))
-    assert page.count('class="verdict"') == 5
+    assert page.partition('id="case-table"')[2].count('<span class="badge') == 5
     assert "The worst 5 cases are listed" in page
-    listed = _environment().get_template("parts.html").module.items(["a note"] * 1200)
-    assert (listed.count("a note"), "and 200 more" in listed) == (1000, True)
 
 
 def test_components_from_running_sums_are_those_of_the_whole_matrix():

@@ -13,12 +13,12 @@ import skeletal_learning as sl
 from bones import bone_mesh, built_in, distances_to, study_of
 from people import HEADER, rows_of, shape_of
 from shapes import ellipsoid, motion, write_mesh
+from skeletal_learning.analysis.sample import Sample
 from skeletal_learning.geometry.mesh import Mesh
 from skeletal_learning.geometry.polydata import from_polydata, point_array
 from skeletal_learning.geometry.remeshing import even_mesh
 from skeletal_learning.io.mesh_files import read_polydata
 from skeletal_learning.io.storage import read_archive, write_archive
-from skeletal_learning.norms.scans import sample_of
 from skeletal_learning.sample import dent_depths
 from skeletal_learning.stats import classification, normative
 from skeletal_learning.stats.fields import Field
@@ -214,7 +214,7 @@ def test_a_formula_means_for_one_person_what_it_did_for_the_controls(people, our
         "left"
     ]
     cases = tidy(read_csv(people.folder / "measures.csv"))[::2]
-    row = reference.predictors.row(sample_of(people, people.results[6:7]))[0]
+    row = reference.predictors.row(Sample.of(people, people.results[6:7]))[0]
     expected = smf.ols(f"volume_mm3 ~ {patsys}", cases).fit().fittedvalues[6]
     assert reference.normal.expected(row)[-1] == pytest.approx(expected)
 
@@ -298,7 +298,7 @@ def test_the_probability_is_bayess():
 
 def test_the_stored_classifier_gives_its_own_cases_their_share(people, norms):
     reference = sl.load(norms).references["left"]
-    persons = [sample_of(people, [result]) for result in people.results[::2]]
+    persons = [Sample.of(people, [result]) for result in people.results[::2]]
     chances = [
         reference.odds.probability(next(own.features()), reference.predictors.row(own)[0])
         for own in persons

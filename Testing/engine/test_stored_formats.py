@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import skeletal_learning as sl
-from shapes import gap, motion, polydata, write_mesh
+from people import shape_of
+from shapes import gap, motion, polydata, sample, write_mesh
 from skeletal_learning.analysis.sample import samples
 from skeletal_learning.roster.decisions import Decisions
 from skeletal_learning.roster.options import TableOptions
@@ -118,6 +119,17 @@ def test_a_fifth_study_of_surfaces():
         )
         assert result.native.thickness == pytest.approx(2 * tube, rel=0.03)
         assert result.native.skeleton.radii == pytest.approx(tube, rel=0.03)
+
+
+def test_norms(tmp_path):
+    """Of `people`'s left sides, for age and sex. Its patients have a dent."""
+    path = write_mesh(tmp_path / "new.vtk", shape_of(101, "left", is_patient=True))
+    case = sl.assess(path, STORED / "people.norms.npz", person="age=60,sex=f,side=left").cases[
+        "new"
+    ]
+    assert (case.map_p, case.probability > 0.8) == (1 / 25, True)
+    volume = case.centiles["volume_mm3"]
+    assert volume.expected == pytest.approx(sample().volume, rel=0.03)
 
 
 def test_a_second_study_is_analysed_with_its_visits_aligned_as_one():

@@ -172,7 +172,7 @@ def test_columns_and_a_term_are_chosen_and_tested_in_the_background(ui, user, op
     assert not ui.mapFrame.visible
     click(ui.testButton)
     wait_for(lambda: ui.testButton.enabled)
-    assert ui.findingLabel.text.startswith("Age at scan in 7 cases"), ui.log.plainText
+    assert ui.findingLabel.text.startswith("The effect of age at scan in 7 cases"), ui.log.plainText
     assert ui.mapSelector.currentText == "thickness: per unit of age at scan"
     assert (shown_models(), user.messages) == (["Study map"], [])
     ui.missingText.text = sl.load(opened).included[0].case.cell("age at scan")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,12 +32,12 @@ class Pairs(Sample):
     A map is left less right in mm, and a measure or a profile is an `asymmetry_index`.
     """
 
-    rights: Sample = field(default=None)  # type: ignore[assignment]
+    rights: Sample
     is_paired = True
 
     @cached_property
     def _lefts(self) -> Sample:
-        return Sample(self.study, self.results, self.cluster_numbers, {})
+        return Sample.of(self.study, self.results)
 
     @property
     def included(self) -> Sample:

@@ -45,9 +45,14 @@ class Sample:
     results: list[CaseResult]
     cluster_numbers: Indices
     left_out: dict[str, str]
-    findings: tuple[Finding, ...] = ()
-    missing: tuple[str, ...] = ()
+    findings: tuple[Finding, ...]
+    missing: tuple[str, ...]
     is_paired: ClassVar[bool] = False
+
+    @staticmethod
+    def of(study: Study, results: list[CaseResult]) -> Sample:
+        """These cases, each taken for another person."""
+        return Sample(study, results, np.arange(len(results)), {}, (), ())
 
     @property
     def ids(self) -> list[str]:

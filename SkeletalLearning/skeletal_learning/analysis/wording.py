@@ -68,7 +68,8 @@ class Part(NamedTuple):
             second, first = map(level, contrast.split(PAIR, 1))
             return cls("pair", f"{second}{PAIR}{first}", f"in {second} than in {first}")
         if contrast.startswith("in "):
-            return cls("level", *[f"in {level(contrast[3:])}"] * 2)  # type: ignore[call-arg]
+            words = f"in {level(contrast.removeprefix('in '))}"
+            return cls("level", words, words)
         if contrast.startswith("component"):
             words = f"{contrast.partition(' of ')[0]} of {spoken(subject)}"
             return cls("curve", words, words)

@@ -25,7 +25,7 @@ from .file import read_norms
 from .model import ASYMMETRY, Norms, Reference
 from .options import AssessOptions
 from .results import Assessed, Assessment, Centile
-from .scans import fitted, listed_cases, reference_name, sample_of
+from .scans import fitted, listed_cases, reference_name
 
 NormsLike = Union[Norms, PathLike]
 USUAL_RANGE = np.array([0.05, 0.95])
@@ -76,11 +76,11 @@ def opened(norms: NormsLike) -> Norms:
 def pairs_of(study: Study, results: Sequence[CaseResult]) -> Iterator[Pairs]:
     """Each scan that has both sides, as a sample of one."""
     for rows in partner_rows([result.case for result in results]).items():
-        yield paired(sample_of(study, [results[row] for row in rows]))
+        yield paired(Sample.of(study, [results[row] for row in rows]))
 
 
 def _assessed(norms: Norms, study: Study, result: CaseResult) -> Assessed:
-    person = sample_of(study, [result])
+    person = Sample.of(study, [result])
     try:
         reference = norms.references[reference_name(norms, result)]
         row, findings = reference.predictors.row(person)

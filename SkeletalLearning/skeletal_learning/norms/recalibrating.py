@@ -25,7 +25,7 @@ from .assessing import NormsLike, opened, pairs_of
 from .making import control_conditions
 from .model import ASYMMETRY, Norms, Reference
 from .options import AssessOptions, ControlOptions
-from .scans import fitted, listed_cases, reference_name, sample_of
+from .scans import fitted, listed_cases, reference_name
 
 LEAST_LOCAL = 5  # controls
 
@@ -48,14 +48,14 @@ def recalibrate(
     norms = opened(norms)
     conditions = control_conditions(ControlOptions.of(options))
     cases, findings = listed_cases(as_paths(inputs), norms, options, progress)
-    controls = chosen(sample_of(norms.frame, list(map(CaseResult, cases))), conditions, "controls")
+    controls = chosen(Sample.of(norms.frame, list(map(CaseResult, cases))), conditions, "controls")
     cases = [result.case for result in controls.results]
     study = fitted(cases, norms, AssessOptions.of(options), progress)
 
     people: dict[str, list[Sample]] = {side: [] for side in norms.references}
     for result in study.results:
         try:
-            people[reference_name(norms, result)].append(sample_of(study, [result]))
+            people[reference_name(norms, result)].append(Sample.of(study, [result]))
         except InputError as error:
             findings.append(_unused(result.case.id, error))
     if ASYMMETRY in people:

@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..analysis.sample import Sample
 from ..analysis.subsets import conditions
 from ..errors import InputError, listed
@@ -42,7 +40,7 @@ def listed_cases(
         )
     cases = _of_one_person(named(roster.cases), AssessOptions.of(options).person)
     progress("roster", 0, 0, replace(roster, cases=cases).summary())
-    described = sample_of(norms.frame, list(map(CaseResult, cases)))
+    described = Sample.of(norms.frame, list(map(CaseResult, cases)))
     reference = next(iter(norms.references.values()))
     needed = [name for name in reference.predictors.columns if name not in reference.measures]
     lacking = [
@@ -73,11 +71,6 @@ def fitted(
     study = placed_alone(bare, frame, options.jobs, progress)
     results = [replace(result, case=case) for result, case in zip(study.results, cases)]
     return replace(study, results=results)
-
-
-def sample_of(study: Study, results: list[CaseResult]) -> Sample:
-    """These cases, as different people."""
-    return Sample(study, results, np.arange(len(results)), {})
 
 
 def reference_name(norms: Norms, result: CaseResult) -> str:

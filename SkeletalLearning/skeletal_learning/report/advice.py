@@ -11,7 +11,7 @@ BY_CODE = {
     "case.mirrored": "Give the table a side column.",
     "case.wrong_side": "Correct its side. If that is right, set its labelling to accept.",
     "case.stranger": "Check its file and label. If they are right, set its labelling to accept.",
-    "case.size": "Save it in mm, or run the study with --scale.",
+    "case.size": "Save it in mm, or make a study in which size is removed.",
     "case.visit": "Check that its subject and side are those of the other visits.",
     "input.border": "Exclude it, unless the scan has cut off only a sliver.",
 }

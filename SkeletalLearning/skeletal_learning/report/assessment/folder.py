@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ...analysis.sample import Sample
 from ...geometry.polydata import surface_polydata
 from ...io.mesh_files import write_polydata
 from ...io.outputs import ANY_NAME, Output, OutputFolder, names_of
@@ -21,7 +22,6 @@ from ...io.tables import record_rows, write_table
 from ...measures import with_unit
 from ...norms.predictors import cell_of
 from ...norms.results import Assessed, Assessment
-from ...norms.scans import sample_of
 from ..pages import page
 from .methods import methods
 from .pictures import MapPainter
@@ -155,7 +155,7 @@ def _record(assessment: Assessment, case: Assessed, measures: Sequence[str]) -> 
 
 def _covariates(assessment: Assessment, case: Assessed) -> dict[str, str]:
     assert case.reference is not None
-    person = sample_of(assessment.study, [case.result])
+    person = Sample.of(assessment.study, [case.result])
     return {name: cell_of(person, name) for name in case.reference.predictors.columns}
 
 

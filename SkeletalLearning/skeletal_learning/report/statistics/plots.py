@@ -66,33 +66,27 @@ class _Along(NamedTuple):
 def _along(model: Model) -> _Along | None:
     """The tested term's first factor of numbers, or else any clock."""
     sample, numbers = model.sample, model.frame.select_dtypes("number")
-    tested = [
+    factors = [
         own for own in model.factors if own.subject.columns()[0] in numbers and not own.levels
     ]
-    if not (tested or model.clock):
+    if not (factors or model.clock):
         return None
-    subject = tested[0].subject if tested else Expression.column(model.clock)
+    subject = factors[0].subject if factors else Expression.column(model.clock)
     name, *others = subject.columns()
+    is_followed = sample.has_series and not subject.calls("first")
+    is_followed &= model.is_change or name == model.clock
     places = numbers[name].to_numpy()
-    if (
-        sample.has_series
-        and (model.is_change or name == model.clock)
-        and not subject.calls("first")
-    ):
-        elapsed = sample.since_first_scan(places)
-        is_plain = not tested or subject.kind == "column" or tested[0].columns.shape[1] > 1
-        if is_plain:
-            return _Along(
-                f"{name}, since the first scan", elapsed, elapsed[:, None], sample.series.of_row
-            )
-        columns = tested[0].columns
+    places = sample.since_first_scan(places) if is_followed else places
+    columns = factors[0].columns if factors else places[:, None]
+    shown = Expression.column(name)
+    # A curve can be drawn only if each place on the axis has one value in the model.
+    if not Clusters(places).are_constant(columns.round(9)).all() or others:
+        shown, places = subject, columns[:, 0]
+    if is_followed:
         return _Along(
-            f"{spoken(subject)}, since the first scan", columns[:, 0], columns, sample.series.of_row
+            f"{spoken(shown)}, since the first scan", places, columns, sample.series.of_row
         )
-    columns = tested[0].columns if tested else places[:, None]
-    if others or subject.calls("first"):
-        return _Along(spoken(subject), columns[:, 0], columns, None)
-    return _Along(spoken(Expression.column(name)), places, columns, None)
+    return _Along(spoken(shown), places, columns, None)
 
 
 def legend_label(name: str, rows: Indices) -> str:
