@@ -178,7 +178,7 @@ def test_columns_and_a_term_are_chosen_and_tested_in_the_background(ui, user, op
     ui.missingText.text = sl.load(opened).included[0].case.cell("age at scan")
     click(ui.testButton)
     wait_for(lambda: ui.testButton.enabled)
-    assert ui.findingLabel.text.startswith("Age at scan in 6 cases"), ui.log.plainText
+    assert ui.findingLabel.text.startswith("The effect of age at scan in 6 cases"), ui.log.plainText
 
 
 @pytest.mark.usefixtures("opened")
