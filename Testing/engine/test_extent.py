@@ -82,6 +82,21 @@ def test_the_p_of_tfce_and_of_the_whole_shape_are_those_of_every_relabelling(mon
     assert inference.global_p([[found]]) == [pytest.approx(whole)]
 
 
+def test_the_global_test_counts_each_vertex_by_its_area():
+    """The groups differ only on a half of the mesh that has next to no area."""
+    is_small = np.arange(len(MESH.vertices)) % 2 == 0
+    noise = np.random.default_rng(3).normal(size=(8, len(is_small)))
+    values = np.repeat(noise, 2, axis=0) + 3 * np.outer(GROUPS, is_small)
+
+    def global_p(areas):
+        extent = Extent(MESH.edges, areas)
+        part = inference.TermMap(design_of(GROUPS), Field(values), np.eye(1), extent, False)
+        return inference.global_p([inference.tested_maps({"map": [part]}, 99, 0)[0]["map"]])
+
+    assert global_p(np.where(is_small, 1e-9, 1)) == [1]
+    assert global_p(np.where(is_small, 1, 1e-9)) == [0.01]
+
+
 def test_tfce_and_the_global_test_keep_their_level_and_find_a_wide_weak_effect():
     rng = np.random.default_rng(2)
     nulls = [enhanced(smooth_noise(rng, 16), count=39, seed=seed) for seed in range(200)]

@@ -30,7 +30,8 @@ def workbook_rows(path: Path) -> dict[int, list[str]]:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheet = next(sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
             sheet.reset_dimensions()
-            texts = ((number, list(map(_shown, row))) for number, row in enumerate(sheet.rows, 1))
+            filled = ((number, row) for number, row in enumerate(sheet.rows, 1) if row)
+            texts = ((number, list(map(_shown, row))) for number, row in filled)
             rows = {number: cells for number, cells in texts if any(cells)}
             # openpyxl's streaming reader gives neither merged cells nor formulas beside values.
             with archive.open(sheet._worksheet_path) as source:
