@@ -10,7 +10,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+import scipy  # which imports its splines at first use; a study of surfaces needs none
 
 from ..geometry.arrays import Array, Scalars
 from ..geometry.mesh import Mesh
@@ -24,7 +24,8 @@ def _spline_weights(knots: tuple[float, ...], places: tuple[float, ...], closed:
     """(places, knots). On a closed spline the last knot is the first again, and has no column."""
     ones = np.eye(len(knots) - closed)
     values = np.concatenate([ones, ones[:closed]])
-    weights = CubicSpline(knots, values, bc_type="periodic" if closed else "natural")(places)
+    ends = "periodic" if closed else "natural"
+    weights = scipy.interpolate.CubicSpline(knots, values, bc_type=ends)(places)
     return np.asarray(weights)
 
 
