@@ -126,7 +126,8 @@ def test_sorting_and_filtering(messy, visit):
 def test_headings_stay_in_view_and_a_narrow_window_loses_nothing(messy, visit):
     page = visit(messy.folder / "report.html")
     page.set_viewport_size({"width": 1400, "height": 500})
-    page.locator("#case-table tbody tr").last.scroll_into_view_if_needed()
+    page.locator("#case-table tbody tr").last.evaluate("row => row.scrollIntoView(false)")
+    assert page.locator("#case-table").bounding_box()["y"] < -100
     assert page.locator("#case-table thead").bounding_box()["y"] > -1
     page.set_viewport_size({"width": 400, "height": 800})
     assert (

@@ -120,7 +120,10 @@ def test_the_files(study):
     )
     assert local.shape == (1024, 3)
     assert moved(local, matrix) == pytest.approx(world, abs=1e-3)
-    assert distances_to(bone_mesh(1, POSES[1]), local).max() < 0.15
+    gaps = distances_to(bone_mesh(1, POSES[1]), local)
+    assert np.median(gaps) < 1e-4
+    # Vertices land on tangent planes, which overshoot a crease by a part of the mesh's 1 mm edges.
+    assert gaps.max() < 0.25
     assert sl.load(folder / "native/b1.points.vtk").radii == pytest.approx(
         result.native.skeleton.radii
     )
@@ -194,7 +197,8 @@ def test_new_cases_join_a_reference_and_doubtful_ones_are_marked(study, tmp_path
     assert np.linalg.norm(new - first, axis=1).mean() < 0.45
     assert [by_id[name].verdict for name in meshes] == ["good", *["check"] * 4]
     assert [by_id[name].included for name in meshes] == [True, False, False, False, True]
-    assert "lacks a part that the mean has" in by_id["lacking"].reason
+    # The mean's ring is either left in the air or squeezed onto the stump.
+    assert any(cause in by_id["lacking"].reason for cause in ("lacks a part", "squeezed"))
     assert "case.wrong_side" in codes(by_id["wrong_side"])
     assert "case.size" in codes(by_id["metres"])
 
