@@ -86,10 +86,7 @@ def make_norms(study: StudyLike, **options: Any) -> Norms:
             findings += _left_out(own, side)
     if not references.keys() - {ASYMMETRY}:
         raise refusals[0]
-    findings += [
-        Finding("model.too_few", "check", f"there are no norms for {each.message}")
-        for each in refusals
-    ]
+    findings += map(side_without_norms, refusals)
     tuned = study.weights if study.settings.model else ""
     table_digest = table.table and file_digest(Path(table.table))
     source = digest([study.fits_digest, settings.record(), table_digest])
@@ -106,6 +103,11 @@ def control_conditions(options: ControlOptions) -> tuple[str, ...]:
     if not options.controls:
         raise InputError("say who the controls are, as group=control or as all", "controls")
     return () if options.controls == EVERYONE else options.controls
+
+
+def side_without_norms(refusal: InputError) -> Finding:
+    """The finding for a side that was refused, while another has norms."""
+    return Finding("model.too_few", "check", f"there are no norms for {refusal.message}")
 
 
 def _frame(study: Study) -> Study:

@@ -22,7 +22,7 @@ from ..roster.options import CaseOptions
 from ..study.finished.model import CaseResult
 from ..surface.selection import Selection
 from .assessing import NormsLike, opened, pairs_of
-from .making import control_conditions
+from .making import control_conditions, side_without_norms
 from .model import ASYMMETRY, Norms, Reference
 from .options import AssessOptions, ControlOptions
 from .scans import fitted, listed_cases, reference_name
@@ -70,10 +70,7 @@ def recalibrate(
     if not references.keys() - {ASYMMETRY}:
         causes = [finding.message for finding in findings if finding.code == "model.too_few"]
         raise InputError("; ".join([refusals[0].message, *causes[:3]]))
-    findings += [
-        Finding("model.too_few", "check", f"there are no norms for {each.message}")
-        for each in refusals
-    ]
+    findings += map(side_without_norms, refusals)
     source = digest([norms.source, study.fits_digest])
     return replace(norms, references=references, source=source, findings=tuple(findings))
 
